@@ -1,0 +1,108 @@
+// Package conf turns Hadoop's XML files and a streaming command line into a job.
+//
+// [LoadSite] reads the site's files, [ParseStreaming] adds the command line, and [Resolve] reads the
+// resulting properties into a [Job]. The properties are the one source of truth: they are what
+// travels to the cluster and what a mapper sees in its environment.
+package conf
+
+import (
+	"encoding/json"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Config is a set of Hadoop properties. A deprecated name stands for its replacement everywhere.
+// A Config is safe for concurrent use as long as nothing changes it.
+type Config struct {
+	props  map[string]property
+	getenv func(string) string // nil: the process's environment
+}
+
+type property struct {
+	Value  string `json:"value"`
+	Source string `json:"source,omitempty"`
+	Final  bool   `json:"final,omitempty"`
+}
+
+// SourceDefault is the source of a property that nobody has set.
+const SourceDefault = "default"
+
+// New returns Hadoop's defaults.
+func New() *Config {
+	c := &Config{props: make(map[string]property, len(defaults)+64)}
+	for _, d := range defaults {
+		c.props[d.name] = property{Value: d.value, Source: SourceDefault}
+	}
+	return c
+}
+
+// Lookup returns a property's value with its ${variables} expanded, and whether it is set.
+// A value that cannot be expanded is returned as written; a [Reader] reports it.
+func (c *Config) Lookup(name string) (string, bool) {
+	value, ok, _ := c.lookup(name)
+	return value, ok
+}
+
+func (c *Config) lookup(name string) (string, bool, error) {
+	p, ok := c.props[canonical(name)]
+	if !ok {
+		return "", false, nil
+	}
+	value, err := c.expand(p.Value)
+	return value, true, err
+}
+
+// Get returns a property's value expanded and trimmed, or "" if it is not set.
+func (c *Config) Get(name string) string {
+	value, _ := c.Lookup(name)
+	return trim(value)
+}
+
+// Set gives a property a value. The source says where the value came from, for messages.
+// As in Hadoop, a property marked final holds against later files but not against Set.
+func (c *Config) Set(name, value, source string) {
+	if c.props == nil {
+		c.props = map[string]property{}
+	}
+	name = canonical(name)
+	c.props[name] = property{Value: value, Source: source, Final: c.props[name].Final}
+}
+
+// Unset removes a property.
+func (c *Config) Unset(name string) { delete(c.props, canonical(name)) }
+
+// Source says where a property's value came from: a file, an option or [SourceDefault].
+// It is "" if the property is not set.
+func (c *Config) Source(name string) string { return c.props[canonical(name)].Source }
+
+// Clone returns an independent copy.
+func (c *Config) Clone() *Config {
+	return &Config{props: maps.Clone(c.props), getenv: c.getenv}
+}
+
+// All yields each property's current name and expanded value, in order of name.
+func (c *Config) All() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for _, name := range slices.Sorted(maps.Keys(c.props)) {
+			if value, _ := c.Lookup(name); !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
+// MarshalJSON stores the values unexpanded, so that they expand where they are read.
+func (c *Config) MarshalJSON() ([]byte, error) { return json.Marshal(c.props) }
+
+// UnmarshalJSON replaces the properties with those stored by MarshalJSON.
+func (c *Config) UnmarshalJSON(data []byte) error {
+	c.props = nil
+	return json.Unmarshal(data, &c.props)
+}
+
+// trim removes what Java's String.trim does: spaces and control characters.
+func trim(s string) string {
+	return strings.TrimFunc(s, func(r rune) bool { return r <= ' ' })
+}

@@ -1,0 +1,133 @@
+package conf
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// A Reader reads typed values from a Config. A bad value yields the default and is kept for Err,
+// so that a run of reads needs one check.
+type Reader struct {
+	config *Config
+	err    error
+}
+
+// Read returns a new Reader.
+func (c *Config) Read() *Reader { return &Reader{config: c} }
+
+// Err returns a *[ValueError] for the first bad value read, or nil.
+func (r *Reader) Err() error { return r.err }
+
+// Reject records that a property's value is bad. want completes the sentence "it must be ...".
+func (r *Reader) Reject(name, want string) {
+	if r.err == nil {
+		value, _ := r.config.Lookup(name)
+		r.err = &ValueError{Name: name, Value: value, Source: r.config.Source(name), Want: want}
+	}
+}
+
+// Raw returns a value expanded but not trimmed, as a separator needs.
+func (r *Reader) Raw(name, def string) string {
+	value, ok, err := r.config.lookup(name)
+	if err != nil {
+		r.Reject(name, err.Error())
+	}
+	if !ok || err != nil {
+		return def
+	}
+	return value
+}
+
+// String returns a value trimmed. A blank value counts as unset.
+func (r *Reader) String(name, def string) string {
+	if value := trim(r.Raw(name, "")); value != "" {
+		return value
+	}
+	return def
+}
+
+// Int returns a 32-bit number, written in decimal or as 0x and hexadecimal.
+func (r *Reader) Int(name string, def int) int { return int(r.integer(name, int64(def), 32)) }
+
+// Int64 returns a 64-bit number, written in decimal or as 0x and hexadecimal.
+func (r *Reader) Int64(name string, def int64) int64 { return r.integer(name, def, 64) }
+
+func (r *Reader) integer(name string, def int64, bits int) int64 {
+	text := r.String(name, "")
+	if text == "" {
+		return def
+	}
+	base := 10
+	if lower := strings.ToLower(text); strings.HasPrefix(strings.TrimPrefix(lower, "-"), "0x") {
+		text, base = strings.Replace(lower, "0x", "", 1), 16
+	}
+	n, err := strconv.ParseInt(text, base, bits)
+	if err != nil {
+		r.Reject(name, fmt.Sprintf("a whole number that fits %d bits, with no unit", bits))
+		return def
+	}
+	return n
+}
+
+// Size returns a number of bytes, which may end in k, m, g, t, p or e.
+func (r *Reader) Size(name string, def int64) int64 {
+	text := strings.ToLower(r.String(name, ""))
+	if text == "" {
+		return def
+	}
+	shift := 10 * (1 + strings.IndexByte("kmgtpe", text[len(text)-1]))
+	if shift > 0 {
+		text = text[:len(text)-1]
+	}
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n > math.MaxInt64>>shift || n < math.MinInt64>>shift {
+		r.Reject(name, "a number of bytes, such as 1048576, 512k, 128m or 1g")
+		return def
+	}
+	return n << shift
+}
+
+// Float returns a number, which may end in f or d as Java's may.
+func (r *Reader) Float(name string, def float64) float64 {
+	text := r.String(name, "")
+	if text == "" {
+		return def
+	}
+	if strings.ContainsAny(text[len(text)-1:], "fFdD") {
+		text = text[:len(text)-1]
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(f) {
+		r.Reject(name, "a number, such as 0.8")
+		return def
+	}
+	return f
+}
+
+// Bool returns true or false, written in any letter case. Hadoop takes any other word for the
+// default, silently; here it is a bad value.
+func (r *Reader) Bool(name string, def bool) bool {
+	switch strings.ToLower(r.String(name, "")) {
+	case "":
+	case "true":
+		return true
+	case "false":
+		return false
+	default:
+		r.Reject(name, "true or false")
+	}
+	return def
+}
+
+// List returns the items of a comma-separated value, trimmed, without the blank ones.
+func (r *Reader) List(name string) []string {
+	var items []string
+	for item := range strings.FieldsFuncSeq(r.Raw(name, ""), func(c rune) bool { return c == ',' || c == '\n' }) {
+		if item = trim(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
