@@ -1,0 +1,85 @@
+package sched
+
+// An Event is something that happened.
+type Event interface{ event() }
+
+// WorkerUp says that a worker is ready for its first attempt.
+type WorkerUp struct {
+	ID   string
+	Node string // the NodeManager; map output is lost with it
+	Host string // compared with Split.Hosts
+	// Maps and Reduces say what the container is large enough and labelled for.
+	Maps, Reduces bool
+	// AskedFor is the request that the container answered. Unless InMaster,
+	// the worker is counted off that kind in the last Capacity's Starting.
+	AskedFor Kind
+	// InMaster marks a worker in the master's own container, which is never released.
+	InMaster bool
+}
+
+// WorkerLost says that a worker is gone. Map output that it finished is still served by its node.
+type WorkerLost struct {
+	ID string
+	// Charged makes its attempt count as failed, as after a crash or a memory
+	// kill, but not after preemption.
+	Charged bool
+}
+
+// LaunchFailed says that a container ended before its worker came up.
+type LaunchFailed struct{ Node string }
+
+// NodeLost says that a node is gone, with its workers and its map output.
+type NodeLost struct{ Node string }
+
+// Progressed reports on a running attempt.
+type Progressed struct {
+	Attempt  AttemptID
+	Fraction float64
+	Shuffled bool // a reducer has all of its input and needs no map any more
+}
+
+// CommitAsked says that an attempt has written its final output and waits for
+// GrantCommit or Kill. Maps that feed reducers do not ask.
+type CommitAsked struct{ Attempt AttemptID }
+
+// Outcome is how an attempt ended.
+type Outcome uint8
+
+// Only Failed uses up one of a task's attempts.
+const (
+	Succeeded Outcome = iota
+	Failed
+	Killed
+)
+
+func (o Outcome) String() string { return [...]string{"succeeded", "failed", "killed"}[o] }
+
+// AttemptEnded frees the attempt's worker. It is due after a Kill too.
+type AttemptEnded struct {
+	Attempt AttemptID
+	Outcome Outcome
+}
+
+// FetchFailed says that a reducer could not get a map's output.
+type FetchFailed struct{ Reduce, Map AttemptID }
+
+// Capacity is the latest word from the ResourceManager. The arrays are indexed by Kind.
+type Capacity struct {
+	Headroom [2]int // containers of that kind's size that the queue still has room for
+	Starting [2]int // containers granted whose workers are not up yet
+	Nodes    int    // usable nodes in the cluster
+}
+
+// Tick lets time pass.
+type Tick struct{}
+
+func (WorkerUp) event()     {}
+func (WorkerLost) event()   {}
+func (LaunchFailed) event() {}
+func (NodeLost) event()     {}
+func (Progressed) event()   {}
+func (CommitAsked) event()  {}
+func (AttemptEnded) event() {}
+func (FetchFailed) event()  {}
+func (Capacity) event()     {}
+func (Tick) event()         {}
