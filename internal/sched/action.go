@@ -33,8 +33,8 @@ type Release struct{ Worker string }
 // counts change.
 type Want struct {
 	Maps, Reduces int
-	// Hosts says how many of the map containers each host could use for data
-	// that it holds. The master may keep the map.
+	// Hosts says how many waiting maps have their input on each host. It is
+	// recounted once per Tick. The master may keep the map but not change it.
 	Hosts map[string]int
 }
 

@@ -1,5 +1,11 @@
 package sched
 
+import (
+	"time"
+
+	"bobbin/conf"
+)
+
 // Config describes a job to the scheduler.
 type Config struct {
 	Maps        []Split
@@ -8,6 +14,16 @@ type Config struct {
 
 	// SlowStart is the share of maps that must have finished before a reducer starts.
 	SlowStart float64
+	// ReduceShare is the most of the job's workers that reducers get while maps wait.
+	ReduceShare float64
+	// PreemptDelay is how long maps wait behind reducers in a full queue before
+	// reducers are killed; ForcedPreemptDelay is the same when the queue claims
+	// to have room. A ForcedPreemptDelay of 0 or less believes that claim for ever.
+	PreemptDelay, ForcedPreemptDelay time.Duration
+	// A map runs again once FetchFailures reports name its output and they
+	// number FetchFailureShare of the reducers that are shuffling.
+	FetchFailures     int
+	FetchFailureShare float64
 	// MaxNodeFailures is how many attempts may fail on a node before it is avoided. 0 avoids none.
 	MaxNodeFailures int
 	// FirstAttempt numbers each task's first attempt: 0, or 1000 in a second master.
@@ -33,4 +49,33 @@ type Phase struct {
 	MaxFailedPercent int // share of tasks that may fail without failing the job
 	RunningLimit     int // attempts at a time; 0 is no limit
 	Speculative      bool
+}
+
+// Configure reads a job's scheduling properties. The caller adds FirstAttempt, Recovered and Fixed.
+func Configure(job *conf.Job, maps []Split) (Config, error) {
+	r := job.Props.Read()
+	share := func(name string, def float64) float64 {
+		f := r.Float(name, def)
+		if f < 0 || f > 1 {
+			r.Reject(name, "between 0 and 1")
+		}
+		return f
+	}
+	seconds := func(name string, def int) time.Duration { return time.Duration(r.Int(name, def)) * time.Second }
+	phase := func(p conf.Phase) Phase {
+		return Phase{p.MaxAttempts, p.MaxFailedPercent, p.RunningLimit, p.Speculative}
+	}
+	c := Config{
+		Maps: maps, Reduces: job.Reduces, Map: phase(job.Map), Reduce: phase(job.Reduce),
+		SlowStart:          share("mapreduce.job.reduce.slowstart.completedmaps", 0.05),
+		ReduceShare:        share("yarn.app.mapreduce.am.job.reduce.rampup.limit", 0.5),
+		PreemptDelay:       seconds("mapreduce.job.reducer.preempt.delay.sec", 0),
+		ForcedPreemptDelay: seconds("mapreduce.job.reducer.unconditional-preempt.delay.sec", 300),
+		FetchFailures:      r.Int("mapreduce.reduce.shuffle.max-fetch-failures-notifications", 3),
+		FetchFailureShare:  share("mapreduce.reduce.shuffle.max-fetch-failures-fraction", 0.5),
+	}
+	if r.Bool("yarn.app.mapreduce.am.job.node-blacklisting.enable", true) {
+		c.MaxNodeFailures = r.Int("mapreduce.job.maxtaskfailures.per.tracker", 3)
+	}
+	return c, r.Err()
 }
