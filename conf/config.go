@@ -6,7 +6,7 @@
 package conf
 
 import (
-	"encoding/json"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -16,14 +16,16 @@ import (
 // Config is a set of Hadoop properties. A deprecated name stands for its replacement everywhere.
 // A Config is safe for concurrent use as long as nothing changes it.
 type Config struct {
-	props  map[string]property
-	getenv func(string) string // nil: the process's environment
+	props      map[string]property
+	finalUnset map[string]bool     // names that a file marks final without giving a value
+	getenv     func(string) string // nil: the process's environment
+	dir        string              // the site's folder, if any
+	warnings   []string
 }
 
 type property struct {
-	Value  string `json:"value"`
-	Source string `json:"source,omitempty"`
-	Final  bool   `json:"final,omitempty"`
+	Value, Source string
+	Final         bool
 }
 
 // SourceDefault is the source of a property that nobody has set.
@@ -31,7 +33,7 @@ const SourceDefault = "default"
 
 // New returns Hadoop's defaults.
 func New() *Config {
-	c := &Config{props: make(map[string]property, len(defaults)+64)}
+	c := &Config{props: make(map[string]property, len(defaults)+64), finalUnset: map[string]bool{}}
 	for _, d := range defaults {
 		c.props[d.name] = property{Value: d.value, Source: SourceDefault}
 	}
@@ -79,7 +81,24 @@ func (c *Config) Source(name string) string { return c.props[canonical(name)].So
 
 // Clone returns an independent copy.
 func (c *Config) Clone() *Config {
-	return &Config{props: maps.Clone(c.props), getenv: c.getenv}
+	clone := *c
+	clone.props, clone.warnings = maps.Clone(c.props), slices.Clone(c.warnings)
+	clone.finalUnset = map[string]bool{}
+	maps.Copy(clone.finalUnset, c.finalUnset)
+	return &clone
+}
+
+// Warnings lists what was ignored or looked mistaken in the files and options read so far.
+func (c *Config) Warnings() []string { return slices.Clone(c.warnings) }
+
+func (c *Config) warn(format string, args ...any) {
+	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
+}
+
+// given reports whether a file or an option has set a property.
+func (c *Config) given(name string) bool {
+	p, ok := c.props[canonical(name)]
+	return ok && p.Source != SourceDefault
 }
 
 // All yields each property's current name and expanded value, in order of name.
@@ -91,15 +110,6 @@ func (c *Config) All() iter.Seq2[string, string] {
 			}
 		}
 	}
-}
-
-// MarshalJSON stores the values unexpanded, so that they expand where they are read.
-func (c *Config) MarshalJSON() ([]byte, error) { return json.Marshal(c.props) }
-
-// UnmarshalJSON replaces the properties with those stored by MarshalJSON.
-func (c *Config) UnmarshalJSON(data []byte) error {
-	c.props = nil
-	return json.Unmarshal(data, &c.props)
 }
 
 // trim removes what Java's String.trim does: spaces and control characters.

@@ -73,20 +73,28 @@ func (r *Reader) integer(name string, def int64, bits int) int64 {
 
 // Size returns a number of bytes, which may end in k, m, g, t, p or e.
 func (r *Reader) Size(name string, def int64) int64 {
-	text := strings.ToLower(r.String(name, ""))
+	text := r.String(name, "")
 	if text == "" {
 		return def
 	}
-	shift := 10 * (1 + strings.IndexByte("kmgtpe", text[len(text)-1]))
+	n, ok := parseSize(text)
+	if !ok {
+		r.Reject(name, "a number of bytes, such as 1048576, 512k, 128m or 1g")
+		return def
+	}
+	return n
+}
+
+func parseSize(text string) (int64, bool) {
+	if text == "" {
+		return 0, false
+	}
+	shift := 10 * (1 + strings.Index("kmgtpe", strings.ToLower(text[len(text)-1:])))
 	if shift > 0 {
 		text = text[:len(text)-1]
 	}
 	n, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || n > math.MaxInt64>>shift || n < math.MinInt64>>shift {
-		r.Reject(name, "a number of bytes, such as 1048576, 512k, 128m or 1g")
-		return def
-	}
-	return n << shift
+	return n << shift, err == nil && n <= math.MaxInt64>>shift && n >= math.MinInt64>>shift
 }
 
 // Float returns a number, which may end in f or d as Java's may.

@@ -1,0 +1,50 @@
+package conf
+
+import "strings"
+
+const environmentProperty = "stream.addenvironment"
+
+// setEnvironment joins the -cmdenv settings with spaces, as StreamJob does.
+func setEnvironment(c *Config, settings []string) {
+	all := []string{"HADOOP_ROOT_LOGGER="}
+	for _, setting := range settings {
+		setting = strings.TrimLeft(setting, " ")
+		if first, _, _ := strings.Cut(setting, " "); !startsVariable(first) {
+			c.warn("-cmdenv %s is ignored, as in Hadoop; write it as NAME=value", first)
+			continue
+		}
+		variables := splitEnvironment(setting)
+		for i, variable := range variables {
+			name, value, _ := strings.Cut(variable, "=")
+			if strings.Contains(value, " ") {
+				c.warn("-cmdenv %s keeps its blanks, where Hadoop would keep only the first word", name)
+			}
+			if i > 0 {
+				c.warn("-cmdenv sets %s as a variable of its own, because it follows a blank, as in Hadoop", name)
+			}
+		}
+		all = append(all, variables...)
+	}
+	c.Set(environmentProperty, strings.Join(all, " "), "-cmdenv")
+}
+
+// splitEnvironment cuts a list before each word that looks like NAME=value. PipeMapRed cuts at
+// every space and drops the other words.
+func splitEnvironment(list string) []string {
+	var variables []string
+	for word := range strings.SplitSeq(list, " ") {
+		if startsVariable(word) {
+			variables = append(variables, word)
+		} else if len(variables) > 0 {
+			variables[len(variables)-1] += " " + word
+		}
+	}
+	for i := range variables {
+		variables[i] = strings.TrimRight(variables[i], " ")
+	}
+	return variables
+}
+
+func startsVariable(word string) bool {
+	return strings.IndexByte(word, '=') > 0 && word[0] != '-'
+}

@@ -1,0 +1,130 @@
+package conf
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+const (
+	groupingProperty         = "mapreduce.job.output.group.comparator.class"
+	combinerGroupingProperty = "mapreduce.job.combiner.group.comparator.class"
+	committerProperty        = "mapred.output.committer.class"
+	resolverProperty         = "stream.io.identifier.resolver.class"
+)
+
+// wholeKeyComparators group by the whole key. KeyFieldBasedComparator is one of them: it overrides
+// only the comparison of serialized keys, and Hadoop groups by comparing objects.
+var wholeKeyComparators = []string{
+	ioPackage + "Text$Comparator",
+	libPackage + "KeyFieldBasedComparator",
+	"org.apache.hadoop.mapreduce.lib.partition.KeyFieldBasedComparator",
+}
+
+// pluggable lists the properties that name a Java class to run, each with the classes whose work
+// bobbin does itself.
+var pluggable = []struct {
+	property string
+	native   []string
+}{
+	{groupingProperty, wholeKeyComparators},
+	{combinerGroupingProperty, wholeKeyComparators},
+	{committerProperty, []string{mapredPackage + "FileOutputCommitter"}},
+	{mapRunnerProperty, []string{mapredPackage + "MapRunner", streamingPackage + "PipeMapRunner"}},
+	{resolverProperty, []string{streamingPackage + "io.IdentifierResolver"}},
+	{"mapreduce.input.pathFilter.class", nil},
+	{"mapreduce.job.map.class", nil},
+	{"mapreduce.job.combine.class", nil},
+	{"mapreduce.job.reduce.class", nil},
+	{"mapreduce.job.partitioner.class", nil},
+	{"mapreduce.job.inputformat.class", nil},
+	{"mapreduce.job.outputformat.class", nil},
+}
+
+// CheckNative returns a *[NeedsJavaError] if the job has a setting that would change its result, or
+// that demands protection, and that bobbin cannot honour. Formats, codecs and the classes of the
+// map and reduce are checked where they are compiled.
+func (j *Job) CheckNative() error {
+	r := j.Props.Read()
+	needs := func(name, what string) error {
+		return &NeedsJavaError{Reason: fmt.Sprintf("%s=%s (from %s) asks for %s", name, j.Props.Get(name), j.Props.Source(name), what)}
+	}
+	for _, p := range pluggable {
+		if class := r.String(p.property, ""); class != "" && !slices.Contains(p.native, class) {
+			return needs(p.property, "a class that bobbin does not have")
+		}
+	}
+	for _, s := range []struct {
+		name, what string
+		applies    bool
+	}{
+		{"mapreduce.job.encrypted-intermediate-data", "encrypted spill files", j.Reduces > 0},
+		{"mapreduce.shuffle.ssl.enabled", "a shuffle over TLS", j.Reduces > 0 && j.OnYARN},
+		{"mapred.mapper.new-api", "the mapreduce API", true},
+		{"mapred.reducer.new-api", "the mapreduce API", j.Reduces > 0},
+	} {
+		if s.applies && r.Bool(s.name, false) {
+			return needs(s.name, s.what)
+		}
+	}
+	for _, name := range []string{"mapreduce.map.skip.maxrecords", "mapreduce.reduce.skip.maxgroups"} {
+		if r.Int64(name, 0) > 0 {
+			return needs(name, "bad records to be skipped")
+		}
+	}
+	if j.OnYARN {
+		for _, name := range slices.Sorted(maps.Keys(j.Props.props)) {
+			if what := containerDemand(name, j.Props.props[name].Value); what != "" {
+				return needs(name, what)
+			}
+		}
+	}
+	return r.Err()
+}
+
+// containerDemand says what a property asks of YARN's containers beyond memory and cores, if anything.
+func containerDemand(name, value string) string {
+	for _, owner := range []string{"mapreduce.map.", "mapreduce.reduce.", "mapred.child.", "yarn.app.mapreduce.am."} {
+		setting, ok := strings.CutPrefix(name, owner)
+		if !ok {
+			continue
+		}
+		if resource, ok := strings.CutPrefix(setting, "resource."); ok && trim(value) != "0" &&
+			!slices.Contains([]string{"mb", "memory", "memory-mb", "vcores", "cpu-vcores"}, resource) {
+			return "a resource other than memory and cores"
+		}
+		if strings.HasPrefix(setting, "env") && strings.Contains(setting+value, "YARN_CONTAINER_RUNTIME_TYPE") {
+			return "a container runtime"
+		}
+	}
+	return ""
+}
+
+// inertSettings warns of settings that leave the result alone but do not do what they say.
+func (j *Job) inertSettings() []string {
+	var warnings []string
+	c, r := j.Props, j.Props.Read()
+	if name := strings.ToLower(c.Get("mapreduce.framework.name")); name != "yarn" && name != "local" && name != "" {
+		warnings = append(warnings, fmt.Sprintf("mapreduce.framework.name is %q, not yarn, so the job runs on this machine", name))
+	}
+	for _, name := range []string{groupingProperty, combinerGroupingProperty} {
+		if strings.HasSuffix(c.Get(name), ".KeyFieldBasedComparator") {
+			warnings = append(warnings, name+" has no effect, as in Hadoop: KeyFieldBasedComparator groups by the whole key")
+		}
+	}
+	for _, s := range []struct {
+		name string
+		on   bool
+	}{
+		{"mapreduce.job.end-notification.url", c.Get("mapreduce.job.end-notification.url") != ""},
+		{"mapreduce.task.profile", r.Bool("mapreduce.task.profile", false)},
+		{"mapreduce.task.local-fs.write-limit.bytes", r.Int64("mapreduce.task.local-fs.write-limit.bytes", -1) >= 0},
+		{"mapreduce.job.local-fs.single-disk-limit.bytes", r.Int64("mapreduce.job.local-fs.single-disk-limit.bytes", -1) >= 0},
+	} {
+		if s.on {
+			warnings = append(warnings, s.name+" has no effect in bobbin; -D bobbin.engine=java runs the job with Hadoop's jar")
+		}
+	}
+	return warnings
+}

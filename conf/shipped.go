@@ -1,0 +1,93 @@
+package conf
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The properties that list what a job ships. In the first three, a path with no scheme is on the
+// submitter's machine; in the last two it is on the default file system.
+const (
+	filesProperty          = "tmpfiles"
+	archivesProperty       = "tmparchives"
+	jarsProperty           = "tmpjars"
+	cachedFilesProperty    = "mapreduce.job.cache.files"
+	cachedArchivesProperty = "mapreduce.job.cache.archives"
+)
+
+func (o options) setShipped(c *Config) error {
+	for _, list := range []struct{ option, property string }{
+		{"files", filesProperty}, {"archives", archivesProperty}, {"libjars", jarsProperty},
+		{"cacheFile", cachedFilesProperty}, {"cacheArchive", cachedArchivesProperty},
+	} {
+		for _, value := range o[list.option] {
+			paths := strings.Split(strings.TrimRight(value, ","), ",")
+			if slices.Contains(paths, "") {
+				return usagef("-%s %q has an empty name in it", list.option, value)
+			}
+			c.appendPaths(list.property, paths, "-"+list.option)
+		}
+		if _, generic := genericOptions[list.option]; generic && len(o[list.option]) > 1 {
+			c.warn("-%s is given %d times; all of them count, where Hadoop would keep only the first", list.option, len(o[list.option]))
+		}
+	}
+	c.appendPaths(filesProperty, o["file"], "-file")
+	return nil
+}
+
+func readShipped(r *Reader, localProperty, cachedProperty string) []Shipped {
+	var all []Shipped
+	add := func(item string) {
+		name, link, _ := strings.Cut(item, "#")
+		if link == "" {
+			link = path.Base(filepath.ToSlash(name))
+		}
+		if s := (Shipped{Path: name, Link: link}); !slices.Contains(all, s) {
+			all = append(all, s)
+		}
+	}
+	for _, item := range splitPaths(r.String(localProperty, "")) {
+		add(trim(item))
+	}
+	for _, item := range splitPaths(r.String(cachedProperty, "")) {
+		add(r.config.onDefaultFS(trim(item)))
+	}
+	return all
+}
+
+// onDefaultFS gives a path with no scheme that of the default file system, unless that is local.
+func (c *Config) onDefaultFS(name string) string {
+	root := c.Get("fs.defaultFS")
+	if _, local := localPath(root); local || strings.Contains(name, ":/") {
+		return name
+	}
+	if !path.IsAbs(name) {
+		user, _ := c.variable("user.name")
+		if named, _ := c.lookupEnv("HADOOP_USER_NAME"); named != "" {
+			user = named
+		}
+		name = path.Join("/user", user, name)
+	}
+	return strings.TrimSuffix(root, "/") + name
+}
+
+// unqualify rewrites a command that starts with the path of a -file to use the shipped copy, as
+// StreamJob does.
+func unqualify(command string, files []string) string {
+	program, _, _ := strings.Cut(command, " ")
+	for _, file := range files {
+		if sameFile(program, file) {
+			return filepath.Base(file) + command[len(program):]
+		}
+	}
+	return command
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && infoA.Mode().IsRegular() && os.SameFile(infoA, infoB)
+}
