@@ -1,0 +1,110 @@
+package codec
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+
+	"bobbin/conf"
+)
+
+var zlibLevels = []string{
+	"NO_COMPRESSION", "BEST_SPEED", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "BEST_COMPRESSION",
+}
+
+func zlibLevel(r *conf.Reader) int {
+	const property, byDefault = "zlib.compress.level", "DEFAULT_COMPRESSION"
+	name := strings.ToUpper(r.String(property, byDefault))
+	if level := slices.Index(zlibLevels, name); level >= 0 {
+		return level
+	}
+	if name != byDefault {
+		r.Reject(property, byDefault+" or one of "+strings.Join(zlibLevels, ", "))
+	}
+	return flate.DefaultCompression
+}
+
+func gzipCodec(level int) *Codec {
+	return &Codec{
+		Class: hadoopPackage + "GzipCodec", Suffix: ".gz",
+		newDecoder: func() decoder { return new(gzipDecoder) },
+		newEncoder: func() encoder {
+			w, _ := gzip.NewWriterLevel(nil, level) // the level is valid
+			return w
+		},
+	}
+}
+
+type gzipDecoder struct {
+	unread source // until the first header has been read
+	gzip   gzip.Reader
+}
+
+func (d *gzipDecoder) Reset(src source) { d.unread = src }
+
+func (d *gzipDecoder) Read(p []byte) (int, error) {
+	if src := d.unread; src != nil {
+		d.unread = nil
+		if err := d.gzip.Reset(src); err != nil {
+			return 0, noEOF(err)
+		}
+	}
+	return d.gzip.Read(p)
+}
+
+func zlibCodec(name string, level int) *Codec {
+	return &Codec{
+		Class: hadoopPackage + name, Suffix: ".deflate",
+		newDecoder: func() decoder { return new(zlibDecoder) },
+		newEncoder: func() encoder {
+			w, _ := zlib.NewWriterLevel(nil, level) // the level is valid
+			return w
+		},
+	}
+}
+
+// zlibDecoder reads one or more zlib streams in a row, as DecompressorStream does.
+type zlibDecoder struct {
+	src      source
+	zlib     io.Reader
+	inStream bool
+}
+
+func (d *zlibDecoder) Reset(src source) { d.src, d.inStream = src, false }
+
+func (d *zlibDecoder) Read(p []byte) (n int, err error) {
+	for n == 0 && err == nil && len(p) > 0 {
+		if !d.inStream {
+			if err := d.open(); err != nil {
+				d.zlib = nil
+				return 0, noEOF(err)
+			}
+		}
+		n, err = d.zlib.Read(p)
+		if d.inStream = err != io.EOF; !d.inStream {
+			if _, err = d.src.ReadByte(); err == nil {
+				err = d.src.UnreadByte()
+			}
+		}
+	}
+	return n, err
+}
+
+func (d *zlibDecoder) open() (err error) {
+	if used, ok := d.zlib.(zlib.Resetter); ok {
+		return used.Reset(d.src, nil)
+	}
+	d.zlib, err = zlib.NewReader(d.src)
+	return err
+}
+
+func noEOF(err error) error {
+	if err == io.EOF {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}

@@ -1,0 +1,90 @@
+package codec
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"bobbin/conf"
+)
+
+const hadoopPackage = "org.apache.hadoop.io.compress."
+
+// A Set is the codecs of one job.
+type Set struct {
+	native      []*Codec
+	foreign     map[string]string // the classes in io.compression.codecs that only Java has, by suffix
+	passthrough string            // a suffix that the job wants read as it is
+}
+
+// foreignSuffixes lists the well-known codecs whose suffix is not their name.
+var foreignSuffixes = map[string]string{
+	"lzo": ".lzo_deflate", "lzop": ".lzo", "brotli": ".br", "fourmc": ".4mc", "fourmz": ".4mz",
+}
+
+// NewSet compiles the codecs' settings.
+func NewSet(cfg *conf.Config) (*Set, error) {
+	r := cfg.Read()
+	level := zlibLevel(r)
+	s := &Set{foreign: map[string]string{}, native: []*Codec{
+		zlibCodec("DefaultCodec", level), zlibCodec("DeflateCodec", level), gzipCodec(level),
+		bzip2Codec(r), snappyCodec(r), lz4Codec(r), zstdCodec(r),
+	}}
+	for _, class := range r.List("io.compression.codecs") {
+		if class == hadoopPackage+"PassthroughCodec" {
+			s.passthrough = "." + strings.TrimPrefix(r.String("io.compress.passthrough.extension", ".passthrough"), ".")
+		} else if _, err := s.ByClass(class); err != nil {
+			name := alias(class)
+			suffix, known := foreignSuffixes[name]
+			if !known {
+				suffix = "." + name
+			}
+			s.foreign[suffix] = class
+		}
+	}
+	return s, r.Err()
+}
+
+// alias is CompressionCodecFactory's short name for a class: "gzip" for GzipCodec.
+func alias(class string) string {
+	return strings.TrimSuffix(strings.ToLower(class[strings.LastIndexByte(class, '.')+1:]), "codec")
+}
+
+// ByClass finds a codec by its full name, its short name or its alias, such as "gzip".
+// For any other class the error is a *conf.NeedsJavaError.
+func (s *Set) ByClass(class string) (*Codec, error) {
+	for _, c := range s.native {
+		if class == c.Class || !strings.Contains(class, ".") && (alias(class) == alias(c.Class) || class == "zstd" && c.Suffix == ".zst") {
+			return c, nil
+		}
+	}
+	return nil, &conf.NeedsJavaError{Reason: fmt.Sprintf(
+		"the codec %s is none of GzipCodec, DefaultCodec, DeflateCodec, BZip2Codec, SnappyCodec, Lz4Codec and ZStandardCodec in %s",
+		class, strings.TrimSuffix(hadoopPackage, "."))}
+}
+
+// ForFile returns the codec that a file's suffix names in any letter case, or nil for none.
+func (s *Set) ForFile(name string) (*Codec, error) {
+	suffix := strings.ToLower(path.Ext(name))
+	if suffix != "" && suffix == s.passthrough {
+		return nil, nil
+	}
+	for _, c := range s.native {
+		if c.Suffix == suffix {
+			return c, nil
+		}
+	}
+	if class, listed := s.foreign[suffix]; listed {
+		return nil, &conf.NeedsJavaError{Reason: fmt.Sprintf("%s is compressed with %s, from io.compression.codecs", name, class)}
+	}
+	return nil, nil
+}
+
+// ByClass is NewSet and Set.ByClass. Keep the result: it holds the pools.
+func ByClass(cfg *conf.Config, class string) (*Codec, error) {
+	s, err := NewSet(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return s.ByClass(class)
+}
