@@ -1,0 +1,149 @@
+package hdfsio
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"bobbin/conf"
+	"bobbin/internal/dfs"
+)
+
+const (
+	recursiveProperty     = "mapreduce.input.fileinputformat.input.dir.recursive"
+	ignoreFoldersProperty = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs"
+)
+
+// MissingInputError names every input that matched nothing. It is fs.ErrNotExist.
+type MissingInputError struct {
+	Problems []string // one for each such input
+}
+
+func (e *MissingInputError) Error() string { return strings.Join(e.Problems, "\n") }
+
+func (e *MissingInputError) Unwrap() error { return fs.ErrNotExist }
+
+// ListInputs returns a job's input files in the order of FileInputFormat: each
+// -input is a glob, a folder stands for its files, and names that start with _
+// or . are passed over. A file reached twice is returned twice, with a warning.
+// A file that only Hadoop can read gives a *conf.NeedsJavaError.
+func ListInputs(fsys FS, job *conf.Job) (files []Info, warnings []string, err error) {
+	r := job.Props.Read()
+	l := inputLister{
+		list:          fsys.List,
+		recursive:     r.Bool(recursiveProperty, false),
+		ignoreFolders: r.Bool(ignoreFoldersProperty, false),
+	}
+	if err := r.Err(); err != nil {
+		return nil, nil, err
+	}
+	if class := job.Props.Get("mapreduce.input.pathFilter.class"); class != "" {
+		return nil, nil, &conf.NeedsJavaError{Reason: "mapreduce.input.pathFilter.class names the Java class " + class}
+	}
+	if len(job.Inputs) == 0 {
+		return nil, nil, errors.New("the job has no input; name one with -input")
+	}
+	if located, ok := fsys.(interface{ ListLocated(string) ([]Info, error) }); ok {
+		l.list = located.ListLocated
+	}
+	var missing []string
+	for _, input := range job.Inputs {
+		matches, wild, err := glob(fsys, input, l.list)
+		if err != nil {
+			return nil, nil, err
+		}
+		visible := 0
+		for _, match := range matches {
+			if hidden(match) {
+				continue
+			}
+			visible++
+			if err := l.add(match); err != nil {
+				return nil, nil, err
+			}
+		}
+		if visible == 0 {
+			missing = append(missing, describeMissing(fsys, input, wild, len(matches)))
+		}
+	}
+	switch {
+	case missing != nil:
+		return nil, nil, &MissingInputError{Problems: missing}
+	case l.refusal != nil:
+		return nil, nil, l.refusal
+	}
+	return l.files, warnOfRepeats(l.files), nil
+}
+
+type inputLister struct {
+	list                     func(string) ([]Info, error)
+	recursive, ignoreFolders bool
+	files                    []Info
+	refusal                  error // the first; a missing input is reported before it
+}
+
+func (l *inputLister) add(info Info) error {
+	if !info.Dir {
+		l.files = append(l.files, info)
+		l.refuse(dfs.CheckReadable(info))
+		return nil
+	}
+	entries, err := l.list(info.Path)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		switch {
+		case hidden(entry):
+		case !entry.Dir || l.recursive:
+			if err := l.add(entry); err != nil {
+				return err
+			}
+		case !l.ignoreFolders:
+			l.refuse(fmt.Errorf("Not a file: %s; to read the folders inside an input add -D %s=true, or to skip them -D %s=true", //nolint:staticcheck // Hadoop's words
+				entry.Path, recursiveProperty, ignoreFoldersProperty))
+		}
+	}
+	return nil
+}
+
+func (l *inputLister) refuse(err error) {
+	if l.refusal == nil {
+		l.refusal = err
+	}
+}
+
+func hidden(info Info) bool {
+	name := Base(info.Path)
+	return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".")
+}
+
+func describeMissing(fsys FS, input string, wild bool, hiddenMatches int) string {
+	if qualified, err := fsys.Qualify(input); err == nil {
+		input = qualified
+	}
+	problem := "Input path does not exist: " + input
+	if wild {
+		problem = "Input Pattern " + input + " matches 0 files"
+	}
+	if hiddenMatches > 0 {
+		problem += " (a name that starts with _ or . is hidden from jobs; rename it)"
+	}
+	return problem
+}
+
+func warnOfRepeats(files []Info) []string {
+	seen := make(map[string]int, len(files))
+	var repeated []string
+	for _, file := range files {
+		if seen[file.Path]++; seen[file.Path] == 2 {
+			repeated = append(repeated, file.Path)
+		}
+	}
+	if repeated == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("%d input file(s) are matched more than once and, as in Hadoop, are read each time; the first is %s",
+		len(repeated), repeated[0])}
+}

@@ -1,0 +1,65 @@
+package dfs
+
+import (
+	"io"
+	"io/fs"
+	"time"
+)
+
+// Info describes a file or folder.
+type Info struct {
+	Path                string // qualified
+	Size, BlockSize     int64
+	Dir                 bool
+	ModTime, AccessTime time.Time
+	Mode                fs.FileMode // permission bits and fs.ModeSticky
+	Owner, Group        string
+	Replication         int
+	HasACL              bool
+	ErasureCoded        bool // a striped file, or a folder whose new files are striped
+	Encrypted           bool // in an encryption zone
+
+	blocks *[]Block // set by a listing with locations
+}
+
+// Block is a range of a file and the hosts that store it.
+type Block struct {
+	Offset, Length int64
+	Hosts          []string
+}
+
+// File is an open file, for one goroutine at a time. A local one is an *os.File.
+type File interface {
+	io.ReadSeekCloser
+}
+
+// CreateOptions are the settings of a new file. Zero means the configured value.
+type CreateOptions struct {
+	Perm        fs.FileMode
+	Replication int
+}
+
+// Summary totals a tree. A quota that is not set is -1.
+type Summary struct {
+	Folders, Files, Bytes int64
+	Consumed              int64 // bytes, counting every replica
+	Quota, SpaceQuota     int64
+}
+
+// A volume is one real file system. Names are absolute and clean, and so is the
+// Path of each Info returned; the FS qualifies them and adds them to errors.
+type volume interface {
+	stat(name string) (Info, error)
+	list(name string, located bool) ([]Info, error)
+	open(name string) (File, error)
+	create(name string, opts CreateOptions) (io.WriteCloser, error)
+	mkdir(name string, perm fs.FileMode, parents bool) error
+	rename(from, to string, overwrite bool) error
+	remove(name string, recursive bool) error
+	blocks(name string, size int64) ([]Block, error)
+	setTimes(name string, modified, accessed time.Time) error
+	chmod(name string, perm fs.FileMode) error
+	chown(name, owner, group string) error
+	summary(name string) (Summary, error)
+	close() error
+}

@@ -1,0 +1,28 @@
+package dfs
+
+import (
+	"errors"
+	"io/fs"
+	"syscall"
+	"time"
+)
+
+func ownership(fi fs.FileInfo) (owner, group string, accessed time.Time) {
+	return "", "", time.Unix(0, fi.Sys().(*syscall.Win32FileAttributeData).LastAccessTime.Nanoseconds())
+}
+
+func chownByName(_, _, _ string) error {
+	return errors.New("the owner of a local file cannot be set on Windows")
+}
+
+func renameExclusive(from, to string) error {
+	src, err := syscall.UTF16PtrFromString(from)
+	if err != nil {
+		return err
+	}
+	dst, err := syscall.UTF16PtrFromString(to)
+	if err != nil {
+		return err
+	}
+	return syscall.MoveFile(src, dst)
+}
