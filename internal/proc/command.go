@@ -1,0 +1,135 @@
+package proc
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Command is a -mapper, -combiner or -reducer argument, cut into words.
+type Command struct {
+	Text  string
+	Words []string
+	bars  []bar
+}
+
+// bar is a | outside quotes that stands between blanks.
+type bar struct {
+	word, offset int
+}
+
+// ParseCommand cuts text as PipeMapRed does: at spaces and at quotes of both
+// kinds. Empty words vanish, and neither backslash nor tab is special.
+func ParseCommand(text string) Command {
+	c := Command{Text: text}
+	var quote byte
+	start := 0
+	endWord := func(end int) {
+		if word := text[start:end]; word != "" {
+			if word == "|" && quote == 0 {
+				c.bars = append(c.bars, bar{word: len(c.Words), offset: start})
+			}
+			c.Words = append(c.Words, word)
+		}
+		start = end + 1
+	}
+	for i := range len(text) {
+		switch char := text[i]; {
+		case quote == 0 && char == ' ':
+			endWord(i)
+		case quote == 0 && (char == '\'' || char == '"'):
+			endWord(i)
+			quote = char
+		case quote != 0 && char == quote:
+			endWord(i)
+			quote = 0
+		}
+	}
+	endWord(len(text))
+	return c
+}
+
+// Place is where programs are looked for: a task's folder, and then PATH.
+type Place struct {
+	Dir, Path string
+}
+
+// Find returns the file that a program's name means, or "". As in Hadoop's
+// PathFinder, the task's folder comes first, and a relative path is looked
+// for under each folder.
+func (p Place) Find(name string) string {
+	if filepath.IsAbs(name) {
+		if info, err := os.Stat(name); err == nil && !info.IsDir() {
+			return name
+		}
+		return ""
+	}
+	for i, dir := range append([]string{p.Dir}, filepath.SplitList(p.Path)...) {
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(p.Dir, dir)
+		}
+		file := dir + string(filepath.Separator) + name
+		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && (i == 0 || info.Mode()&0o111 != 0) {
+			return file
+		}
+	}
+	return ""
+}
+
+// Stages returns the commands of a pipeline, or the command alone. A bare |
+// joins two stages only if a program follows it, so `cut -d | -f 2` is one.
+func (c Command) Stages(isProgram func(name string) bool) []Command {
+	var stages []Command
+	start := 0
+	for _, b := range c.bars {
+		if b.word > 0 && b.word+1 < len(c.Words) && isProgram(c.Words[b.word+1]) {
+			stages = append(stages, ParseCommand(c.Text[start:b.offset]))
+			start = b.offset + 1
+		}
+	}
+	if stages == nil {
+		return []Command{c}
+	}
+	return append(stages, ParseCommand(c.Text[start:]))
+}
+
+// PipelineScript returns a script for sh that runs stages as a pipeline, with
+// the task's folder first on PATH. sh reports only the last stage's status, so
+// each earlier one that fails appends "NUMBER STATUS" to the file statuses.
+func PipelineScript(stages []Command, dir, statuses string) string {
+	texts := make([]string, len(stages))
+	for i, stage := range stages {
+		texts[i] = stage.Text
+	}
+	if !slices.ContainsFunc(texts, isCompound) {
+		for i, text := range texts[:len(texts)-1] {
+			texts[i] = fmt.Sprintf("{ %s || echo %d $? >>%s; } ", text, i, shellQuote(statuses))
+		}
+	}
+	return "PATH=" + shellQuote(dir) + `:"$PATH"; ` + strings.Join(texts, "|")
+}
+
+// isCompound says whether text holds shell syntax that may reach over a bar.
+func isCompound(text string) bool {
+	var quote byte
+	for i := 0; i < len(text); i++ {
+		switch char := text[i]; {
+		case char == '\\' && quote != '\'':
+			i++
+		case quote != 0:
+			if char == quote {
+				quote = 0
+			}
+		case char == '\'' || char == '"':
+			quote = char
+		case char == '&' && i > 0 && text[i-1] == '>':
+		case strings.IndexByte(";&()`#\n", char) >= 0:
+			return true
+		}
+	}
+	return quote != 0
+}
+
+func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

@@ -1,0 +1,60 @@
+package proc
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// firstLine returns as much of a file's first line as the kernel reads.
+func firstLine(file string) []byte {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	head, _ := io.ReadAll(io.LimitReader(f, 256))
+	line, _, _ := bytes.Cut(head, []byte("\n"))
+	return line
+}
+
+// CheckScript returns an error if the way in which a script was saved keeps
+// its #! line from working on any machine. name is what the user calls it.
+func CheckScript(file, name string) error {
+	line := firstLine(file)
+	if bytes.HasPrefix(line, []byte("\xef\xbb\xbf#!")) {
+		return fmt.Errorf("%s has a byte order mark before its #! line, which hides that line; save it as UTF-8 without BOM", name)
+	}
+	if bytes.HasPrefix(line, []byte("#!")) && bytes.HasSuffix(line, []byte("\r")) && !toleratesCR(line) {
+		return fmt.Errorf("the #! line of %s ends in CRLF, so the carriage return becomes part of the interpreter's name; "+
+			"save it with LF line endings (dos2unix %s)", name, name)
+	}
+	return nil
+}
+
+// toleratesCR says whether the carriage return lands in an argument of an
+// interpreter that may ignore it, as in "#!/usr/bin/perl -w".
+func toleratesCR(line []byte) bool {
+	program, _, hasArgument := strings.Cut(strings.TrimLeft(string(line[2:]), " \t"), " ")
+	return hasArgument && filepath.Base(program) != "env" && !strings.HasSuffix(program, "sh")
+}
+
+// MissingInterpreter explains why a script cannot run at p, or returns "".
+func (p Place) MissingInterpreter(file, name string) string {
+	line, isScript := bytes.CutPrefix(firstLine(file), []byte("#!"))
+	words := strings.Fields(string(line))
+	if !isScript || len(words) == 0 {
+		return ""
+	}
+	const remedy = "install it on every node, ship one with -archives, or change the #! line"
+	if p.Find(words[0]) == "" {
+		return fmt.Sprintf("%s needs the interpreter %s, which does not exist on this machine; %s", name, words[0], remedy)
+	}
+	if filepath.Base(words[0]) == "env" && len(words) == 2 && p.Find(words[1]) == "" {
+		return fmt.Sprintf("%s needs the interpreter %s, which is not on the PATH (%s); %s", name, words[1], p.Path, remedy)
+	}
+	return ""
+}

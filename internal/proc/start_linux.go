@@ -1,0 +1,68 @@
+package proc
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// dataPipeSize cuts the switches between bobbin and a program. It is small
+// enough for a hundred programs to stay under a user's quota of pipe memory.
+const dataPipeSize = 256 << 10
+
+func newPipe(forData bool) (read, write int, err error) {
+	var fds [2]int
+	if err := unix.Pipe2(fds[:], unix.O_CLOEXEC); err != nil {
+		return 0, 0, err
+	}
+	if forData {
+		_, _ = unix.FcntlInt(uintptr(fds[0]), unix.F_SETPIPE_SZ, dataPipeSize)
+	}
+	return fds[0], fds[1], nil
+}
+
+func forkExec(spec Spec, attr *syscall.ProcAttr) (int, error) {
+	attr.Sys = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: unix.SIGKILL}
+	starting.RLock()
+	defer starting.RUnlock()
+	pid, err := syscall.ForkExec(spec.Path, spec.Args, attr)
+	if err == nil {
+		leaders.Store(pid, true)
+	}
+	return pid, err
+}
+
+// Unread returns how many bytes were written to Stdin, which is still open,
+// and not yet read.
+func (p *Process) Unread() (n int) {
+	if conn, err := p.Stdin.SyscallConn(); err == nil {
+		_ = conn.Control(func(fd uintptr) { n, _ = unix.IoctlGetInt(int(fd), unix.TIOCINQ) })
+	}
+	return n
+}
+
+// lifeline makes the kernel kill a process group when this process dies, even
+// of SIGKILL; Pdeathsig reaches only the leader. It is a pipe of which we hold
+// both ends. Each is set to send SIGKILL to the group when the other closes.
+type lifeline []int
+
+func newLifeline(group int) lifeline {
+	read, write, err := newPipe(false)
+	if err != nil {
+		return nil
+	}
+	ends := lifeline{read, write}
+	for _, fd := range ends {
+		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETOWN, -group)
+		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETSIG, int(unix.SIGKILL))
+		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, unix.O_ASYNC)
+	}
+	return ends
+}
+
+func (l *lifeline) close() {
+	for _, fd := range *l {
+		unix.Close(fd)
+	}
+	*l = nil
+}

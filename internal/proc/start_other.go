@@ -1,0 +1,32 @@
+//go:build unix && !linux
+
+package proc
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func newPipe(bool) (read, write int, err error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	var fds [2]int
+	if err := unix.Pipe(fds[:]); err != nil {
+		return 0, 0, err
+	}
+	unix.CloseOnExec(fds[0])
+	unix.CloseOnExec(fds[1])
+	return fds[0], fds[1], nil
+}
+
+func forkExec(spec Spec, attr *syscall.ProcAttr) (int, error) {
+	attr.Sys = &syscall.SysProcAttr{Setpgid: true}
+	return syscall.ForkExec(spec.Path, spec.Args, attr)
+}
+
+func newLifeline(int) lifeline { return lifeline{} }
+
+func forgetLeader(int) {}
+
+func (p *Process) killStrays() {}

@@ -1,0 +1,83 @@
+//go:build unix
+
+package proc
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Start starts a program, which must be closed.
+func Start(spec Spec) (*Process, error) {
+	var ours []*os.File
+	var theirs []uintptr
+	defer func() {
+		for _, fd := range theirs {
+			unix.Close(int(fd))
+		}
+	}()
+	fail := func(err error) (*Process, error) {
+		for _, f := range ours {
+			f.Close()
+		}
+		return nil, err
+	}
+	for stream, name := range []string{"stdin", "stdout", "stderr"} {
+		their, our, err := newPipe(stream != 2)
+		if err != nil {
+			return fail(os.NewSyscallError("pipe", err))
+		}
+		if stream != 0 {
+			their, our = our, their
+		}
+		// This cannot fail on a new pipe. It makes our end take deadlines.
+		_ = unix.SetNonblock(our, true)
+		ours, theirs = append(ours, os.NewFile(uintptr(our), name)), append(theirs, uintptr(their))
+	}
+	pid, err := forkExec(spec, &syscall.ProcAttr{Dir: spec.Dir, Env: spec.Env, Files: theirs})
+	if err != nil {
+		return fail(err)
+	}
+	p := &Process{
+		Stdin: ours[0], Stdout: ours[1], Stderr: ours[2],
+		pid: pid, mark: spec.Mark, lifeline: newLifeline(pid), exited: make(chan struct{}),
+	}
+	go p.reap()
+	return p, nil
+}
+
+func (p *Process) reap() {
+	defer close(p.exited)
+	defer forgetLeader(p.pid)
+	var status unix.WaitStatus
+	var usage unix.Rusage
+	_, err := unix.Wait4(p.pid, &status, 0, &usage)
+	for errors.Is(err, unix.EINTR) {
+		_, err = unix.Wait4(p.pid, &status, 0, &usage)
+	}
+	p.exit = Exit{Code: status.ExitStatus(), CPU: time.Duration(usage.Utime.Nano() + usage.Stime.Nano())}
+	if err != nil {
+		p.exit.Code = -1
+	} else if status.Signaled() {
+		p.exit.Signal = SignalName(int(status.Signal()))
+	}
+}
+
+// SignalName returns a name such as "SIGKILL".
+func SignalName(number int) string {
+	if name := unix.SignalName(syscall.Signal(number)); name != "" {
+		return name
+	}
+	return "signal " + strconv.Itoa(number)
+}
+
+// Kill ends the program and its descendants. It may be called again.
+func (p *Process) Kill() {
+	_ = unix.Kill(-p.pid, unix.SIGKILL)
+	p.killStrays()
+}

@@ -1,0 +1,190 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	clockTick = 10 * time.Millisecond // USER_HZ is 100 on every Linux that Go supports
+	// killPatience bounds the wait for killed processes, which a stuck disk
+	// can keep alive.
+	killPatience = 2 * time.Second
+)
+
+var (
+	adopting atomic.Bool
+	// leaders holds the programs that were started and not yet reaped.
+	// starting covers the moment between a fork and its entry there.
+	leaders  sync.Map
+	starting sync.RWMutex
+)
+
+// AdoptOrphans makes this process the parent of every descendant that loses
+// its own. Only then can Kill find a daemon that a program left behind.
+func AdoptOrphans() {
+	adopting.Store(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil)
+}
+
+func forgetLeader(pid int) { leaders.Delete(pid) }
+
+// Usage adds up the program and its descendants, as YARN does.
+func (p *Process) Usage() (Usage, bool) {
+	var total Usage
+	pending := p.orphans()
+	select {
+	case <-p.exited:
+	default:
+		pending = append(pending, p.pid)
+	}
+	for len(pending) > 0 {
+		pid := pending[0]
+		pending = pending[1:]
+		if s, ok := readStat(pid); ok {
+			total.RSS += s.RSS
+			total.CPU += s.CPU
+			pending = append(pending, children(pid)...)
+		}
+	}
+	return total, true
+}
+
+// killStrays kills and reaps the program's orphans. Each death makes orphans
+// of the next generation, so it goes on until there are none.
+func (p *Process) killStrays() {
+	if !adopting.Load() {
+		return
+	}
+	patience := time.NewTimer(killPatience)
+	defer patience.Stop()
+	select {
+	case <-p.exited:
+	case <-patience.C:
+		return
+	}
+	for orphans := p.orphans(); len(orphans) > 0; orphans = p.orphans() {
+		for _, pid := range orphans {
+			_ = unix.Kill(pid, unix.SIGKILL)
+		}
+		select {
+		case <-time.After(time.Millisecond):
+		case <-patience.C:
+			return
+		}
+	}
+}
+
+// orphans returns the program's living descendants that we have adopted. It
+// reaps the dead ones of any program.
+func (p *Process) orphans() []int {
+	if !adopting.Load() {
+		return nil
+	}
+	isLeader := func(pid int) bool {
+		_, ok := leaders.Load(pid)
+		return ok
+	}
+	// The kernel gives orphans to the main thread.
+	self := os.Getpid()
+	adopted := slices.DeleteFunc(childrenOfThread(self, strconv.Itoa(self)), isLeader)
+	if len(adopted) == 0 {
+		return nil
+	}
+	starting.Lock()
+	defer starting.Unlock()
+	return slices.DeleteFunc(adopted, func(pid int) bool {
+		s, ok := readStat(pid)
+		// A child in our own group was started by some other package.
+		if !ok || isLeader(pid) || s.group == unix.Getpgrp() {
+			return true
+		}
+		if s.zombie {
+			_, _ = unix.Wait4(pid, nil, unix.WNOHANG, nil)
+			return true
+		}
+		return s.group != p.pid && !p.marks(pid)
+	})
+}
+
+func (p *Process) marks(pid int) bool {
+	environment, _ := os.ReadFile(procPath(pid, "environ"))
+	return p.mark != "" && slices.Contains(strings.Split(string(environment), "\x00"), p.mark)
+}
+
+func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
+
+func children(pid int) (pids []int) {
+	if !kernelListsChildren() {
+		return scanForChildren(pid)
+	}
+	threads, _ := os.ReadDir(procPath(pid, "task"))
+	for _, thread := range threads {
+		pids = append(pids, childrenOfThread(pid, thread.Name())...)
+	}
+	return pids
+}
+
+var kernelListsChildren = sync.OnceValue(func() bool {
+	_, err := os.Stat("/proc/thread-self/children")
+	return err == nil
+})
+
+func childrenOfThread(pid int, thread string) (pids []int) {
+	if !kernelListsChildren() {
+		return scanForChildren(pid)
+	}
+	list, _ := os.ReadFile(procPath(pid, "task/"+thread+"/children"))
+	for field := range bytes.FieldsSeq(list) {
+		if child, err := strconv.Atoi(string(field)); err == nil {
+			pids = append(pids, child)
+		}
+	}
+	return pids
+}
+
+// scanForChildren serves kernels built without CONFIG_PROC_CHILDREN.
+func scanForChildren(parent int) (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			if s, ok := readStat(pid); ok && s.parent == parent {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	return pids
+}
+
+type stat struct {
+	Usage
+	parent, group int
+	zombie        bool
+}
+
+func readStat(pid int) (stat, bool) {
+	text, _ := os.ReadFile(procPath(pid, "stat"))
+	// The fields after the name, which may hold anything, start at number 3.
+	fields := bytes.Fields(text[bytes.LastIndexByte(text, ')')+1:])
+	if len(fields) < 22 {
+		return stat{}, false
+	}
+	field := func(number int) int64 {
+		n, _ := strconv.ParseInt(string(fields[number-3]), 10, 64)
+		return n
+	}
+	return stat{
+		Usage: Usage{
+			RSS: field(24) * int64(os.Getpagesize()),
+			CPU: time.Duration(field(14)+field(15)+field(16)+field(17)) * clockTick,
+		},
+		parent: int(field(4)), group: int(field(5)), zombie: fields[0][0] == 'Z',
+	}, true
+}

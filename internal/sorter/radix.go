@@ -1,0 +1,112 @@
+package sorter
+
+import "math/bits"
+
+const (
+	// prefixBytes of a sort key are in a prefix. Its last byte is the length
+	// of what is left of the key, up to prefixBytes+1, which stands for "more".
+	prefixBytes = 7
+
+	insertionSortMax = 24
+)
+
+func prefixOf(sortKey []byte) uint64 {
+	first, _ := firstWords(sortKey)
+	return bits.ReverseBytes64(first)&^0xff | uint64(min(len(sortKey), prefixBytes+1))
+}
+
+func keyGoesOn(prefix uint64) bool { return byte(prefix) > prefixBytes }
+
+// radixSorter is a stable sort of an arena's index, most significant bits
+// first. It reads a record only to replace a prefix that ties by a deeper one.
+type radixSorter struct {
+	arena       *arena
+	ownSortKeys bool
+}
+
+// byPartition moves index, which has the newest record first, to sorted in the
+// order of partition and age. Partition p ends at ends[p].
+func byPartition(sorted, index []entry, ends []int) {
+	clear(ends)
+	for i := range index {
+		ends[index[i].partition]++
+	}
+	start := 0
+	for p, n := range ends {
+		ends[p], start = start, start+n
+	}
+	for i := len(index) - 1; i >= 0; i-- {
+		next := &ends[index[i].partition]
+		sorted[*next] = index[i]
+		*next++
+	}
+}
+
+// sort orders entries whose sort keys agree in their first depth bytes and
+// whose prefixes start there. spare is as long as entries.
+func (s *radixSorter) sort(entries, spare []entry, depth int) {
+	for len(entries) > 1 {
+		var differing uint64
+		for i := range entries {
+			differing |= entries[i].prefix ^ entries[0].prefix
+		}
+		switch {
+		case differing == 0 && keyGoesOn(entries[0].prefix):
+			depth += prefixBytes
+			for i := range entries {
+				entries[i].prefix = prefixOf(s.arena.sortKey(entries[i].offset, s.ownSortKeys)[depth:])
+			}
+			continue
+		case differing == 0:
+		case len(entries) <= insertionSortMax:
+			s.insertionSort(entries, spare, depth)
+		default:
+			s.distribute(entries, spare, depth, max(bits.Len64(differing)-8, 0))
+		}
+		return
+	}
+}
+
+// distribute sorts by the eight bits above shift, and then each bucket.
+func (s *radixSorter) distribute(entries, spare []entry, depth, shift int) {
+	var ends [256]uint32
+	shift &= 63
+	for i := range entries {
+		ends[byte(entries[i].prefix>>shift)]++
+	}
+	var start uint32
+	for digit, n := range &ends {
+		ends[digit], start = start, start+n
+	}
+	for _, e := range entries {
+		next := &ends[byte(e.prefix>>shift)]
+		spare[*next] = e
+		*next++
+	}
+	copy(entries, spare)
+	start = 0
+	for _, end := range &ends {
+		if end-start > 1 {
+			s.sort(entries[start:end], spare[:end-start], depth)
+		}
+		start = end
+	}
+}
+
+func (s *radixSorter) insertionSort(entries, spare []entry, depth int) {
+	for i := 1; i < len(entries); i++ {
+		e, at := entries[i], i
+		for ; at > 0 && entries[at-1].prefix > e.prefix; at-- {
+			entries[at] = entries[at-1]
+		}
+		entries[at] = e
+	}
+	for start, end := 0, 1; end < len(entries); start, end = end, end+1 {
+		for end < len(entries) && entries[end].prefix == entries[start].prefix {
+			end++
+		}
+		if end-start > 1 {
+			s.sort(entries[start:end], spare[:end-start], depth)
+		}
+	}
+}

@@ -1,0 +1,120 @@
+package sorter
+
+import (
+	"encoding/binary"
+	"io"
+	"sync"
+)
+
+const (
+	hasCount   = 1
+	hasSortKey = 2
+
+	maxRecordHeader = 4 * binary.MaxVarintLen64
+)
+
+// segmentWriter encodes records into blocks.
+type segmentWriter struct {
+	out     io.Writer
+	options *Options
+	block   []byte // room for the header, then the payload so far
+	limit   int    // the length of a full block
+	spare   []byte
+	records int64
+}
+
+var segmentWriters = sync.Pool{New: func() any {
+	return &segmentWriter{block: make([]byte, blockHeaderSize+defaultBlockSize)}
+}}
+
+func newSegmentWriter(out io.Writer, options *Options) *segmentWriter {
+	w := segmentWriters.Get().(*segmentWriter)
+	w.out, w.options, w.records = out, options, 0
+	w.block, w.limit = w.block[:blockHeaderSize], blockHeaderSize+options.blockSize
+	return w
+}
+
+func (w *segmentWriter) release() {
+	w.out, w.options = nil, nil
+	segmentWriters.Put(w)
+}
+
+func (w *segmentWriter) write(r *Record) error {
+	size := maxRecordHeader + len(r.Key) + len(r.Value)
+	tag := uint64(len(r.Key)) << 2
+	if r.ownSortKey {
+		size += len(r.SortKey)
+		tag |= hasSortKey
+	}
+	if r.Count > 1 {
+		tag |= hasCount
+	}
+	if len(w.block)+size > w.limit {
+		if err := w.flush(); err != nil {
+			return err
+		}
+	}
+	w.records += r.Count
+	block := binary.AppendUvarint(w.block, tag)
+	block = binary.AppendUvarint(block, uint64(len(r.Value)))
+	var sortKey []byte
+	if r.ownSortKey {
+		sortKey = r.SortKey
+		block = binary.AppendUvarint(block, uint64(len(sortKey)))
+	}
+	if r.Count > 1 {
+		block = binary.AppendUvarint(block, uint64(r.Count))
+	}
+	if size > w.options.blockSize {
+		w.block = block
+		return w.writeSpanning(sortKey, r.Key, r.Value)
+	}
+	if r.ownSortKey {
+		block = append(block, sortKey...)
+	}
+	w.block = append(append(block, r.Key...), r.Value...)
+	return nil
+}
+
+func (w *segmentWriter) writeSpanning(fields ...[]byte) error {
+	for _, field := range fields {
+		for len(field) > 0 {
+			if len(w.block) == w.limit {
+				if err := w.flush(); err != nil {
+					return err
+				}
+			}
+			n := min(len(field), w.limit-len(w.block))
+			w.block, field = append(w.block, field[:n]...), field[n:]
+		}
+	}
+	return nil
+}
+
+// writeAll writes what is left of records and ends the segment.
+func (w *segmentWriter) writeAll(records Iterator) error {
+	for {
+		r, err := records.Next()
+		if err != nil {
+			return err
+		}
+		if r == nil {
+			return w.flush()
+		}
+		if err := w.write(r); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *segmentWriter) flush() error {
+	if len(w.block) == blockHeaderSize {
+		return nil
+	}
+	_, err := w.out.Write(sealBlock(w.block, w.options.Compression, &w.spare))
+	w.block = w.block[:blockHeaderSize]
+	if err != nil {
+		return err
+	}
+	return w.options.Tick()
+}
