@@ -1,0 +1,147 @@
+package shuffle
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+const (
+	// inPlaceSize is where a local segment becomes worth an open file during the merge.
+	inPlaceSize = 128 << 10
+	// maxCachedEntries keeps the index cache near 24 MB.
+	maxCachedEntries = 1 << 20
+)
+
+var readBuffers = sync.Pool{New: func() any { return new([inPlaceSize]byte) }}
+
+// copyLocal delivers output from this machine's disk, and returns how many maps' it was.
+func (x *fetch) copyLocal(ctx context.Context, locations []*Location) (int, error) {
+	buf := readBuffers.Get().(*[inPlaceSize]byte)
+	defer readBuffers.Put(buf)
+	for i, at := range locations {
+		e, err := x.indexes.find(at.Dir, x.partition)
+		if err == nil && e.size > 0 {
+			err = x.copyExtent(ctx, at, e, buf[:])
+		}
+		if err != nil {
+			return i, fmt.Errorf("map output in %s: %w", at.Dir, err)
+		}
+	}
+	return len(locations), nil
+}
+
+func (x *fetch) copyExtent(ctx context.Context, at *Location, e extent, buf []byte) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	path := filepath.Join(at.Dir, dataName)
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+
+	seg, stored := Segment{at.Map, e.size}, e.size+checksumSize
+	if stored <= int64(len(buf)) {
+		if _, err := file.ReadAt(buf[:stored], e.offset); err != nil {
+			return cutShort(err)
+		}
+		return deliver(ctx, x.sink, seg, bytes.NewReader(buf[:stored]))
+	}
+	payload := &payloadReader{stored: io.NewSectionReader(file, e.offset, stored), left: e.size}
+	for err == nil {
+		if err = ctx.Err(); err == nil {
+			_, err = payload.Read(buf)
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	if err := x.sink.Adopt(ctx, seg, path, e.offset); err != nil {
+		return sinkError{err}
+	}
+	return nil
+}
+
+// indexCache spares each reducer the reading of every map's index. It keeps
+// only the partitions that hold something: with thousands of maps and
+// reducers most are empty, and then cost no system call at all.
+type indexCache struct {
+	mu      sync.RWMutex
+	byDir   map[string]sparseIndex
+	entries int
+}
+
+type sparseIndex struct {
+	partitions int
+	filled     []filledPartition
+}
+
+type filledPartition struct {
+	partition int
+	extent
+}
+
+func (c *indexCache) find(dir string, partition int) (extent, error) {
+	c.mu.RLock()
+	index, ok := c.byDir[dir]
+	c.mu.RUnlock()
+	if !ok {
+		var err error
+		if index, err = readIndex(filepath.Join(dir, indexName)); err != nil {
+			return extent{}, err
+		}
+		c.keep(dir, index)
+	}
+	if partition >= index.partitions {
+		return extent{}, fmt.Errorf("the index has %d partitions, so none numbered %d", index.partitions, partition)
+	}
+	i, ok := slices.BinarySearchFunc(index.filled, partition, func(f filledPartition, p int) int { return f.partition - p })
+	if !ok {
+		return extent{}, nil
+	}
+	return index.filled[i].extent, nil
+}
+
+// keep never evicts: reducers go through the maps in the same order, which defeats any cache that does.
+func (c *indexCache) keep(dir string, index sparseIndex) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, ok := c.byDir[dir]; ok || c.entries+cap(index.filled) > maxCachedEntries {
+		return
+	}
+	if c.byDir == nil {
+		c.byDir = map[string]sparseIndex{}
+	}
+	c.byDir[dir] = index
+	c.entries += cap(index.filled)
+}
+
+func readIndex(path string) (sparseIndex, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return sparseIndex{}, err
+	}
+	if info.Size() > maxPartitions*indexEntrySize+indexTrailerSize {
+		return sparseIndex{}, fmt.Errorf("an index of %d bytes is too long for %d partitions", info.Size(), maxPartitions)
+	}
+	b, err := os.ReadFile(path)
+	if err != nil {
+		return sparseIndex{}, err
+	}
+	extents, err := decodeIndex(b)
+	index := sparseIndex{partitions: len(extents)}
+	for partition, e := range extents {
+		if e.size > 0 {
+			index.filled = append(index.filled, filledPartition{partition, e})
+		}
+	}
+	return index, err
+}
