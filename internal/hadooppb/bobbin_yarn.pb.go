@@ -717,6 +717,7 @@ type Ask struct {
 	Count         *int32                 `protobuf:"varint,4,opt,name=count" json:"count,omitempty"`
 	RelaxLocality *bool                  `protobuf:"varint,5,opt,name=relax_locality,json=relaxLocality" json:"relax_locality,omitempty"`
 	NodeLabel     *string                `protobuf:"bytes,6,opt,name=node_label,json=nodeLabel" json:"node_label,omitempty"`
+	Execution     *Ask_Execution         `protobuf:"bytes,7,opt,name=execution" json:"execution,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -791,6 +792,13 @@ func (x *Ask) GetNodeLabel() string {
 		return *x.NodeLabel
 	}
 	return ""
+}
+
+func (x *Ask) GetExecution() *Ask_Execution {
+	if x != nil {
+		return x.Execution
+	}
+	return nil
 }
 
 type Submission struct {
@@ -2810,6 +2818,50 @@ func (x *StopReply) GetFailures() []*ContainerFailure {
 	return nil
 }
 
+type Ask_Execution struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Type          *int32                 `protobuf:"varint,1,opt,name=type" json:"type,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Ask_Execution) Reset() {
+	*x = Ask_Execution{}
+	mi := &file_bobbin_yarn_proto_msgTypes[44]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Ask_Execution) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Ask_Execution) ProtoMessage() {}
+
+func (x *Ask_Execution) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[44]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Ask_Execution.ProtoReflect.Descriptor instead.
+func (*Ask_Execution) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{12, 0}
+}
+
+func (x *Ask_Execution) GetType() int32 {
+	if x != nil && x.Type != nil {
+		return *x.Type
+	}
+	return 0
+}
+
 type ContainerFailure_Exception struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Message       *string                `protobuf:"bytes,1,opt,name=message" json:"message,omitempty"`
@@ -2820,7 +2872,7 @@ type ContainerFailure_Exception struct {
 
 func (x *ContainerFailure_Exception) Reset() {
 	*x = ContainerFailure_Exception{}
-	mi := &file_bobbin_yarn_proto_msgTypes[44]
+	mi := &file_bobbin_yarn_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2832,7 +2884,7 @@ func (x *ContainerFailure_Exception) String() string {
 func (*ContainerFailure_Exception) ProtoMessage() {}
 
 func (x *ContainerFailure_Exception) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[44]
+	mi := &file_bobbin_yarn_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2872,7 +2924,7 @@ type AllocateRequest_Blacklist struct {
 
 func (x *AllocateRequest_Blacklist) Reset() {
 	*x = AllocateRequest_Blacklist{}
-	mi := &file_bobbin_yarn_proto_msgTypes[45]
+	mi := &file_bobbin_yarn_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2884,7 +2936,7 @@ func (x *AllocateRequest_Blacklist) String() string {
 func (*AllocateRequest_Blacklist) ProtoMessage() {}
 
 func (x *AllocateRequest_Blacklist) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[45]
+	mi := &file_bobbin_yarn_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2924,7 +2976,7 @@ type StartRequest_One struct {
 
 func (x *StartRequest_One) Reset() {
 	*x = StartRequest_One{}
-	mi := &file_bobbin_yarn_proto_msgTypes[46]
+	mi := &file_bobbin_yarn_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2936,7 +2988,7 @@ func (x *StartRequest_One) String() string {
 func (*StartRequest_One) ProtoMessage() {}
 
 func (x *StartRequest_One) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[46]
+	mi := &file_bobbin_yarn_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3018,7 +3070,7 @@ const file_bobbin_yarn_proto_rawDesc = "" +
 	"\fservice_data\x18\x03 \x03(\v2\x19.bobbin.hadoop.NamedBytesR\vserviceData\x12;\n" +
 	"\venvironment\x18\x04 \x03(\v2\x19.bobbin.hadoop.NamedBytesR\venvironment\x12\x18\n" +
 	"\acommand\x18\x05 \x03(\tR\acommand\x12&\n" +
-	"\x04acls\x18\x06 \x03(\v2\x12.bobbin.hadoop.AclR\x04acls\"\xd5\x01\n" +
+	"\x04acls\x18\x06 \x03(\v2\x12.bobbin.hadoop.AclR\x04acls\"\xb2\x02\n" +
 	"\x03Ask\x123\n" +
 	"\bpriority\x18\x01 \x01(\v2\x17.bobbin.hadoop.PriorityR\bpriority\x12\x14\n" +
 	"\x05place\x18\x02 \x01(\tR\x05place\x12'\n" +
@@ -3026,7 +3078,10 @@ const file_bobbin_yarn_proto_rawDesc = "" +
 	"\x05count\x18\x04 \x01(\x05R\x05count\x12%\n" +
 	"\x0erelax_locality\x18\x05 \x01(\bR\rrelaxLocality\x12\x1d\n" +
 	"\n" +
-	"node_label\x18\x06 \x01(\tR\tnodeLabel\"\xaf\x03\n" +
+	"node_label\x18\x06 \x01(\tR\tnodeLabel\x12:\n" +
+	"\texecution\x18\a \x01(\v2\x1c.bobbin.hadoop.Ask.ExecutionR\texecution\x1a\x1f\n" +
+	"\tExecution\x12\x12\n" +
+	"\x04type\x18\x01 \x01(\x05R\x04type\"\xaf\x03\n" +
 	"\n" +
 	"Submission\x12&\n" +
 	"\x03app\x18\x01 \x01(\v2\x14.bobbin.hadoop.AppIdR\x03app\x12\x12\n" +
@@ -3218,7 +3273,7 @@ func file_bobbin_yarn_proto_rawDescGZIP() []byte {
 	return file_bobbin_yarn_proto_rawDescData
 }
 
-var file_bobbin_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 47)
+var file_bobbin_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
 var file_bobbin_yarn_proto_goTypes = []any{
 	(*AppId)(nil),                      // 0: bobbin.hadoop.AppId
 	(*AttemptId)(nil),                  // 1: bobbin.hadoop.AttemptId
@@ -3264,10 +3319,11 @@ var file_bobbin_yarn_proto_goTypes = []any{
 	(*StartReply)(nil),                 // 41: bobbin.hadoop.StartReply
 	(*StopRequest)(nil),                // 42: bobbin.hadoop.StopRequest
 	(*StopReply)(nil),                  // 43: bobbin.hadoop.StopReply
-	(*ContainerFailure_Exception)(nil), // 44: bobbin.hadoop.ContainerFailure.Exception
-	(*AllocateRequest_Blacklist)(nil),  // 45: bobbin.hadoop.AllocateRequest.Blacklist
-	(*StartRequest_One)(nil),           // 46: bobbin.hadoop.StartRequest.One
-	(*Token)(nil),                      // 47: bobbin.hadoop.Token
+	(*Ask_Execution)(nil),              // 44: bobbin.hadoop.Ask.Execution
+	(*ContainerFailure_Exception)(nil), // 45: bobbin.hadoop.ContainerFailure.Exception
+	(*AllocateRequest_Blacklist)(nil),  // 46: bobbin.hadoop.AllocateRequest.Blacklist
+	(*StartRequest_One)(nil),           // 47: bobbin.hadoop.StartRequest.One
+	(*Token)(nil),                      // 48: bobbin.hadoop.Token
 }
 var file_bobbin_yarn_proto_depIdxs = []int32{
 	0,  // 0: bobbin.hadoop.AttemptId.app:type_name -> bobbin.hadoop.AppId
@@ -3280,60 +3336,61 @@ var file_bobbin_yarn_proto_depIdxs = []int32{
 	10, // 7: bobbin.hadoop.Launch.acls:type_name -> bobbin.hadoop.Acl
 	5,  // 8: bobbin.hadoop.Ask.priority:type_name -> bobbin.hadoop.Priority
 	4,  // 9: bobbin.hadoop.Ask.size:type_name -> bobbin.hadoop.Size
-	0,  // 10: bobbin.hadoop.Submission.app:type_name -> bobbin.hadoop.AppId
-	5,  // 11: bobbin.hadoop.Submission.priority:type_name -> bobbin.hadoop.Priority
-	11, // 12: bobbin.hadoop.Submission.master:type_name -> bobbin.hadoop.Launch
-	4,  // 13: bobbin.hadoop.Submission.size:type_name -> bobbin.hadoop.Size
-	12, // 14: bobbin.hadoop.Submission.master_asks:type_name -> bobbin.hadoop.Ask
-	4,  // 15: bobbin.hadoop.Usage.used:type_name -> bobbin.hadoop.Size
-	0,  // 16: bobbin.hadoop.Report.app:type_name -> bobbin.hadoop.AppId
-	14, // 17: bobbin.hadoop.Report.usage:type_name -> bobbin.hadoop.Usage
-	1,  // 18: bobbin.hadoop.Report.attempt:type_name -> bobbin.hadoop.AttemptId
-	5,  // 19: bobbin.hadoop.Report.priority:type_name -> bobbin.hadoop.Priority
-	3,  // 20: bobbin.hadoop.Node.id:type_name -> bobbin.hadoop.NodeId
-	4,  // 21: bobbin.hadoop.Node.used:type_name -> bobbin.hadoop.Size
-	4,  // 22: bobbin.hadoop.Node.capacity:type_name -> bobbin.hadoop.Size
-	17, // 23: bobbin.hadoop.Queue.children:type_name -> bobbin.hadoop.Queue
-	2,  // 24: bobbin.hadoop.Container.id:type_name -> bobbin.hadoop.ContainerId
-	3,  // 25: bobbin.hadoop.Container.node:type_name -> bobbin.hadoop.NodeId
-	4,  // 26: bobbin.hadoop.Container.size:type_name -> bobbin.hadoop.Size
-	5,  // 27: bobbin.hadoop.Container.priority:type_name -> bobbin.hadoop.Priority
-	47, // 28: bobbin.hadoop.Container.token:type_name -> bobbin.hadoop.Token
-	2,  // 29: bobbin.hadoop.ContainerStatus.id:type_name -> bobbin.hadoop.ContainerId
-	3,  // 30: bobbin.hadoop.NodeToken.node:type_name -> bobbin.hadoop.NodeId
-	47, // 31: bobbin.hadoop.NodeToken.token:type_name -> bobbin.hadoop.Token
-	44, // 32: bobbin.hadoop.ContainerFailure.exception:type_name -> bobbin.hadoop.ContainerFailure.Exception
-	0,  // 33: bobbin.hadoop.NewAppReply.app:type_name -> bobbin.hadoop.AppId
-	4,  // 34: bobbin.hadoop.NewAppReply.max_size:type_name -> bobbin.hadoop.Size
-	13, // 35: bobbin.hadoop.SubmitRequest.submission:type_name -> bobbin.hadoop.Submission
-	0,  // 36: bobbin.hadoop.AppRequest.app:type_name -> bobbin.hadoop.AppId
-	15, // 37: bobbin.hadoop.ReportReply.report:type_name -> bobbin.hadoop.Report
-	15, // 38: bobbin.hadoop.ListReply.reports:type_name -> bobbin.hadoop.Report
-	16, // 39: bobbin.hadoop.NodesReply.nodes:type_name -> bobbin.hadoop.Node
-	17, // 40: bobbin.hadoop.QueueReply.queue:type_name -> bobbin.hadoop.Queue
-	4,  // 41: bobbin.hadoop.RegisterReply.max_size:type_name -> bobbin.hadoop.Size
-	20, // 42: bobbin.hadoop.RegisterReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
-	12, // 43: bobbin.hadoop.AllocateRequest.asks:type_name -> bobbin.hadoop.Ask
-	2,  // 44: bobbin.hadoop.AllocateRequest.release:type_name -> bobbin.hadoop.ContainerId
-	45, // 45: bobbin.hadoop.AllocateRequest.blacklist:type_name -> bobbin.hadoop.AllocateRequest.Blacklist
-	18, // 46: bobbin.hadoop.AllocateReply.granted:type_name -> bobbin.hadoop.Container
-	19, // 47: bobbin.hadoop.AllocateReply.completed:type_name -> bobbin.hadoop.ContainerStatus
-	4,  // 48: bobbin.hadoop.AllocateReply.headroom:type_name -> bobbin.hadoop.Size
-	16, // 49: bobbin.hadoop.AllocateReply.changed_nodes:type_name -> bobbin.hadoop.Node
-	20, // 50: bobbin.hadoop.AllocateReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
-	47, // 51: bobbin.hadoop.AllocateReply.master_token:type_name -> bobbin.hadoop.Token
-	46, // 52: bobbin.hadoop.StartRequest.containers:type_name -> bobbin.hadoop.StartRequest.One
-	9,  // 53: bobbin.hadoop.StartReply.service_data:type_name -> bobbin.hadoop.NamedBytes
-	21, // 54: bobbin.hadoop.StartReply.failures:type_name -> bobbin.hadoop.ContainerFailure
-	2,  // 55: bobbin.hadoop.StopRequest.containers:type_name -> bobbin.hadoop.ContainerId
-	21, // 56: bobbin.hadoop.StopReply.failures:type_name -> bobbin.hadoop.ContainerFailure
-	11, // 57: bobbin.hadoop.StartRequest.One.launch:type_name -> bobbin.hadoop.Launch
-	47, // 58: bobbin.hadoop.StartRequest.One.token:type_name -> bobbin.hadoop.Token
-	59, // [59:59] is the sub-list for method output_type
-	59, // [59:59] is the sub-list for method input_type
-	59, // [59:59] is the sub-list for extension type_name
-	59, // [59:59] is the sub-list for extension extendee
-	0,  // [0:59] is the sub-list for field type_name
+	44, // 10: bobbin.hadoop.Ask.execution:type_name -> bobbin.hadoop.Ask.Execution
+	0,  // 11: bobbin.hadoop.Submission.app:type_name -> bobbin.hadoop.AppId
+	5,  // 12: bobbin.hadoop.Submission.priority:type_name -> bobbin.hadoop.Priority
+	11, // 13: bobbin.hadoop.Submission.master:type_name -> bobbin.hadoop.Launch
+	4,  // 14: bobbin.hadoop.Submission.size:type_name -> bobbin.hadoop.Size
+	12, // 15: bobbin.hadoop.Submission.master_asks:type_name -> bobbin.hadoop.Ask
+	4,  // 16: bobbin.hadoop.Usage.used:type_name -> bobbin.hadoop.Size
+	0,  // 17: bobbin.hadoop.Report.app:type_name -> bobbin.hadoop.AppId
+	14, // 18: bobbin.hadoop.Report.usage:type_name -> bobbin.hadoop.Usage
+	1,  // 19: bobbin.hadoop.Report.attempt:type_name -> bobbin.hadoop.AttemptId
+	5,  // 20: bobbin.hadoop.Report.priority:type_name -> bobbin.hadoop.Priority
+	3,  // 21: bobbin.hadoop.Node.id:type_name -> bobbin.hadoop.NodeId
+	4,  // 22: bobbin.hadoop.Node.used:type_name -> bobbin.hadoop.Size
+	4,  // 23: bobbin.hadoop.Node.capacity:type_name -> bobbin.hadoop.Size
+	17, // 24: bobbin.hadoop.Queue.children:type_name -> bobbin.hadoop.Queue
+	2,  // 25: bobbin.hadoop.Container.id:type_name -> bobbin.hadoop.ContainerId
+	3,  // 26: bobbin.hadoop.Container.node:type_name -> bobbin.hadoop.NodeId
+	4,  // 27: bobbin.hadoop.Container.size:type_name -> bobbin.hadoop.Size
+	5,  // 28: bobbin.hadoop.Container.priority:type_name -> bobbin.hadoop.Priority
+	48, // 29: bobbin.hadoop.Container.token:type_name -> bobbin.hadoop.Token
+	2,  // 30: bobbin.hadoop.ContainerStatus.id:type_name -> bobbin.hadoop.ContainerId
+	3,  // 31: bobbin.hadoop.NodeToken.node:type_name -> bobbin.hadoop.NodeId
+	48, // 32: bobbin.hadoop.NodeToken.token:type_name -> bobbin.hadoop.Token
+	45, // 33: bobbin.hadoop.ContainerFailure.exception:type_name -> bobbin.hadoop.ContainerFailure.Exception
+	0,  // 34: bobbin.hadoop.NewAppReply.app:type_name -> bobbin.hadoop.AppId
+	4,  // 35: bobbin.hadoop.NewAppReply.max_size:type_name -> bobbin.hadoop.Size
+	13, // 36: bobbin.hadoop.SubmitRequest.submission:type_name -> bobbin.hadoop.Submission
+	0,  // 37: bobbin.hadoop.AppRequest.app:type_name -> bobbin.hadoop.AppId
+	15, // 38: bobbin.hadoop.ReportReply.report:type_name -> bobbin.hadoop.Report
+	15, // 39: bobbin.hadoop.ListReply.reports:type_name -> bobbin.hadoop.Report
+	16, // 40: bobbin.hadoop.NodesReply.nodes:type_name -> bobbin.hadoop.Node
+	17, // 41: bobbin.hadoop.QueueReply.queue:type_name -> bobbin.hadoop.Queue
+	4,  // 42: bobbin.hadoop.RegisterReply.max_size:type_name -> bobbin.hadoop.Size
+	20, // 43: bobbin.hadoop.RegisterReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
+	12, // 44: bobbin.hadoop.AllocateRequest.asks:type_name -> bobbin.hadoop.Ask
+	2,  // 45: bobbin.hadoop.AllocateRequest.release:type_name -> bobbin.hadoop.ContainerId
+	46, // 46: bobbin.hadoop.AllocateRequest.blacklist:type_name -> bobbin.hadoop.AllocateRequest.Blacklist
+	18, // 47: bobbin.hadoop.AllocateReply.granted:type_name -> bobbin.hadoop.Container
+	19, // 48: bobbin.hadoop.AllocateReply.completed:type_name -> bobbin.hadoop.ContainerStatus
+	4,  // 49: bobbin.hadoop.AllocateReply.headroom:type_name -> bobbin.hadoop.Size
+	16, // 50: bobbin.hadoop.AllocateReply.changed_nodes:type_name -> bobbin.hadoop.Node
+	20, // 51: bobbin.hadoop.AllocateReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
+	48, // 52: bobbin.hadoop.AllocateReply.master_token:type_name -> bobbin.hadoop.Token
+	47, // 53: bobbin.hadoop.StartRequest.containers:type_name -> bobbin.hadoop.StartRequest.One
+	9,  // 54: bobbin.hadoop.StartReply.service_data:type_name -> bobbin.hadoop.NamedBytes
+	21, // 55: bobbin.hadoop.StartReply.failures:type_name -> bobbin.hadoop.ContainerFailure
+	2,  // 56: bobbin.hadoop.StopRequest.containers:type_name -> bobbin.hadoop.ContainerId
+	21, // 57: bobbin.hadoop.StopReply.failures:type_name -> bobbin.hadoop.ContainerFailure
+	11, // 58: bobbin.hadoop.StartRequest.One.launch:type_name -> bobbin.hadoop.Launch
+	48, // 59: bobbin.hadoop.StartRequest.One.token:type_name -> bobbin.hadoop.Token
+	60, // [60:60] is the sub-list for method output_type
+	60, // [60:60] is the sub-list for method input_type
+	60, // [60:60] is the sub-list for extension type_name
+	60, // [60:60] is the sub-list for extension extendee
+	0,  // [0:60] is the sub-list for field type_name
 }
 
 func init() { file_bobbin_yarn_proto_init() }
@@ -3348,7 +3405,7 @@ func file_bobbin_yarn_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_yarn_proto_rawDesc), len(file_bobbin_yarn_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   47,
+			NumMessages:   48,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
