@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# Installs Java, Hadoop's jars and this cluster's own helpers. All of it is cached.
+
+PATH=$PATH:/usr/sbin:/sbin
+
+# need COMMAND DEBIAN_PACKAGE
+need() { "$support/../require" "$1" "$2"; }
+
+# Hadoop runs on Java 17 from 3.4 on; older lines need Java 8.
+wants_java_8() { [[ $version =~ ^(2\.|3\.[0-3]\.) ]]; }
+
+find_java() {
+  if [[ -n ${BOBBIN_JAVA_HOME:-} ]]; then
+    java_home=$BOBBIN_JAVA_HOME
+  elif wants_java_8; then
+    java_home=$cache/java-8
+    if [[ ! -x $java_home/bin/javac ]]; then
+      command -v micromamba >/dev/null ||
+        die "Hadoop $version needs Java 8: set BOBBIN_JAVA_HOME to such a JDK, or install micromamba, which can fetch one"
+      micromamba create --quiet --yes --always-copy --prefix "$java_home" --channel conda-forge openjdk=8 >&2
+    fi
+  else
+    need javac openjdk-17-jdk-headless
+    java_home=$(dirname "$(dirname "$(readlink -f "$(command -v javac)")")")
+  fi
+  [[ -x $java_home/bin/javac ]] || die "$java_home is not a JDK; set BOBBIN_JAVA_HOME to one"
+}
+
+# hadoop_classpath HADOOP_HOME
+hadoop_classpath() {
+  local share=$1/share/hadoop
+  echo "$share/common/*:$share/common/lib/*:$share/hdfs/*:$share/yarn/*:$share/mapreduce/*:$share/tools/lib/*"
+}
+
+streaming_jar() {
+  if $force_local; then read_requested_settings; fi
+  echo "$hadoop_home/share/hadoop/tools/lib/hadoop-streaming-$version.jar"
+}
+
+# Lays Maven's jars out as Apache's tarball does.
+install_hadoop() {
+  find_java
+  [[ -d $hadoop_home ]] && return
+  need mvn maven
+  say "fetching Hadoop $version with Maven"
+  mkdir -p "$cache"
+  local work share
+  work=$(mktemp -d "$cache/fetch.XXXXXX")
+  share=$work/home/share/hadoop
+  mkdir -p "$share"/{common/lib,hdfs,yarn,mapreduce,tools/lib}
+  cp "$support/pom.xml" "$work"
+  if ! mvn --batch-mode --quiet --file "$work/pom.xml" -Dhadoop.version="$version" \
+    -DoutputDirectory="$share/common/lib" dependency:copy-dependencies >&2; then
+    rm -rf "$work"
+    die "Maven could not fetch Hadoop $version; check the version and Maven's access to its repository"
+  fi
+  mv "$share"/common/lib/hadoop-common-* "$share/common"
+  mv "$share"/common/lib/hadoop-hdfs-* "$share/hdfs"
+  mv "$share"/common/lib/hadoop-yarn-* "$share/yarn"
+  mv "$share"/common/lib/hadoop-mapreduce-* "$share/mapreduce"
+  mv "$share"/common/lib/hadoop-streaming-* "$share/tools/lib"
+  # Of two installs at once, the first to finish wins.
+  mv -T "$work/home" "$hadoop_home" 2>/dev/null || [[ -d $hadoop_home ]]
+  rm -rf "$work"
+}
+
+# Builds loopback.c and java/ into $helpers, a folder named after their content.
+install_helpers() {
+  helpers=$hadoop_home/helpers-$(cat "$support/loopback.c" "$support"/java/*.java | cksum | cut -d' ' -f1)
+  [[ -d $helpers ]] && return
+  need gcc "gcc libc6-dev"
+  local work source
+  work=$(mktemp -d "$cache/build.XXXXXX")
+  mkdir "$work/helpers"
+  gcc -O2 -Wall -Wextra -Werror -shared -fPIC -o "$work/helpers/loopback.so" "$support/loopback.c" -ldl
+  for source in SecureIOUtils Prepare; do
+    mkdir "$work/$source"
+    "$java_home/bin/javac" -proc:none -cp "$(hadoop_classpath "$hadoop_home")" -d "$work/$source" "$support/java/$source.java"
+    "$java_home/bin/jar" cf "$work/helpers/$source.jar" -C "$work/$source" .
+  done
+  mv -T "$work/helpers" "$helpers" 2>/dev/null || [[ -d $helpers ]]
+  rm -rf "$work"
+}

@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# Where things are kept, and the settings of the cluster that is up or about to start.
+
+die() {
+  echo "cluster: $*" >&2
+  exit 1
+}
+
+say() { echo "cluster: $*" >&2; }
+
+# Not under $HOME, which the unprivileged daemons of a root user could not read.
+root=${BOBBIN_CLUSTER_DIR:-/var/tmp/bobbin-cluster-$(id -u)}
+[[ $root =~ ^/[A-Za-z0-9_./-]+$ ]] ||
+  die "BOBBIN_CLUSTER_DIR must be an absolute path of letters, digits and _./- (it goes into Hadoop's class paths)"
+mkdir -p "$root"
+[[ -O $root ]] || die "$root belongs to another user; set BOBBIN_CLUSTER_DIR to a folder of your own"
+cache=${BOBBIN_CLUSTER_CACHE:-$root/cache}
+state=$root/state
+
+realm=BOBBIN.TEST
+test_user=alice
+
+# The settings that `up` records, so that later commands need none of them.
+recorded=(variant version protection token_seconds)
+
+read_requested_settings() {
+  variant=${1:-}
+  version=${BOBBIN_HADOOP_VERSION:-3.4.2}
+  protection=${BOBBIN_CLUSTER_PROTECTION:-privacy}
+  token_seconds=${BOBBIN_CLUSTER_TOKEN_SECONDS:-30}
+  [[ $version =~ ^[23]\.[0-9]+\.[0-9]+$ ]] || die "BOBBIN_HADOOP_VERSION is '$version'; give a release such as 3.4.2"
+  [[ $protection =~ ^(authentication|integrity|privacy)$ ]] ||
+    die "BOBBIN_CLUSTER_PROTECTION is '$protection'; choose authentication, integrity or privacy"
+  [[ $token_seconds =~ ^[1-9][0-9]*$ ]] || die "BOBBIN_CLUSTER_TOKEN_SECONDS is '$token_seconds'; give a number of seconds"
+  hadoop_home=$cache/hadoop-$version
+}
+
+print_settings() {
+  local name
+  for name in "${recorded[@]}"; do printf '%s=%q\n' "$name" "${!name}"; done
+}
+
+read_recorded_settings() {
+  # shellcheck source=/dev/null
+  source "$state/settings"
+  hadoop_home=$cache/hadoop-$version
+}
+
+# The marker holds the boot's ID, because the state folder outlives a reboot.
+cluster_is_up() { [[ -f $state/ready && $(<"$state/ready") == "$(</proc/sys/kernel/random/boot_id)" ]]; }
+
+require_cluster() { cluster_is_up || die "no cluster is up; run integration/cluster up"; }
+
+read_requested_settings
+if cluster_is_up; then read_recorded_settings; fi
