@@ -1,0 +1,66 @@
+package builtin
+
+import (
+	"bobbin/conf"
+	"bobbin/internal/writable"
+)
+
+// A Reducer, which may also serve as a combiner, is given each group as Begin, an Add for each
+// value, and End.
+type Reducer interface {
+	Begin(key []byte) error
+	Add(value []byte, emit Emit) error
+	End(emit Emit) error
+	Kinds() (key, value writable.Kind)
+}
+
+// NewReducer returns the reducer or combiner of a class, for input of the given kinds.
+func NewReducer(job *conf.Job, class string, key, value writable.Kind) (Reducer, error) {
+	switch class {
+	case IdentityReducer:
+		return &identityReducer{group{kinds: kinds{key, value}}}, nil
+	case libPackage + "LongSumReducer":
+		if value != writable.Long {
+			return nil, wrongKind("LongSumReducer", "values", value, writable.Long)
+		}
+		return &sumReducer{group: group{kinds: kinds{key, value}}}, nil
+	case fieldSelectionClass:
+		return newFieldReducer(job, key, value)
+	case aggregateReducerClass, aggregateCombinerClass:
+		return newAggregateReducer(job, class == aggregateCombinerClass, key, value)
+	}
+	return nil, needsJava("reducer or combiner", class)
+}
+
+// group keeps the current key.
+type group struct {
+	kinds
+	current []byte
+}
+
+func (g *group) Begin(key []byte) error {
+	g.current = append(g.current[:0], key...)
+	return nil
+}
+
+type identityReducer struct{ group }
+
+func (r *identityReducer) Add(value []byte, emit Emit) error { return emit(r.current, value) }
+
+func (r *identityReducer) End(Emit) error { return nil }
+
+type sumReducer struct {
+	group
+	sum     int64
+	payload []byte
+}
+
+func (r *sumReducer) Add(value []byte, _ Emit) error {
+	r.sum += writable.Long.Integer(value)
+	return nil
+}
+
+func (r *sumReducer) End(emit Emit) error {
+	r.payload, r.sum = writable.AppendLong(r.payload[:0], r.sum), 0
+	return emit(r.current, r.payload)
+}

@@ -1,0 +1,62 @@
+package keyfield
+
+import "bytes"
+
+// locate returns the bounds of a part in key, as KeyFieldHelper finds them. The end may lie before
+// the beginning, and "-k1.0" begins at -1.
+func (s *Spec) locate(key []byte, p *part) (begin, end int, found bool) {
+	// KeyFieldHelper resumes its search one byte into a separator but also skips the separator's
+	// whole length, so with a longer separator each field drifts further to the right.
+	drift := len(s.separator) - 1
+	begin, end = 0, len(key)
+	for field, from := 1, 0; ; field++ {
+		start := from + (field-1)*drift
+		if field == p.beginField {
+			if p.beginChar > len(key)-start {
+				return 0, 0, false
+			}
+			begin = start + p.beginChar - 1
+			if field > p.endField {
+				return begin, end, true
+			}
+		}
+		length := s.indexSeparator(key[from:])
+		isLast := length < 0
+		if isLast {
+			length = len(key) - from
+		}
+		if field == p.endField {
+			taken := length
+			if p.endChar > 0 {
+				taken = min(p.endChar, len(key))
+			}
+			end = min(start+taken, len(key))
+		}
+		if isLast || field >= p.beginField && field >= p.endField {
+			return begin, end, field >= p.beginField
+		}
+		from += length + 1
+	}
+}
+
+func (s *Spec) indexSeparator(text []byte) int {
+	if len(s.separator) == 1 {
+		return bytes.IndexByte(text, s.separator[0])
+	}
+	return bytes.Index(text, s.separator)
+}
+
+// Hash returns KeyFieldBasedPartitioner's hash of the parts of key.
+func (s *Spec) Hash(key []byte) int32 {
+	var hash int32
+	for i := range s.parts {
+		begin, end, found := s.locate(key, &s.parts[i])
+		if !found || begin < 0 || end < begin {
+			continue
+		}
+		for _, b := range key[begin:end] {
+			hash = 31*hash + int32(int8(b))
+		}
+	}
+	return hash
+}
