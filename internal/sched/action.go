@@ -30,7 +30,8 @@ type Release struct{ Worker string }
 
 // Want replaces the request for containers. It counts those beyond the workers
 // that are up and the containers in Capacity.Starting, and comes only when the
-// counts change.
+// counts change. The ResourceManager counts a request down as it grants, so the
+// master sends the latest Want again after any reply that held containers.
 type Want struct {
 	Maps, Reduces int
 	// Hosts says how many waiting maps have their input on each host. It is

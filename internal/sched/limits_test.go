@@ -1,0 +1,36 @@
+package sched
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"bobbin/conf"
+)
+
+func TestEndlessPreemptionEndsTheJob(t *testing.T) {
+	script := "job maps=1\n"
+	for i := range maxLosses {
+		script += fmt.Sprintf("up w%d on a\npreempted w%d\n", i, i)
+	}
+	want := "preempted w99\n    job failed with m0.99: task m_000000 was preempted or lost with its node 100 times"
+	if got := play(t, script); !strings.Contains(got, want) {
+		t.Errorf("the transcript lacks %q:\n%s", want, got)
+	}
+}
+
+func TestContainersThatNeverStartEndTheJob(t *testing.T) {
+	got := play(t, "job maps=1\n"+strings.Repeat("launch-failed a\n", maxLaunchFailures))
+	if !strings.HasSuffix(got, "job failed: 20 containers in a row failed to start\n") {
+		t.Error(got)
+	}
+}
+
+func TestConfigureRefusesAShareAboveOne(t *testing.T) {
+	const name = "mapreduce.job.reduce.slowstart.completedmaps"
+	props := conf.New()
+	props.Set(name, "80", "-D")
+	if _, err := Configure(&conf.Job{Props: props}, nil); err == nil || !strings.Contains(err.Error(), name) {
+		t.Errorf("got %v", err)
+	}
+}
