@@ -1,0 +1,192 @@
+package format
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"io/fs"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"bobbin/hdfsio"
+	"bobbin/internal/writable"
+)
+
+const (
+	maxOpenFiles  = 16
+	maxFolders    = 100_000 // for one task
+	maxFolderName = 255
+	maxFolderPath = 1024
+	keyedBudget   = 16 << 20
+)
+
+// A keyedWriter writes each record into the folder that its key names. It holds
+// records back by key, so that keys in any order make few files. A file that had
+// to be closed for another is continued as name-1, name-2 and so on.
+type keyedWriter struct {
+	out     *Output
+	fs      hdfsio.FS
+	target  Target // for the files
+	keyKind writable.Kind
+	name    string
+
+	folders map[string]*folder // by key
+	waiting []*folder
+	held    int
+	budget  int
+	open    []*folder
+	written int64 // to closed files
+	err     error
+}
+
+type folder struct {
+	key    []byte
+	path   string
+	values []byte // each after its length as a uvarint
+	file   Writer
+	files  int
+}
+
+func newKeyedWriter(out *Output, fsys hdfsio.FS, target Target, name string) *keyedWriter {
+	w := &keyedWriter{out: out, fs: fsys, target: target, keyKind: target.Key, name: name, folders: map[string]*folder{}, budget: keyedBudget}
+	if out.container == textFile {
+		w.target.Key = writable.Null // the folder says it
+	}
+	return w
+}
+
+func (w *keyedWriter) Write(key, value []byte) error {
+	f := w.folders[string(key)]
+	if f == nil && w.err == nil {
+		f, w.err = w.addFolder(key)
+	}
+	if w.err != nil {
+		return w.err
+	}
+	if len(value) >= w.budget {
+		w.flush()
+		w.write(f, value)
+		return w.err
+	}
+	if len(f.values) == 0 {
+		w.waiting = append(w.waiting, f)
+	}
+	w.held -= cap(f.values)
+	f.values = append(binary.AppendUvarint(f.values, uint64(len(value))), value...)
+	if w.held += cap(f.values); w.held >= w.budget {
+		w.flush()
+	}
+	return w.err
+}
+
+func (w *keyedWriter) addFolder(key []byte) (*folder, error) {
+	if len(w.folders) == maxFolders {
+		return nil, fmt.Errorf("%s: a task may write %d folders at most; use a coarser key or more reducers", byKeyProperty, maxFolders)
+	}
+	path, err := folderPath(w.keyKind.AppendText(nil, key[:min(len(key), maxFolderPath+1)]))
+	if err != nil {
+		return nil, err
+	}
+	f := &folder{key: bytes.Clone(key), path: path}
+	w.folders[string(key)] = f
+	return f, nil
+}
+
+func (w *keyedWriter) flush() {
+	for _, f := range w.waiting {
+		for values := f.values; len(values) > 0 && w.err == nil; {
+			n, size := binary.Uvarint(values)
+			w.write(f, values[size:][:n])
+			values = values[size:][n:]
+		}
+		f.values = nil
+	}
+	w.waiting, w.held = w.waiting[:0], 0
+}
+
+func (w *keyedWriter) write(f *folder, value []byte) {
+	if f.file == nil && len(w.open) == maxOpenFiles {
+		w.closeNewest() // folders come round in turn, so the oldest is needed soonest
+	}
+	if w.err != nil {
+		return
+	}
+	if f.file == nil {
+		name := f.path + "/" + w.name
+		if f.files > 0 {
+			name = fmt.Sprintf("%s-%d", name, f.files)
+		}
+		f.file, f.files, w.open = w.out.newFileWriter(w.fs, w.target, name), f.files+1, append(w.open, f)
+	}
+	w.err = f.file.Write(f.key, value)
+}
+
+func (w *keyedWriter) closeNewest() {
+	f := w.open[len(w.open)-1]
+	w.err = cmp.Or(w.err, f.file.Close())
+	w.written += f.file.BytesWritten()
+	w.open, f.file = w.open[:len(w.open)-1], nil
+}
+
+func (w *keyedWriter) BytesWritten() int64 {
+	written := w.written
+	for _, f := range w.open {
+		written += f.file.BytesWritten()
+	}
+	return written
+}
+
+func (w *keyedWriter) Close() error {
+	if w.folders == nil {
+		return nil
+	}
+	for w.flush(); len(w.open) > 0; {
+		w.closeNewest()
+	}
+	err := w.err
+	w.folders, w.err = nil, cmp.Or(err, fs.ErrClosed)
+	return err
+}
+
+// folderPath gives each key a relative path of its own. A slash between two
+// names nests them. Whatever could climb out, hide a folder, pass for a part
+// file or upset a glob is written as %XX.
+func folderPath(key []byte) (string, error) {
+	if len(key) == 0 {
+		return "%empty", nil
+	}
+	names := strings.Split(string(key), "/")
+	if key[0] == '/' || key[len(key)-1] == '/' || bytes.Contains(key, []byte("//")) {
+		names = []string{string(key)}
+	}
+	longest := 0
+	for i, name := range names {
+		names[i] = escapeName(name)
+		longest = max(longest, len(names[i]))
+	}
+	path := strings.Join(names, "/")
+	if longest > maxFolderName || len(path) > maxFolderPath {
+		return "", fmt.Errorf("%s: the key %.60q is too long for a folder, which may have %d bytes in a name and %d in all; is a tab missing after it?",
+			byKeyProperty, key, maxFolderName, maxFolderPath)
+	}
+	return path, nil
+}
+
+func escapeName(name string) string {
+	reserved := name[0] == '.' || name[0] == '_' || strings.HasPrefix(strings.ToLower(name), "part-")
+	var escaped []byte
+	for ; name != ""; reserved = false {
+		r, size := utf8.DecodeRuneInString(name)
+		if reserved || r == utf8.RuneError || unicode.IsControl(r) || strings.ContainsRune(`%/\:*?[]{},`, r) {
+			for _, b := range []byte(name[:size]) {
+				escaped = fmt.Appendf(escaped, "%%%02X", b)
+			}
+		} else {
+			escaped = append(escaped, name[:size]...)
+		}
+		name = name[size:]
+	}
+	return string(escaped)
+}

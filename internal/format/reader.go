@@ -1,0 +1,140 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"bobbin/hdfsio"
+	"bobbin/internal/writable"
+)
+
+// records is one format's view of one source.
+type records interface {
+	kinds() (key, value writable.Kind)
+	next() (key, value []byte, err error)
+}
+
+// Open returns a Reader for one of the splits that Splits planned.
+func (in *Input) Open(fsys hdfsio.FS, split hdfsio.Split) (Reader, error) {
+	if len(split.Parts) == 0 {
+		return nil, errors.New("the split names no file")
+	}
+	r := &splitReader{input: in, fs: fsys, parts: split.Parts}
+	for _, part := range split.Parts {
+		r.size += part.Length
+	}
+	if err := r.openPart(); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	r.key, r.value = r.records.kinds()
+	if text, ok := r.records.(*textRecords); ok && text.plain() {
+		return blockReader{r}, nil
+	}
+	return r, nil
+}
+
+// A splitReader reads the parts of a split one after the other.
+type splitReader struct {
+	input      *Input
+	fs         hdfsio.FS
+	parts      []hdfsio.Part // not yet opened
+	source     source
+	open       bool
+	records    records
+	key, value writable.Kind
+	err        error
+
+	size                     int64
+	done, bytesRead, skipped int64 // of the parts before this one
+}
+
+func (r *splitReader) openPart() (err error) {
+	r.done += r.source.part.Length
+	r.bytesRead += r.source.bytesRead
+	r.skipped += r.source.skipped
+	r.source, r.parts = source{fs: r.fs, part: r.parts[0], start: unknown}, r.parts[1:]
+	if r.source.file, err = r.fs.Open(r.source.part.Path); err != nil {
+		return err
+	}
+	r.open = true
+	if r.records, err = r.input.open(&r.source); err != nil {
+		return r.describe(err)
+	}
+	return nil
+}
+
+func (r *splitReader) describe(err error) error {
+	path, offset := r.Position()
+	if r.source.codec != nil {
+		return fmt.Errorf("reading %s at offset %d after decompression: %w", path, offset, err)
+	}
+	return fmt.Errorf("reading %s at offset %d: %w", path, offset, err)
+}
+
+// advance deals with the end or failure of a part, and returns what stops the reader, if anything.
+func (r *splitReader) advance(err error) error {
+	if err != io.EOF {
+		return r.describe(err)
+	}
+	if len(r.parts) == 0 {
+		return io.EOF
+	}
+	if err := errors.Join(r.closePart(), r.openPart()); err != nil {
+		return err
+	}
+	if key, value := r.records.kinds(); key != r.key || value != r.value {
+		return r.describe(fmt.Errorf("it holds %v and %v, but the files combined with it hold %v and %v", key, value, r.key, r.value))
+	}
+	return nil
+}
+
+func (r *splitReader) Next() (key, value []byte, err error) {
+	for r.err == nil {
+		if key, value, err = r.records.next(); err == nil {
+			return key, value, nil
+		}
+		r.err = r.advance(err)
+	}
+	return nil, nil, r.err
+}
+
+func (r *splitReader) Kinds() (key, value writable.Kind) { return r.key, r.value }
+func (r *splitReader) BytesRead() int64                  { return r.bytesRead + r.source.bytesRead }
+func (r *splitReader) Skipped() int64                    { return r.skipped + r.source.skipped }
+func (r *splitReader) Position() (string, int64)         { return r.source.part.Path, r.source.offset() }
+
+func (r *splitReader) Progress() float64 {
+	if r.err == io.EOF || r.size == 0 {
+		return 1
+	}
+	return float64(r.done+r.source.done()) / float64(r.size)
+}
+
+func (r *splitReader) closePart() error {
+	if !r.open {
+		return nil
+	}
+	r.open = false
+	return r.source.close()
+}
+
+func (r *splitReader) Close() error {
+	if r.err == nil {
+		r.err = fs.ErrClosed
+	}
+	return r.closePart()
+}
+
+type blockReader struct{ *splitReader }
+
+func (r blockReader) NextLines() (block []byte, records int, err error) {
+	for r.err == nil {
+		if block, records, err = r.records.(*textRecords).nextLines(); err == nil {
+			return block, records, nil
+		}
+		r.err = r.advance(err)
+	}
+	return nil, 0, r.err
+}

@@ -1,0 +1,150 @@
+package format
+
+import (
+	"fmt"
+	"io"
+	"math"
+
+	"bobbin/hdfsio"
+	"bobbin/internal/codec"
+)
+
+const unknown = math.MaxInt64
+
+// A source is an open part of a split, seen through a window.
+//
+// Positions count plain bytes. In a compressed file they count from wherever
+// decompression began, and start and end are unknown until the first block at
+// or after each has been read. Since that is before its data reaches the
+// window, they may be compared with any position that the window holds.
+type source struct {
+	window
+	fs   hdfsio.FS
+	part hdfsio.Part
+	file hdfsio.File
+
+	codec      *codec.Codec
+	decoder    io.ReadCloser
+	decoded    int64
+	start, end int64
+	// plainOffsets means that the part counts plain bytes even in a compressed file.
+	plainOffsets bool
+
+	atFileStart bool  // reading began there
+	fileOffset  int64 // of the next read
+	bytesRead   int64
+	skipped     int64
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// seek begins reading at an offset of the file.
+func (s *source) seek(offset int64) error {
+	if offset = max(offset, 0); offset != s.fileOffset {
+		if _, err := s.file.Seek(offset, io.SeekStart); err != nil {
+			return err
+		}
+	}
+	s.closeDecoder()
+	s.fileOffset, s.atFileStart, s.decoded = offset, offset == 0, 0
+	switch {
+	case s.codec == nil:
+		s.start, s.end = s.part.Offset, s.part.Offset+s.part.Length
+		s.reset(readerFunc(s.readFile), offset)
+		return nil
+	case s.plainOffsets:
+		s.start, s.end = s.part.Offset, s.part.Offset+s.part.Length
+		s.decoder = s.codec.NewReader(readerFunc(s.readFile))
+	case s.codec.Splittable():
+		s.start, s.end = unknown, unknown
+		s.decoder = s.codec.NewSplitReader(readerFunc(s.readFile), offset, s.enterBlock)
+	default:
+		s.start, s.end = 0, unknown
+		s.decoder = s.codec.NewReader(readerFunc(s.readFile))
+	}
+	if s.part.Offset == 0 {
+		s.start = 0
+	}
+	s.reset(readerFunc(s.readDecoded), 0)
+	return nil
+}
+
+// seekBack begins further and further before the part, until the start of the
+// file or until align finds a place, not after the part's start, from which
+// records are certain to be cut as they are when the whole file is read.
+func (s *source) seekBack(distance int64, align func() (bool, error)) error {
+	for ; ; distance *= 4 {
+		if err := s.seek(s.part.Offset - distance); err != nil || s.atFileStart {
+			return err
+		}
+		found, err := align()
+		switch {
+		case err == io.EOF && s.start == unknown:
+			return io.EOF // no block starts in this part
+		case err != nil && err != io.EOF:
+			return err
+		case found && s.position() <= s.start:
+			return nil
+		}
+	}
+}
+
+func (s *source) readFile(p []byte) (int, error) {
+	end := s.part.Offset + s.part.Length
+	// Little is needed beyond the end, as a rule.
+	n, err := s.file.Read(p[:min(int64(len(p)), max(end-s.fileOffset, s.fileOffset-end, 4<<10))])
+	s.fileOffset += int64(n)
+	s.bytesRead += int64(n)
+	if err == io.EOF && s.fileOffset < end && (s.codec == nil || !s.plainOffsets) {
+		err = fmt.Errorf("the file ends at byte %d but had at least %d when the job began", s.fileOffset, end)
+	}
+	return n, err
+}
+
+func (s *source) readDecoded(p []byte) (int, error) {
+	n, err := s.decoder.Read(p)
+	s.decoded += int64(n)
+	return n, err
+}
+
+func (s *source) enterBlock(offset int64) {
+	if offset >= s.part.Offset {
+		s.start = min(s.start, s.decoded)
+	}
+	if offset >= s.part.Offset+s.part.Length {
+		s.end = min(s.end, s.decoded)
+	}
+}
+
+// offset is the position as LineRecordReader reports it: the part's offset in
+// the file plus the plain bytes since.
+func (s *source) offset() int64 {
+	if s.start == unknown {
+		return s.part.Offset
+	}
+	return s.part.Offset + s.position() - s.start
+}
+
+// done returns how many of the part's bytes are behind the reader.
+func (s *source) done() int64 {
+	at := s.fileOffset
+	if s.codec == nil || s.plainOffsets {
+		at = s.position()
+	}
+	return min(max(at-s.part.Offset, 0), s.part.Length)
+}
+
+func (s *source) closeDecoder() {
+	if s.decoder != nil {
+		_ = s.decoder.Close() // only releases memory
+		s.decoder = nil
+	}
+}
+
+func (s *source) close() error {
+	s.release()
+	s.closeDecoder()
+	return s.file.Close()
+}

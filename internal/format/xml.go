@@ -1,0 +1,227 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+
+	"bobbin/conf"
+	"bobbin/internal/writable"
+)
+
+const (
+	xmlPrefix  = "stream.recordreader."
+	cdataOpen  = "CDATA["
+	cdataClose = "]]>"
+	// patternReach is the longest match that a pattern is sure to be given.
+	patternReach = 16 << 10
+)
+
+// A mark is the text, or with slowmatch the pattern, at one end of a record.
+type mark struct {
+	text    []byte
+	pattern *regexp.Regexp
+	reach   int // how many bytes from its start decide a match
+}
+
+func (m *mark) find(data []byte) (lo, hi int) {
+	if m.pattern == nil {
+		lo = bytes.Index(data, m.text)
+		return lo, lo + len(m.text)
+	}
+	if at := m.pattern.FindIndex(data); at != nil {
+		return at[0], at[1]
+	}
+	return -1, -1
+}
+
+type xmlSettings struct {
+	begin, end mark
+	// maxCDATA is 0 unless CDATA sections hide marks. It bounds how far a
+	// reader must look back to know whether it is inside one.
+	maxCDATA int64
+}
+
+func readXMLSettings(r *conf.Reader) (*xmlSettings, error) {
+	x := new(xmlSettings)
+	if r.Bool(xmlPrefix+"slowmatch", false) {
+		x.maxCDATA = max(4<<20, r.Int64(xmlPrefix+"lookahead", 2*r.Int64(xmlPrefix+"maxrec", 0)), r.Int64(xmlPrefix+"maxrec", 0))
+	}
+	for i, m := range []*mark{&x.begin, &x.end} {
+		property := xmlPrefix + []string{"begin", "end"}[i]
+		text := r.Raw(property, "")
+		if *m = (mark{text: []byte(text), reach: len(text)}); text == "" {
+			r.Reject(property, "set, as in -inputreader 'StreamXmlRecordReader,begin=<page>,end=</page>'")
+		} else if x.maxCDATA > 0 {
+			pattern, err := regexp.Compile(text)
+			if err != nil {
+				return nil, &conf.NeedsJavaError{Reason: fmt.Sprintf("%s is no RE2 pattern (%v)", property, err)}
+			}
+			if m.pattern, m.reach = pattern, patternReach; pattern.MatchString("") {
+				r.Reject(property, "a pattern that does not match empty text")
+			}
+		}
+	}
+	return x, nil
+}
+
+// xmlRecords does the work of StreamXmlRecordReader. A record runs from a begin
+// mark through the first end mark that starts no earlier, and belongs to the
+// part in which it starts.
+type xmlRecords struct {
+	*xmlSettings
+	src      *source
+	limit    int64
+	isSplit  bool // other readers share the file
+	finished bool
+}
+
+func (in *Input) openXML(src *source) (_ records, err error) {
+	if src.codec, err = in.codecs.ForFile(src.part.Path); err != nil {
+		return nil, err
+	}
+	x := &xmlRecords{xmlSettings: in.xml, src: src, limit: in.limit}
+	if x.maxCDATA > 0 {
+		file, err := src.fs.Stat(src.part.Path)
+		if err != nil {
+			return nil, err
+		}
+		x.isSplit = src.part.Length < file.Size
+	}
+	err = src.seekBack(x.maxCDATA+int64(4*(x.begin.reach+x.end.reach)), x.align)
+	if x.finished = err == io.EOF; x.finished {
+		return x, nil
+	}
+	return x, err
+}
+
+// align moves past an end mark that lies outside CDATA and inside which no
+// begin mark starts. Whatever came before, no record is open there.
+func (x *xmlRecords) align() (bool, error) {
+	settled := x.src.position() + x.maxCDATA
+	for {
+		lo, hi, err := x.find(&x.end, &x.src.start)
+		if err != nil {
+			return false, err
+		}
+		x.src.skip(lo)
+		size := max(hi-lo, 1)
+		if err := x.src.need(size + x.begin.reach); err != nil && (err != io.EOF || len(x.src.data()) < size) {
+			return false, err
+		}
+		data := x.src.data()
+		inside, _ := x.begin.find(data[1:min(len(data), size+x.begin.reach)])
+		safe := x.src.position() >= settled && (inside < 0 || inside+1 >= size)
+		if x.src.skip(size); safe {
+			return true, nil
+		}
+	}
+}
+
+func (*xmlRecords) kinds() (key, value writable.Kind) { return writable.Text, writable.Text }
+
+func (x *xmlRecords) next() (key, value []byte, err error) {
+	for !x.finished {
+		lo, _, err := x.find(&x.begin, &x.src.end)
+		if err != nil {
+			return nil, nil, err
+		}
+		x.src.skip(lo)
+		owned, stop := x.src.position() >= x.src.start, &x.src.end
+		if owned {
+			stop = nil
+		}
+		_, hi, err := x.find(&x.end, stop)
+		switch {
+		case err == io.EOF && owned:
+			x.src.skipped++
+			x.finished = true
+		case err != nil:
+			return nil, nil, err
+		case !owned:
+			x.src.skip(hi)
+		case hi == 0:
+			return nil, nil, errors.New("the end pattern matches empty text at the start of a record")
+		case int64(hi) > x.limit:
+			return nil, nil, &TooLongError{x.limit}
+		default:
+			return x.src.take(hi), nil, nil
+		}
+	}
+	return nil, nil, io.EOF
+}
+
+// find returns where the next mark lies in the window. With no stop it keeps
+// all that it passes. With one it keeps nothing, and gives io.EOF unless the
+// mark starts before *stop.
+func (x *xmlRecords) find(m *mark, stop *int64) (lo, hi int, err error) {
+	scan := markScan{mark: m, cdata: x.maxCDATA > 0, opened: -1}
+	for atEOF := false; ; {
+		lo, hi, found := scan.advance(x.src.data(), x.src.position(), atEOF)
+		switch {
+		case x.isSplit && scan.longestCDATA > x.maxCDATA:
+			return 0, 0, fmt.Errorf("a CDATA section is longer than %d bytes; raise %slookahead", x.maxCDATA, xmlPrefix)
+		case found && (stop == nil || x.src.position()+int64(lo) < *stop):
+			return lo, hi, nil
+		case found || atEOF:
+			return 0, 0, io.EOF
+		case stop != nil:
+			x.src.skip(scan.from)
+			if scan.from = 0; x.src.position() >= *stop && scan.opened < 0 {
+				return 0, 0, io.EOF
+			}
+		case int64(scan.from) > x.limit:
+			return 0, 0, &TooLongError{x.limit}
+		}
+		if err := x.src.more(); err == io.EOF {
+			atEOF = true
+		} else if err != nil {
+			return 0, 0, err
+		}
+	}
+}
+
+// A markScan is a search that resumes as data arrives.
+type markScan struct {
+	*mark
+	cdata        bool
+	from         int   // nothing before this is of further interest
+	opened       int64 // the position of the open CDATA section, or -1
+	longestCDATA int64
+}
+
+func (s *markScan) advance(data []byte, position int64, atEOF bool) (lo, hi int, found bool) {
+	for lo = -1; ; {
+		if s.opened >= 0 {
+			i := bytes.Index(data[s.from:], []byte(cdataClose))
+			if s.from += i + len(cdataClose); i < 0 {
+				s.from = max(s.from-len(cdataClose)+1, len(data)-len(cdataClose)+1)
+			}
+			if s.longestCDATA = max(s.longestCDATA, position+int64(s.from)-s.opened); i < 0 {
+				return 0, 0, false
+			}
+			s.opened = -1
+		}
+		if lo < s.from {
+			if lo, hi = s.find(data[s.from:]); lo < 0 {
+				lo, hi = len(data)+1, 0
+			} else {
+				lo, hi = lo+s.from, hi+s.from
+			}
+		}
+		undecided := max(s.from, len(data)-s.reach+1)
+		if atEOF {
+			undecided = len(data)
+		}
+		if s.cdata {
+			if i := bytes.Index(data[s.from:min(min(lo, undecided)+len(cdataOpen), len(data))], []byte(cdataOpen)); i >= 0 && s.from+i <= lo && s.from+i < undecided {
+				s.opened, s.from = position+int64(s.from+i), s.from+i+len(cdataOpen)
+				continue
+			}
+		}
+		s.from = min(lo, undecided)
+		return lo, hi, lo < undecided
+	}
+}
