@@ -56,7 +56,7 @@ daemon_properties() {
   case $daemon in
     namenode*) echo "dfs.namenode.name.dir=file://$data/name" ;;&
     namenode[12]) printf '%s\n' dfs.nameservice.id=main "dfs.ha.namenode.id=nn$number" ;;
-    namenode3) echo dfs.nameservice.id=other ;;
+    namenode3) printf '%s\n' dfs.nameservice.id=other dfs.ha.namenode.id=nn1 ;;
     resourcemanager[12]) echo "yarn.resourcemanager.ha.id=rm$number" ;;
     datanode* | nodemanager*)
       fill_in -e "s|@HOST@|$(address_of "$daemon")|g; s|@NODE@|$number|g; s|@DATA@|$data|g" "$support/conf/node.properties"

@@ -4,6 +4,9 @@
 # Short starts and little memory matter more here than peak speed.
 quick_jvm=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xshare:auto)
 
+as_daemon_user=()
+if ((EUID == 0)); then as_daemon_user=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups); fi
+
 hadoop_daemons() {
   if [[ $variant == ha ]]; then echo namenode{1,2,3} resourcemanager{1,2}; else echo namenode resourcemanager; fi
   echo datanode{1,2} nodemanager{1,2} historyserver
@@ -61,8 +64,7 @@ pid_of() {
 # daemon_command DAEMON ARGS: sets $launch to the command that runs it, never as root.
 daemon_command() {
   local daemon=$1 folder=$state/data/$1 user class
-  launch=(env -i --chdir="$folder" PATH=/usr/local/bin:/usr/bin:/bin LANG=C.UTF-8 MALLOC_ARENA_MAX=4)
-  if ((EUID == 0)); then launch=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups "${launch[@]}"); fi
+  launch=("${as_daemon_user[@]}" env -i --chdir="$folder" PATH=/usr/local/bin:/usr/bin:/bin LANG=C.UTF-8 MALLOC_ARENA_MAX=4)
   case $daemon in
     kdc)
       launch+=(KRB5_CONFIG="$state/conf/krb5.conf" KRB5_KDC_PROFILE="$folder/kdc.conf" "$(command -v krb5kdc)" -n)
@@ -148,5 +150,15 @@ print_status() {
   echo "$variant"
   for daemon in $(all_daemons); do
     if pid=$(pid_of "$daemon"); then echo "$daemon running $pid"; else echo "$daemon stopped"; fi
+  done
+}
+
+print_ports() {
+  need ss iproute2
+  local daemon pid
+  for daemon in $(all_daemons); do
+    pid=$(pid_of "$daemon") || continue
+    # As the daemons' own user: in a container, root may not look into another user's process.
+    "${as_daemon_user[@]}" ss --listening --tcp --udp --numeric --processes | awk -v owner="pid=$pid," 'index($0, owner) { print $5 }'
   done
 }

@@ -19,7 +19,7 @@ format_namenodes() {
 # Runs Prepare, and meanwhile watches for a daemon that ends.
 prepare_cluster() {
   local file_systems=(hdfs://localhost:20020) deadline=$((SECONDS + 300)) daemon
-  [[ $variant == ha ]] && file_systems=(hdfs://main hdfs://localhost:20022)
+  [[ $variant == ha ]] && file_systems=(hdfs://main hdfs://other)
   cluster_client hdfs
   "${client[@]}" "${quick_jvm[@]}" Prepare cluster "${file_systems[@]}" >"$state/logs/prepare.log" 2>&1 &
   local pid=$!
