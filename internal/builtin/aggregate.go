@@ -17,7 +17,7 @@ const (
 // An aggregator folds the values of one key.
 type aggregator interface {
 	reset()
-	add(value []byte) error
+	add(value []byte, times int64) error
 	appendReport(dst []byte) []byte
 }
 
@@ -57,9 +57,9 @@ func newAggregateReducer(job *conf.Job, combining bool, key, value writable.Kind
 		return nil, err
 	}
 	return &aggregateReducer{input: kinds{key, value}, combining: combining, all: []namedAggregator{
-		{"LongValueSum", &longFold{fold: func(a, b int64) int64 { return a + b }}},
-		{"LongValueMax", &longFold{start: math.MinInt64, fold: func(a, b int64) int64 { return max(a, b) }}},
-		{"LongValueMin", &longFold{start: math.MaxInt64, fold: func(a, b int64) int64 { return min(a, b) }}},
+		{"LongValueSum", &longFold{fold: func(a, b, times int64) int64 { return a + b*times }}},
+		{"LongValueMax", &longFold{start: math.MinInt64, fold: func(a, b, _ int64) int64 { return max(a, b) }}},
+		{"LongValueMin", &longFold{start: math.MaxInt64, fold: func(a, b, _ int64) int64 { return min(a, b) }}},
 		{"DoubleValueSum", &doubleSum{}},
 		{"StringValueMax", &stringExtreme{sign: 1}},
 		{"StringValueMin", &stringExtreme{sign: -1}},
@@ -82,8 +82,10 @@ func (r *aggregateReducer) Begin(key []byte) error {
 		"LongValueSum:id<TAB>1, or use LongValueMax, LongValueMin, DoubleValueSum, StringValueMax, StringValueMin, UniqValueCount or ValueHistogram", text)
 }
 
-func (r *aggregateReducer) Add(value []byte, _ Emit) error {
-	if err := r.current.add(r.text.of(r.input.value, value)); err != nil {
+func (r *aggregateReducer) Add(value []byte, emit Emit) error { return r.AddRepeated(value, 1, emit) }
+
+func (r *aggregateReducer) AddRepeated(value []byte, n int64, _ Emit) error {
+	if err := r.current.add(r.text.of(r.input.value, value), n); err != nil {
 		return fmt.Errorf("aggregate: %s for the id %.100q: %w", r.current.name, r.id, err)
 	}
 	return nil

@@ -11,14 +11,14 @@ import (
 
 type longFold struct {
 	start, value int64
-	fold         func(a, b int64) int64
+	fold         func(a, b, times int64) int64
 }
 
 func (a *longFold) reset() { a.value = a.start }
 
-func (a *longFold) add(value []byte) error {
+func (a *longFold) add(value []byte, times int64) error {
 	n, err := parseLong(value)
-	a.value = a.fold(a.value, n)
+	a.value = a.fold(a.value, n, times)
 	return err
 }
 
@@ -28,9 +28,11 @@ type doubleSum struct{ sum float64 }
 
 func (a *doubleSum) reset() { a.sum = 0 }
 
-func (a *doubleSum) add(value []byte) error {
+func (a *doubleSum) add(value []byte, times int64) error {
 	f, err := parseDouble(value)
-	a.sum += f
+	for range times { // a product would round differently
+		a.sum += f
+	}
 	return err
 }
 
@@ -45,7 +47,7 @@ type stringExtreme struct {
 
 func (a *stringExtreme) reset() { a.seen = false }
 
-func (a *stringExtreme) add(value []byte) error {
+func (a *stringExtreme) add(value []byte, _ int64) error {
 	if !a.seen || a.sign*compareStrings(value, a.best) > 0 {
 		a.seen, a.best = true, append(a.best[:0], value...)
 	}
@@ -98,7 +100,7 @@ type uniqueCount struct {
 	limit int64
 }
 
-func (a *uniqueCount) add(value []byte) error {
+func (a *uniqueCount) add(value []byte, _ int64) error {
 	if int64(len(a.values)) <= a.limit { // UniqValueCount stops one past its limit
 		a.count(value, 1)
 	}
@@ -113,13 +115,13 @@ func (a *uniqueCount) emitCollected(key []byte, emit Emit) error { return a.emit
 
 type histogram struct{ tally }
 
-func (a *histogram) add(value []byte) (err error) {
+func (a *histogram) add(value []byte, times int64) (err error) {
 	weight := int64(1)
 	if tab := bytes.LastIndexByte(value, '\t'); tab >= 0 {
 		weight, err = parseLong(value[tab+1:])
 		value = value[:tab]
 	}
-	a.count(value, weight)
+	a.count(value, weight*times)
 	return err
 }
 

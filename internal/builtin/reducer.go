@@ -14,6 +14,11 @@ type Reducer interface {
 	Kinds() (key, value writable.Kind)
 }
 
+// A RepeatReducer is a Reducer that can take n equal values, n being 1 or more, at once.
+type RepeatReducer interface {
+	AddRepeated(value []byte, n int64, emit Emit) error
+}
+
 // NewReducer returns the reducer or combiner of a class, for input of the given kinds.
 func NewReducer(job *conf.Job, class string, key, value writable.Kind) (Reducer, error) {
 	switch class {
@@ -55,8 +60,10 @@ type sumReducer struct {
 	payload []byte
 }
 
-func (r *sumReducer) Add(value []byte, _ Emit) error {
-	r.sum += writable.Long.Integer(value)
+func (r *sumReducer) Add(value []byte, emit Emit) error { return r.AddRepeated(value, 1, emit) }
+
+func (r *sumReducer) AddRepeated(value []byte, n int64, _ Emit) error {
+	r.sum += n * writable.Long.Integer(value)
 	return nil
 }
 
