@@ -25,6 +25,8 @@ type FS struct {
 	cfg   *conf.Config
 	login func() (*security.Identity, error)
 
+	issuers sync.Map // the identifier of each token fetched, to its *namenode.Client
+
 	mu      sync.Mutex
 	volumes map[string]volume      // by root
 	tables  map[string]*mountTable // by viewfs authority
