@@ -32,8 +32,13 @@ type digest struct {
 // NewDigest returns DIGEST-MD5 (RFC 2831) for a token's identifier and password. The uri is
 // "service/host" as the server named them.
 func NewDigest(identifier, password []byte, uri string, wanted []Level) Mechanism {
+	return NewDigestFor(base64.StdEncoding.EncodeToString(identifier), password, uri, wanted)
+}
+
+// NewDigestFor is NewDigest with a user name that is sent as it is.
+func NewDigestFor(user string, password []byte, uri string, wanted []Level) Mechanism {
 	return &digest{
-		user:        base64.StdEncoding.EncodeToString(identifier),
+		user:        user,
 		password:    base64.StdEncoding.EncodeToString(password),
 		uri:         uri,
 		clientNonce: rand.Text(),

@@ -1,6 +1,7 @@
 package security
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"slices"
@@ -50,6 +51,11 @@ func (id *Identity) Connect(e Endpoint) (*ipc.Client, error) {
 		PingInterval:   milliseconds("ipc.ping.interval"),
 		RetryFor:       e.RetryFor,
 		KnownToExist:   id.inContainer,
+	}
+	if e.PrincipalKey != "" && (id.kerberos != nil || id.noKerberos != nil) {
+		o.Auth.Kerberos = func(ctx context.Context, address, service, host string) (sasl.SecurityContext, error) {
+			return id.openKerberos(ctx, e.PrincipalKey, address, service, host)
+		}
 	}
 	for _, name := range r.List("hadoop.rpc.protection") {
 		level, err := sasl.ParseLevel(name)

@@ -3,15 +3,15 @@
 package security
 
 import (
-	"cmp"
-	"context"
 	"fmt"
-	"os/user"
 	"strings"
 
 	"bobbin/conf"
+	"bobbin/internal/kerberos"
 	"bobbin/internal/token"
 )
+
+const authenticationKey = "hadoop.security.authentication"
 
 // An Identity is a user and their credentials. It is safe for concurrent use.
 type Identity struct {
@@ -19,31 +19,12 @@ type Identity struct {
 	user     string // short and effective
 	realUser string // set only when acting as a proxy for user
 	tokens   token.Credentials
+	kerberos *kerberos.Login
+	// noKerberos says why a login that went on with tokens alone has no ticket.
+	noKerberos error
 	// inContainer says that the cluster is known to exist, so that an outage is worth waiting out.
 	inContainer bool
-}
-
-// Login finds the credentials of whoever runs the program.
-func Login(ctx context.Context, cfg *conf.Config, getenv func(string) string) (*Identity, error) {
-	id := &Identity{cfg: cfg}
-	if path := getenv("HADOOP_TOKEN_FILE_LOCATION"); path != "" {
-		var err error
-		if id.tokens, err = token.ReadFile(path); err != nil {
-			return nil, err
-		}
-	}
-	if id.user = getenv("HADOOP_USER_NAME"); id.user == "" {
-		if u, err := user.Current(); err == nil {
-			id.user = u.Username
-		}
-	}
-	if id.user = cmp.Or(id.user, getenv("USER")); id.user == "" {
-		return nil, fmt.Errorf("this user has no name: set HADOOP_USER_NAME")
-	}
-	if proxy := getenv("HADOOP_PROXY_USER"); proxy != "" {
-		id.user, id.realUser = proxy, id.user
-	}
-	return id, nil
+	warnings    []string
 }
 
 // FromTokens returns the identity of a process inside a container.
@@ -56,11 +37,29 @@ func (id *Identity) User() string { return id.user }
 
 // Secure reports whether the cluster is configured for Kerberos.
 func (id *Identity) Secure() bool {
-	return strings.EqualFold(id.cfg.Get("hadoop.security.authentication"), "kerberos")
+	return strings.EqualFold(id.cfg.Get(authenticationKey), "kerberos")
 }
 
 // HasKerberos reports whether there is a Kerberos login, without which no delegation token is issued.
-func (id *Identity) HasKerberos() bool { return false }
+func (id *Identity) HasKerberos() bool { return id.kerberos != nil }
 
 // Credentials returns a copy of the tokens and secrets that the identity was given.
 func (id *Identity) Credentials() token.Credentials { return id.tokens.Without() }
+
+// Warnings names the credentials that were given but have no effect.
+func (id *Identity) Warnings() []string { return id.warnings }
+
+// String says who the user is and how that is proved.
+func (id *Identity) String() string {
+	who := id.user
+	if id.realUser != "" {
+		who += " through " + id.realUser
+	}
+	switch {
+	case id.kerberos != nil:
+		return fmt.Sprintf("%s (Kerberos: %v)", who, id.kerberos)
+	case id.Secure():
+		return fmt.Sprintf("%s (%d tokens)", who, len(id.tokens.Tokens))
+	}
+	return who + " (simple authentication)"
+}

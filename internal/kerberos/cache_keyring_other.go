@@ -1,0 +1,5 @@
+//go:build !linux
+
+package kerberos
+
+func readKeyring(string) (cache, error) { return cache{}, errForeignCache }
