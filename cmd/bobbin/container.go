@@ -1,0 +1,44 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"bobbin/internal/client"
+	"bobbin/internal/console"
+	"bobbin/internal/launch"
+	"bobbin/internal/master"
+	"bobbin/internal/worker"
+)
+
+// containerCommand is how bobbin starts bobbin. Users have no need of it.
+func containerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    "container master|worker|local JOB_ID",
+		Hidden: true,
+		Args:   cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			if args[0] == "local" {
+				return client.RunDetached(ctx, args[len(args)-1], console.NewPlain(io.Discard))
+			}
+			container, err := launch.Enter()
+			if err != nil {
+				return err
+			}
+			switch args[0] {
+			case launch.RoleWorker:
+				return worker.RunContainer(ctx, container)
+			case launch.RoleMaster:
+				spec, err := container.Spec()
+				if err != nil {
+					return err
+				}
+				return master.RunContainer(ctx, container, spec)
+			}
+			return fmt.Errorf("%q is not a container's role", args[0])
+		},
+	}
+}

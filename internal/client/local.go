@@ -1,0 +1,123 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"time"
+
+	"bobbin/conf"
+	"bobbin/hdfsio"
+	"bobbin/internal/master"
+	"bobbin/internal/record"
+	"bobbin/internal/worker"
+	"bobbin/staging"
+)
+
+const localDirsSetting = "mapreduce.cluster.local.dir"
+
+func (s *Session) runLocally(ctx context.Context, plan *Plan, observer Observer) (record.Status, error) {
+	if _, _, err := s.retention(); err != nil {
+		return record.Status{}, err
+	}
+	h := localHome()
+	folder, err := s.newLocalRecord(h)
+	if err != nil {
+		return record.Status{}, fmt.Errorf("cannot keep the job's record: %w. Set XDG_STATE_HOME to a folder that you can write in", err)
+	}
+	owner, spec, err := s.openLocalJob(plan, folder)
+	if err != nil {
+		_ = s.FS.RemoveAll(folder.Dir) // pruned later otherwise
+		return record.Status{}, err
+	}
+	defer owner.Close()
+	defer s.pruneBeside(ctx, h)()
+	if !plan.Job.Background {
+		return s.execute(ctx, spec, plan.Job, observer)
+	}
+	if err := detach(owner, spec.JobID); err != nil {
+		return record.Status{}, err
+	}
+	observer.Submitted(spec.JobID, "")
+	return record.StatusOf(spec, plan.Job), nil
+}
+
+func (s *Session) newLocalRecord(h home) (record.Folder, error) {
+	if err := s.prepareHome(h, ""); err != nil {
+		return record.Folder{}, err
+	}
+	for {
+		folder := s.folderIn(h, fmt.Sprintf("job_local%d_%04d", time.Now().UnixMilli(), 1+rand.IntN(9999)))
+		if err := s.FS.Mkdir(folder.Dir, 0o700); !errors.Is(err, fs.ErrExist) {
+			return folder, err
+		}
+	}
+}
+
+func (s *Session) openLocalJob(plan *Plan, folder record.Folder) (owner *os.File, spec *staging.Spec, err error) {
+	if owner, err = own(folder); err != nil {
+		return nil, nil, err
+	}
+	if spec, err = newSpec(plan, hdfsio.Base(folder.Dir), folder); err == nil {
+		spec.Props.Set(localDirsSetting, localDirs(spec.Props), sourceClient)
+		err = spec.Write(s.FS, folder.SpecPath())
+	}
+	if err != nil {
+		_ = owner.Close()
+	}
+	return owner, spec, err
+}
+
+// RunDetached is the process that a local job with -background goes on in.
+func RunDetached(ctx context.Context, jobID string, observer Observer) error {
+	keepOwnership()
+	reader := Open(conf.New())
+	defer reader.Close()
+	spec, job, err := reader.Spec(jobID)
+	if err != nil {
+		return err
+	}
+	s := Open(spec.Props)
+	defer s.Close()
+	_, err = s.execute(ctx, spec, job, observer)
+	return err
+}
+
+// execute runs the master, and with it every attempt, in this process.
+func (s *Session) execute(ctx context.Context, spec *staging.Spec, job *conf.Job, observer Observer) (record.Status, error) {
+	relay := &relay{observer: observer}
+	place := worker.Place{FS: s.FS, LocalDirs: scratchDirs(spec), OpenStderr: func(string) (io.WriteCloser, error) { return relay.open(), nil }}
+	var err error
+	for _, dir := range place.LocalDirs {
+		if err == nil {
+			err = makeScratch(dir)
+			defer worker.RemoveTree(dir)
+		}
+	}
+	if err == nil {
+		place.Shipped, err = staging.Localize(s.FS, spec.Shipped, filepath.Join(place.LocalDirs[0], "shipped"))
+	}
+	if err != nil {
+		status := record.StatusOf(spec, job)
+		status.State, status.Finished, status.Diagnostics = record.Failed, time.Now(), err.Error()
+		return status, errors.Join(err, record.Folder{FS: s.FS, Dir: spec.Record}.SetStatus(status))
+	}
+	observer.Submitted(spec.JobID, "")
+	return master.RunLocal(ctx, spec, job, place, observer.Update), nil
+}
+
+func makeScratch(dir string) error {
+	err := os.MkdirAll(filepath.Dir(dir), fs.ModePerm)
+	if err == nil {
+		err = os.Mkdir(dir, 0o700)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot make a folder for the job's spills: %w. Set %s or TMPDIR to a folder that you can write in", err, localDirsSetting)
+	}
+	return nil
+}

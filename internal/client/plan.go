@@ -1,0 +1,180 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/user"
+	"slices"
+	"strconv"
+
+	"bobbin/conf"
+	"bobbin/executor"
+	"bobbin/hdfsio"
+	"bobbin/internal/commit"
+	"bobbin/internal/dfs"
+	"bobbin/internal/format"
+	"bobbin/internal/master"
+	"bobbin/staging"
+)
+
+// sourceClient marks the properties that the client works out.
+const sourceClient = "set at submission"
+
+// Plan is a job that has passed every check that can be made without running it.
+type Plan struct {
+	Job      *conf.Job // with its input and output qualified
+	Input    format.Plan
+	Shipped  []staging.Resource // where they are now
+	Warnings []string
+	// JavaReason says why Hadoop's own streaming jar must run the job. It is "" for a native job.
+	JavaReason string
+
+	// BeforeSubmit, if set, is told the job's ID before the job can start. Its error stops that.
+	BeforeSubmit func(jobID string) error
+
+	compiled *executor.Plan
+}
+
+// Plan checks a job and works out its splits. It changes nothing anywhere.
+func (s *Session) Plan(ctx context.Context, job *conf.Job) (*Plan, error) {
+	defer s.interruptible(ctx)()
+	plan := &Plan{Job: job, Warnings: slices.Clone(job.Warnings)}
+	// A job's own mistakes are reported ahead of the need for Java, which is noted and passed over.
+	for _, check := range []func(*Plan) error{s.findShipped, s.checkOutput, s.qualify, compile, s.split} {
+		var needsJava *conf.NeedsJavaError
+		if err := check(plan); errors.As(err, &needsJava) {
+			plan.JavaReason = cmp.Or(plan.JavaReason, needsJava.Reason)
+		} else if err != nil {
+			return nil, cmp.Or(context.Cause(ctx), err)
+		}
+	}
+	switch {
+	case job.Engine == conf.EngineJava:
+		plan.JavaReason = "bobbin.engine is java"
+	case job.Engine == conf.EngineNative && plan.JavaReason != "":
+		return nil, fmt.Errorf("%s, and bobbin.engine=native forbids handing the job to Hadoop's streaming jar: set it to auto", plan.JavaReason)
+	}
+	return plan, nil
+}
+
+func (s *Session) findShipped(plan *Plan) (err error) {
+	var warnings []string
+	plan.Shipped, warnings, err = staging.Find(s.FS, plan.Job)
+	plan.Warnings = append(plan.Warnings, warnings...)
+	for _, resource := range plan.Shipped {
+		if err == nil && !hdfsio.IsLocal(resource.Path) && !plan.Job.OnYARN {
+			var info hdfsio.Info
+			if info, err = s.FS.Stat(resource.Path); err == nil && !info.Dir {
+				err = dfs.CheckReadable(info)
+			}
+		}
+	}
+	return err
+}
+
+func (s *Session) checkOutput(plan *Plan) error {
+	output, err := s.FS.Qualify(plan.Job.Output)
+	if err != nil {
+		return err
+	}
+	if _, err := s.FS.Stat(output); err == nil {
+		return &commit.ExistsError{Dir: output}
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return s.FS.CheckWritable(output)
+}
+
+// qualify makes the job mean the same wherever it runs.
+func (s *Session) qualify(plan *Plan) error {
+	job := *plan.Job
+	job.Props = job.Props.Clone()
+	plan.Job = &job
+	name, err := s.userName(&job)
+	if err != nil {
+		return err
+	}
+	job.Props.Set("user.name", name, sourceClient)
+	job.Props.Set("mapreduce.job.user.name", name, sourceClient)
+	workingDir, err := s.FS.Qualify(".")
+	if err != nil {
+		return err
+	}
+	job.Props.Set("mapreduce.job.working.dir", workingDir, sourceClient)
+	inputs := make([]string, len(job.Inputs))
+	for i, input := range job.Inputs {
+		if inputs[i], err = s.FS.Qualify(input); err != nil {
+			return err
+		}
+	}
+	output, err := s.FS.Qualify(job.Output)
+	if err == nil {
+		job.SetPaths(inputs, output)
+	}
+	return err
+}
+
+// userName needs no login for a local job, which may have no use for one.
+func (s *Session) userName(job *conf.Job) (string, error) {
+	if !job.OnYARN {
+		if current, err := user.Current(); err == nil {
+			return current.Username, nil
+		}
+		return strconv.Itoa(os.Getuid()), nil
+	}
+	identity, err := s.Identity()
+	if err != nil {
+		return "", err
+	}
+	return identity.User(), nil
+}
+
+func compile(plan *Plan) (err error) {
+	if plan.Job.Engine == conf.EngineJava {
+		return nil
+	}
+	if err := master.Check(plan.Job); err != nil {
+		return err
+	}
+	if plan.compiled, err = executor.Compile(plan.Job); err != nil {
+		return err
+	}
+	plan.Warnings = append(plan.Warnings, plan.compiled.Warnings()...)
+	local := map[string]string{}
+	for _, resource := range plan.Shipped {
+		if hdfsio.IsLocal(resource.Path) && !resource.Unpack {
+			local[resource.Link] = hdfsio.LocalPath(resource.Path)
+		}
+	}
+	return plan.compiled.CheckPrograms(local)
+}
+
+func (s *Session) split(plan *Plan) error {
+	input, err := format.NewInput(plan.Job)
+	if err != nil {
+		return err
+	}
+	if plan.Input, err = input.Splits(s.FS); err != nil {
+		return err
+	}
+	plan.Warnings = append(plan.Warnings, plan.Input.Warnings...)
+	// JobSubmitter numbers maps from the largest split, so that the longest start first.
+	slices.SortStableFunc(plan.Input.Splits, func(a, b hdfsio.Split) int { return cmp.Compare(SplitBytes(b), SplitBytes(a)) })
+	if plan.JavaReason == "" && plan.Job.Engine != conf.EngineJava {
+		plan.Job.Props.Set("mapreduce.job.maps", strconv.Itoa(len(plan.Input.Splits)), sourceClient)
+		plan.Job.Props.Set("mapreduce.input.fileinputformat.numinputfiles", strconv.Itoa(plan.Input.Files), sourceClient)
+	}
+	return nil
+}
+
+// SplitBytes is the length of a split.
+func SplitBytes(split hdfsio.Split) (bytes int64) {
+	for _, part := range split.Parts {
+		bytes += part.Length
+	}
+	return bytes
+}

@@ -1,0 +1,67 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Printable escapes what would act on a terminal, and what a reader that decodes strictly in the
+// user's locale, as Luigi does, would choke on.
+func Printable(text string) string {
+	locale := strings.ToUpper(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG"), "UTF-8"))
+	unicodeOK := strings.Contains(locale, "UTF-8") || strings.Contains(locale, "UTF8")
+	var b strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		if r == '\n' || r == '\t' || !unicode.IsControl(r) && (r < utf8.RuneSelf || unicodeOK && size > 1) {
+			b.WriteString(text[:size])
+		} else {
+			for _, c := range []byte(text[:size]) {
+				fmt.Fprintf(&b, `\x%02x`, c)
+			}
+		}
+		text = text[size:]
+	}
+	return b.String()
+}
+
+var (
+	luigiTrigger = regexp.MustCompile(`(?i)(running|submitted|tracking|track the) (job|application|url)`)
+	mrjobPrefix  = regexp.MustCompile(`([ \t][A-Z]+[ \t]+\S+(?:[ \t]+\(.*?\))?(?::| -)) `)
+)
+
+// inert changes blanks in relayed text so that Luigi takes no job ID from it and mrjob does not
+// take a line of it for one of Hadoop's.
+func inert(text string) string {
+	text = luigiTrigger.ReplaceAllString(Printable(text), "$1  $2")
+	return mrjobPrefix.ReplaceAllString(text, "$1\t")
+}
+
+// Size writes a number of bytes for people.
+func Size(bytes int64) string {
+	value, unit := float64(bytes), 0
+	for ; value >= 1000 && unit < 5; unit++ {
+		value /= 1000
+	}
+	if unit == 0 {
+		return fmt.Sprintf("%d B", bytes)
+	}
+	return fmt.Sprintf("%.1f %cB", value, " kMGTP"[unit])
+}
+
+// Duration writes a time span for people.
+func Duration(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return d.Round(time.Millisecond).String()
+	case d < time.Minute:
+		return d.Round(100 * time.Millisecond).String()
+	}
+	return d.Round(time.Second).String()
+}

@@ -1,0 +1,128 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"bobbin/internal/dfs"
+	"bobbin/internal/security"
+	"bobbin/internal/token"
+	"bobbin/internal/yarn"
+	"bobbin/staging"
+)
+
+// Container is the container that this process runs in.
+type Container struct {
+	ID          yarn.ContainerID
+	Host        string
+	Node        string // the NodeManager's host:port
+	Master      string // the address of a worker's master
+	LocalDirs   []string
+	LogDir      string
+	Shuffle     string // the address of this node's shuffle service, if it has one
+	Credentials token.Credentials
+}
+
+// Enter reads what the NodeManager has left in the environment.
+func Enter() (*Container, error) {
+	id, err := yarn.ParseContainerID(os.Getenv("CONTAINER_ID"))
+	if err != nil {
+		return nil, fmt.Errorf("this command is for YARN's containers only: %w", err)
+	}
+	creds, err := token.ReadFile(os.Getenv("HADOOP_TOKEN_FILE_LOCATION"))
+	if err != nil {
+		return nil, err
+	}
+	host := os.Getenv("NM_HOST")
+	logDir, _, _ := strings.Cut(os.Getenv("LOG_DIRS"), ",")
+	c := &Container{
+		ID: id, Host: host, Node: net.JoinHostPort(host, os.Getenv("NM_PORT")), Master: os.Getenv(masterVariable),
+		LocalDirs: strings.Split(os.Getenv("LOCAL_DIRS"), ","), LogDir: logDir, Credentials: creds,
+	}
+	if port := yarn.LocalShufflePort(os.Getenv); port != 0 {
+		c.Shuffle = net.JoinHostPort(host, strconv.Itoa(port))
+	}
+	return c, nil
+}
+
+// Secret is what the master and its workers prove to each other.
+func (c *Container) Secret() []byte { return c.Credentials.Secrets[secretAlias] }
+
+// ShuffleSecret is what reducers prove to the shuffle service.
+func (c *Container) ShuffleSecret() []byte { return c.Credentials.Secrets[shuffleAlias] }
+
+// Spec reads the spec that was localized for a master.
+func (c *Container) Spec() (*staging.Spec, error) {
+	file, err := os.Open(specLink)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return staging.ReadSpec(file)
+}
+
+// FS acts as the job's submitter.
+func (c *Container) FS(ctx context.Context, spec *staging.Spec) *dfs.FS {
+	return dfs.New(ctx, spec.Props, dfs.As(security.FromTokens(spec.User, c.Credentials, spec.Props)))
+}
+
+// Shipped says where the NodeManager has put each of the job's files, by the user's name for it.
+func (c *Container) Shipped(spec *staging.Spec) (map[string]string, error) {
+	targets := make(map[string]string, len(spec.Shipped))
+	for i, resource := range spec.Shipped {
+		target, err := os.Readlink(shippedLink(i))
+		if err != nil {
+			return nil, err
+		}
+		targets[resource.Link] = target
+	}
+	return targets, nil
+}
+
+// maxStderrBytes bounds the log of one container, which may run thousands of attempts, well below
+// what NodeManagers that limit logs allow. An attempt's record keeps the end of its stderr anyway.
+const maxStderrBytes = 256 << 20
+
+// TaskLog returns a function that opens the log for each attempt's stderr. YARN keeps that file
+// with the container's other logs.
+func (c *Container) TaskLog() func(attemptID string) (io.WriteCloser, error) {
+	log := &taskLog{path: filepath.Join(c.LogDir, "tasks.stderr"), room: maxStderrBytes}
+	return func(attemptID string) (io.WriteCloser, error) {
+		log.heading = "==> " + attemptID + " <==\n"
+		return log, nil
+	}
+}
+
+// taskLog serves one attempt at a time. A log that cannot be written never fails a task.
+type taskLog struct {
+	path, heading string
+	room          int
+	file          *os.File
+}
+
+func (l *taskLog) Write(p []byte) (int, error) {
+	if l.room <= 0 {
+		return len(p), nil
+	}
+	if l.file == nil {
+		l.file, _ = os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o640)
+		_, _ = l.file.WriteString(l.heading)
+	}
+	_, _ = l.file.Write(p)
+	if l.room -= len(p); l.room <= 0 {
+		_, _ = fmt.Fprintf(l.file, "\n==> this log is full at %d MiB <==\n", maxStderrBytes>>20)
+	}
+	return len(p), nil
+}
+
+func (l *taskLog) Close() error {
+	_ = l.file.Close()
+	l.file = nil
+	return nil
+}

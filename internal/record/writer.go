@@ -1,0 +1,70 @@
+package record
+
+import (
+	"sync"
+	"time"
+
+	"bobbin/conf"
+	"bobbin/staging"
+)
+
+// StatusOf is the status of a job that has not started.
+func StatusOf(spec *staging.Spec, job *conf.Job) Status {
+	return Status{
+		Version: Version, JobID: spec.JobID, Name: job.Name, User: spec.User, Output: job.Output,
+		State: Waiting, Submitted: spec.Submitted, Maps: len(spec.Splits), Reduces: job.Reduces,
+	}
+}
+
+// Writer stores a running job's record in the background, so that a slow NameNode never holds up
+// the master. A write that fails costs only freshness; Finish reports its own. One goroutine
+// calls it.
+type Writer struct {
+	folder          Folder
+	master, batches int
+	statusBusy      sync.Mutex
+	journal         sync.WaitGroup
+	shown           shown
+	shownAt         time.Time
+}
+
+// shown is the part of a status whose change is worth a write.
+type shown struct {
+	state             State
+	maps, reduces     int // percent
+	failures, notices int
+	waiting           string
+}
+
+// NewWriter returns the Writer of a job's given master, counted from 1.
+func NewWriter(folder Folder, master int) *Writer { return &Writer{folder: folder, master: master} }
+
+// Offer stores the status if it says something new, at most once a second.
+func (w *Writer) Offer(status Status) {
+	now := shown{status.State, int(status.MapProgress * 100), int(status.ReduceProgress * 100), status.FailureCount, len(status.Notices), status.Waiting}
+	if now == w.shown || time.Since(w.shownAt) < time.Second || !w.statusBusy.TryLock() {
+		return
+	}
+	w.shown, w.shownAt = now, time.Now()
+	go func() {
+		defer w.statusBusy.Unlock()
+		_ = w.folder.SetStatus(status)
+	}()
+}
+
+// Append adds a batch to the journal.
+func (w *Writer) Append(attempts []Attempt) {
+	w.batches++
+	number := w.batches
+	w.journal.Go(func() { _ = w.folder.AddAttempts(w.master, number, attempts) })
+}
+
+// Wait returns once every batch has been written.
+func (w *Writer) Wait() { w.journal.Wait() }
+
+// Finish stores the last status.
+func (w *Writer) Finish(status Status) error {
+	w.statusBusy.Lock()
+	defer w.statusBusy.Unlock()
+	return w.folder.SetStatus(status)
+}

@@ -1,0 +1,197 @@
+package staging
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"bobbin/hdfsio"
+)
+
+const parallelUploads = 4
+
+// CacheFS is a file system that can hold a Cache.
+type CacheFS interface {
+	hdfsio.FS
+	// Resolve follows a path through any viewfs mount table, which NodeManagers may not have.
+	Resolve(path string) (string, error)
+	// SetTimes leaves a zero time as it is.
+	SetTimes(path string, modified, accessed time.Time) error
+}
+
+// Cache keeps uploads as DIR/HASH/NAME. A file there is never rewritten, so any number of jobs can
+// share it and a NodeManager downloads it once. The time of the HASH folder says when it was last
+// used; that of the file must stay, because YARN checks it.
+type Cache struct {
+	FS  CacheFS
+	Dir string // private to one user
+	// Progress, if set, is told of the bytes uploaded, from several goroutines.
+	Progress func(done, total int64)
+
+	done, total atomic.Int64
+}
+
+// A NodeManager writes a resource's name into a shell script without escaping it.
+var unsafeInScript = regexp.MustCompile(`[^\w.+=@-]|^\.`)
+
+// Stage returns the resources as YARN is to fetch them, having uploaded what it could not.
+func (c *Cache) Stage(ctx context.Context, resources []Resource) ([]Resource, error) {
+	staged := make([]Resource, len(resources))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelUploads)
+	for i, resource := range resources {
+		group.Go(func() (err error) {
+			if staged[i], err = c.stage(ctx, resource); err != nil {
+				return fmt.Errorf("cannot stage %s in %s: %w", resource.Path, c.Dir, err)
+			}
+			return nil
+		})
+	}
+	return staged, group.Wait()
+}
+
+func (c *Cache) stage(ctx context.Context, resource Resource) (Resource, error) {
+	path, err := c.FS.Resolve(resource.Path)
+	if err != nil {
+		return resource, err
+	}
+	name := unsafeInScript.ReplaceAllString(hdfsio.Base(path), "_")
+	if !hdfsio.IsLocal(path) && name == hdfsio.Base(path) {
+		resource.Path = path
+		return resource, nil
+	}
+	if resource.Folder {
+		name += ".tar"
+	}
+	sum := sha256.New()
+	meter := &meter{ctx: ctx}
+	if err := c.write(resource, io.MultiWriter(sum, meter)); err != nil {
+		return resource, err
+	}
+	entry := hdfsio.Join(c.Dir, fmt.Sprintf("%x", sum.Sum(nil)[:20]))
+	path = hdfsio.Join(entry, name)
+	// Marking comes before looking, so that Prune cannot take what has just been found.
+	if err := c.FS.SetTimes(entry, time.Now(), time.Time{}); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return resource, err
+	}
+	info, err := c.FS.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		c.total.Add(meter.bytes)
+		if err = c.upload(ctx, resource, sum.Sum(nil), path); err == nil {
+			info, err = c.FS.Stat(path)
+		}
+	}
+	if err != nil {
+		return resource, err
+	}
+	path, err = c.FS.Resolve(path)
+	return Resource{Link: resource.Link, Path: path, Size: info.Size, ModTime: info.ModTime, Unpack: resource.Unpack || resource.Folder}, err
+}
+
+func (c *Cache) upload(ctx context.Context, resource Resource, want []byte, path string) error {
+	if err := c.FS.MkdirAll(hdfsio.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft := c.draftName()
+	file, err := c.FS.Create(draft, 0o600)
+	if err != nil {
+		return err
+	}
+	sum := sha256.New()
+	err = cmp.Or(c.write(resource, io.MultiWriter(&meter{ctx: ctx, cache: c}, sum, file)), file.Close())
+	if err == nil && !bytes.Equal(sum.Sum(nil), want) {
+		err = errors.New("it changed while it was being uploaded: submit the job again")
+	}
+	if err == nil {
+		err = c.FS.Rename(draft, path)
+	}
+	if err != nil {
+		_ = c.FS.Remove(draft) // Prune gets it otherwise
+	}
+	if errors.Is(err, fs.ErrExist) { // another job uploaded the same bytes meanwhile
+		return nil
+	}
+	return err
+}
+
+const draftPrefix = "draft-"
+
+func (c *Cache) draftName() string {
+	return hdfsio.Join(c.Dir, fmt.Sprintf("%s%016x", draftPrefix, rand.Uint64()))
+}
+
+// write gives a folder as a tar archive that depends only on its names and bytes.
+func (c *Cache) write(resource Resource, w io.Writer) error {
+	if !resource.Folder {
+		return copyFrom(c.FS, resource.Path, w)
+	}
+	archive := tar.NewWriter(w)
+	err := walk(c.FS, hdfsio.Info{Path: resource.Path, Dir: true}, ".", 0, func(info hdfsio.Info, name string) error {
+		if info.Dir {
+			return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: name + "/", Mode: 0o700})
+		}
+		if err := archive.WriteHeader(&tar.Header{Name: name, Size: info.Size, Mode: 0o700}); err != nil {
+			return err
+		}
+		return copyFrom(c.FS, info.Path, archive)
+	})
+	return cmp.Or(err, archive.Close())
+}
+
+// meter counts bytes, and is where a long copy notices that it has been cancelled.
+type meter struct {
+	ctx   context.Context
+	cache *Cache
+	bytes int64
+}
+
+func (m *meter) Write(p []byte) (int, error) {
+	m.bytes += int64(len(p))
+	if c := m.cache; c != nil && c.Progress != nil {
+		c.Progress(c.done.Add(int64(len(p))), c.total.Load())
+	}
+	return len(p), context.Cause(m.ctx)
+}
+
+// Prune removes what no job has used since the given time, and uploads that were cut off.
+func (c *Cache) Prune(unusedSince time.Time) error {
+	entries, err := c.FS.List(c.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(hdfsio.Base(entry.Path), draftPrefix) {
+			if time.Since(entry.ModTime) > 24*time.Hour {
+				err = cmp.Or(err, c.FS.RemoveAll(entry.Path))
+			}
+		} else if entry.ModTime.Before(unusedSince) {
+			err = cmp.Or(err, c.evict(entry.Path, unusedSince))
+		}
+	}
+	return err
+}
+
+// evict moves an entry out of reach, and puts it back if a job marked it after it was listed.
+func (c *Cache) evict(entry string, unusedSince time.Time) error {
+	aside := c.draftName()
+	if err := c.FS.Rename(entry, aside); err != nil {
+		return err
+	}
+	if info, err := c.FS.Stat(aside); err == nil && !info.ModTime.Before(unusedSince) && c.FS.Rename(aside, entry) == nil {
+		return nil
+	}
+	return c.FS.RemoveAll(aside)
+}

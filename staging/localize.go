@@ -1,0 +1,102 @@
+package staging
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"bobbin/hdfsio"
+)
+
+// runnable is the mode of every localized file: FSDownload ignores the source's.
+const runnable = 0o500
+
+// maxFolderDepth stops at a loop of links in a shipped folder.
+const maxFolderDepth = 64
+
+// Localize copies and unpacks resources under dir, as a NodeManager does, and returns where each
+// link is to point.
+func Localize(files hdfsio.FS, resources []Resource, dir string) (map[string]string, error) {
+	targets := make(map[string]string, len(resources))
+	for i, resource := range resources {
+		target := filepath.Join(dir, strconv.Itoa(i), hdfsio.Base(resource.Path))
+		if err := localize(files, resource, target); err != nil {
+			return nil, fmt.Errorf("cannot ship %s: %w", resource.Path, err)
+		}
+		targets[resource.Link] = target
+	}
+	return targets, nil
+}
+
+func localize(files hdfsio.FS, resource Resource, target string) error {
+	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+		return err
+	}
+	if resource.Unpack {
+		return unpack(files, resource, target)
+	}
+	top := hdfsio.Info{Path: resource.Path, Dir: resource.Folder}
+	return walk(files, top, target, 0, func(info hdfsio.Info, name string) error {
+		if info.Dir {
+			return os.Mkdir(name, 0o700)
+		}
+		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, runnable)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(copyFrom(files, info.Path, file), file.Close())
+	})
+}
+
+// walk visits a file, or a folder and then what it holds, in order of name.
+func walk(files hdfsio.FS, info hdfsio.Info, name string, depth int, visit func(hdfsio.Info, string) error) error {
+	if depth > maxFolderDepth {
+		return fmt.Errorf("%s lies more than %d folders deep: look for a link that leads back to its own folder", info.Path, maxFolderDepth)
+	}
+	if err := visit(info, name); err != nil || !info.Dir {
+		return err
+	}
+	entries, err := files.List(info.Path)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := walk(files, entry, name+"/"+hdfsio.Base(entry.Path), depth+1, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func copyFrom(files hdfsio.FS, path string, w io.Writer) error {
+	file, err := files.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(w, file)
+	return err
+}
+
+// Link creates a task's working folder, with a link to each target.
+func Link(dir string, targets map[string]string) error {
+	if err := os.Mkdir(dir, fs.ModePerm); err != nil {
+		return err
+	}
+	for link, target := range targets {
+		name := filepath.Join(dir, link)
+		if parent := filepath.Dir(name); parent != dir {
+			if err := os.MkdirAll(parent, fs.ModePerm); err != nil {
+				return err
+			}
+		}
+		if err := os.Symlink(target, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package staging
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"bobbin/conf"
+	"bobbin/hdfsio"
+)
+
+// Resource is a file, folder or archive that is brought to where tasks run.
+type Resource struct {
+	Link    string    `json:"link,omitempty"` // its name in a task's working folder
+	Path    string    `json:"path"`           // qualified
+	Size    int64     `json:"size"`
+	ModTime time.Time `json:"modified"`
+	Folder  bool      `json:"folder,omitempty"`
+	Unpack  bool      `json:"unpack,omitempty"`
+}
+
+// Find checks that everything the job ships exists and has a name of its own.
+func Find(files hdfsio.FS, job *conf.Job) (found []Resource, warnings []string, err error) {
+	byLink := map[string]Resource{}
+	for i, shipped := range append(job.Files[:len(job.Files):len(job.Files)], job.Archives...) {
+		matches, err := match(files, shipped)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, resource := range matches {
+			if i >= len(job.Files) && !resource.Folder {
+				resource.Unpack = unpackerFor(resource.Path) != nil
+				if !resource.Unpack {
+					warnings = append(warnings, fmt.Sprintf("%s is shipped as a plain file: as in Hadoop, only "+
+						"archives named .tar, .tar.gz, .tgz, .zip or .jar are unpacked", shipped.Path))
+				}
+			}
+			switch earlier, taken := byLink[resource.Link]; {
+			case !taken:
+				byLink[resource.Link] = resource
+				found = append(found, resource)
+			case earlier.Path != resource.Path || earlier.Unpack != resource.Unpack:
+				return nil, nil, fmt.Errorf("%s and %s would both be named %q in the task's folder: "+
+					"give one of them another name with #name", earlier.Path, resource.Path, resource.Link)
+			}
+		}
+	}
+	for _, resource := range found {
+		for dir := path.Dir(resource.Link); dir != "."; dir = path.Dir(dir) {
+			if outer, taken := byLink[dir]; taken {
+				return nil, nil, fmt.Errorf("#%s would lie inside %s, which is read-only: give it another name", resource.Link, outer.Path)
+			}
+		}
+	}
+	return found, warnings, nil
+}
+
+// match expands a wildcard, as GenericOptionsParser does for DIR/*.
+func match(files hdfsio.FS, shipped conf.Shipped) ([]Resource, error) {
+	source, err := qualifySource(shipped.Path)
+	if err != nil {
+		return nil, err
+	}
+	if hdfsio.Base(source) == "*" {
+		entries, err := files.List(hdfsio.Dir(source))
+		if err != nil {
+			return nil, cannotShip(shipped.Path, err)
+		}
+		resources := make([]Resource, len(entries))
+		for i, entry := range entries {
+			resources[i] = describe(entry, hdfsio.Base(entry.Path))
+		}
+		return resources, nil
+	}
+	info, err := files.Stat(source)
+	if err != nil {
+		return nil, cannotShip(shipped.Path, err)
+	}
+	link := path.Clean(shipped.Link)
+	if link == "." || !filepath.IsLocal(link) {
+		return nil, fmt.Errorf("cannot ship %s as %q: the name after # must lie inside the task's folder", shipped.Path, shipped.Link)
+	}
+	return []Resource{describe(info, link)}, nil
+}
+
+// qualifySource makes a path without a scheme local, whatever fs.defaultFS is, as
+// GenericOptionsParser does.
+func qualifySource(source string) (string, error) {
+	if scheme, _, ok := strings.Cut(source, ":/"); ok && len(scheme) > 1 && !strings.Contains(scheme, "/") {
+		return source, nil
+	}
+	absolute, err := filepath.Abs(source)
+	return "file:/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"), err
+}
+
+func cannotShip(source string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		dir, _ := os.Getwd()
+		return fmt.Errorf("cannot ship %s: it does not exist (a path without hdfs:// is looked for on this machine, from %s)", source, dir)
+	}
+	return fmt.Errorf("cannot ship %s: %w", source, err)
+}
+
+func describe(info hdfsio.Info, link string) Resource {
+	return Resource{Link: link, Path: info.Path, Size: info.Size, ModTime: info.ModTime, Folder: info.Dir}
+}
