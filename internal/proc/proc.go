@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// Shell runs pipelines, and scripts that have no #! line.
+const Shell = "/bin/sh"
+
 // Spec is a program to start.
 type Spec struct {
 	Path string

@@ -25,9 +25,6 @@ func firstLine(file string) []byte {
 // its #! line from working on any machine. name is what the user calls it.
 func CheckScript(file, name string) error {
 	line := firstLine(file)
-	if bytes.HasPrefix(line, []byte("\xef\xbb\xbf#!")) {
-		return fmt.Errorf("%s has a byte order mark before its #! line, which hides that line; save it as UTF-8 without BOM", name)
-	}
 	if bytes.HasPrefix(line, []byte("#!")) && bytes.HasSuffix(line, []byte("\r")) && !toleratesCR(line) {
 		return fmt.Errorf("the #! line of %s ends in CRLF, so the carriage return becomes part of the interpreter's name; "+
 			"save it with LF line endings (dos2unix %s)", name, name)
@@ -42,8 +39,14 @@ func toleratesCR(line []byte) bool {
 	return hasArgument && filepath.Base(program) != "env" && !strings.HasSuffix(program, "sh")
 }
 
-// MissingInterpreter explains why a script cannot run at p, or returns "".
-func (p Place) MissingInterpreter(file, name string) string {
+// ExplainScript says what is wrong with a script's #! line at p, or returns "".
+func (p Place) ExplainScript(file, name string) string {
+	if err := CheckScript(file, name); err != nil {
+		return err.Error()
+	}
+	if bytes.HasPrefix(firstLine(file), []byte("\xef\xbb\xbf#!")) {
+		return name + " has a byte order mark before its #! line, so sh ran it; save it as UTF-8 without BOM"
+	}
 	line, isScript := bytes.CutPrefix(firstLine(file), []byte("#!"))
 	words := strings.Fields(string(line))
 	if !isScript || len(words) == 0 {

@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"strconv"
@@ -39,7 +40,7 @@ func Start(spec Spec) (*Process, error) {
 		_ = unix.SetNonblock(our, true)
 		ours, theirs = append(ours, os.NewFile(uintptr(our), name)), append(theirs, uintptr(their))
 	}
-	pid, err := forkExec(spec, &syscall.ProcAttr{Dir: spec.Dir, Env: spec.Env, Files: theirs})
+	pid, err := launch(spec, &syscall.ProcAttr{Dir: spec.Dir, Env: spec.Env, Files: theirs})
 	if err != nil {
 		return fail(err)
 	}
@@ -49,6 +50,22 @@ func Start(spec Spec) (*Process, error) {
 	}
 	go p.reap()
 	return p, nil
+}
+
+func launch(spec Spec, attr *syscall.ProcAttr) (int, error) {
+	pid, err := forkExec(spec, attr)
+	// A file that was just written stays busy while a concurrent fork holds a
+	// copy of its descriptor.
+	for pause := time.Millisecond; errors.Is(err, unix.ETXTBSY) && pause < time.Second; pause *= 2 {
+		time.Sleep(pause)
+		pid, err = forkExec(spec, attr)
+	}
+	// As Java does, leave a script without a #! line to the shell.
+	if errors.Is(err, unix.ENOEXEC) && !bytes.Contains(firstLine(spec.Path), []byte{0}) {
+		spec.Path, spec.Args = Shell, append([]string{Shell, spec.Path}, spec.Args[1:]...)
+		return forkExec(spec, attr)
+	}
+	return pid, err
 }
 
 func (p *Process) reap() {

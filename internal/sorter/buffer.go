@@ -14,6 +14,8 @@ type Job struct {
 	// AppendSortKey appends bytes that compare as the key should. nil means
 	// that the key's own bytes do.
 	AppendSortKey func(dst, key []byte) ([]byte, error)
+	// Measure, if set, gives the size of a record for Stats.AddedBytes.
+	Measure func(keyLen, valueLen int) int
 	// Combine, if set, replaces some sorted records of one partition by those
 	// that it emits. It is never called for no records.
 	Combine func(records Iterator, emit func(key, value []byte) error) error
@@ -37,6 +39,7 @@ type Buffer struct {
 
 // Stats is what a Buffer has done.
 type Stats struct {
+	AddedBytes     int64 // known once Finish has returned
 	SpilledRecords int64 // written to disk, each time, the final output included
 	OutputBytes    int64
 	Unsorted       int64 // records that the combiner emitted out of order

@@ -1,0 +1,214 @@
+package executor
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"bobbin/conf"
+)
+
+// maxVariable is Linux's limit on one NAME=value, less its final NUL.
+const maxVariable = 128<<10 - 1
+
+// The properties that differ between attempts.
+const (
+	jobIDProperty       = "mapreduce.job.id"
+	taskIDProperty      = "mapreduce.task.id"
+	attemptIDProperty   = "mapreduce.task.attempt.id"
+	isMapProperty       = "mapreduce.task.ismap"
+	partitionProperty   = "mapreduce.task.partition"
+	outputDirProperty   = "mapreduce.task.output.dir"
+	localDirProperty    = "mapreduce.job.local.dir"
+	skippingProperty    = "mapreduce.job.skiprecords"
+	inputFileProperty   = "mapreduce.map.input.file"
+	inputStartProperty  = "mapreduce.map.input.start"
+	inputLengthProperty = "mapreduce.map.input.length"
+)
+
+// environment is what the programs of one phase have in common.
+type environment struct {
+	fixed    map[string]string
+	list     []string        // fixed, as NAME=value
+	byUser   map[string]bool // the names given with -cmdenv, which always win
+	unfilled []string        // the names of properties that still hold a ${variable}
+	truncate int
+	// searchPath is where a command is looked for. Hadoop looks along its own
+	// PATH, not along one from -cmdenv, so that comes last.
+	searchPath string
+	warnings   []string
+}
+
+// newEnvironment layers, as PipeMapRed does, the process's variables, the
+// job's properties and -cmdenv. phase is "map" or "reduce".
+func newEnvironment(job *conf.Job, props *conf.Reader, phase string) *environment {
+	e := &environment{
+		fixed: map[string]string{}, byUser: map[string]bool{},
+		truncate: props.Int("stream.jobconf.truncate.limit", -1),
+	}
+	for _, variable := range os.Environ() {
+		if name, value, ok := strings.Cut(variable, "="); ok {
+			e.fixed[name] = value
+		}
+	}
+	e.addContainerVariables(job, phase)
+	e.searchPath = e.fixed["PATH"]
+	for name, value := range job.Props.All() {
+		for _, alias := range conf.Aliases(name) {
+			e.fixed[mangle(alias)] = e.fit(alias, e.shorten(value), alias == name)
+			if strings.Contains(value, "${") {
+				e.unfilled = append(e.unfilled, mangle(alias))
+			}
+		}
+	}
+	for _, variable := range job.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		e.fixed[name], e.byUser[name] = e.fit(name, value, true), true
+	}
+	if e.byUser["PATH"] {
+		e.searchPath += string(os.PathListSeparator) + e.fixed["PATH"]
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.fixed)) {
+		e.list = append(e.list, name+"="+e.fixed[name])
+	}
+	return e
+}
+
+var (
+	// Apps.setEnvFromInputString: NAME=value,NAME=value, and a value may hold
+	// commas unless a NAME= follows.
+	containerVariable = regexp.MustCompile(`(?:^|,)\s*([A-Za-z_]\w*)=`)
+	variableReference = regexp.MustCompile(`\$[A-Za-z_]\w*|\$\{[A-Za-z_]\w*\}|\{\{[A-Za-z_]\w*\}\}`)
+)
+
+// addContainerVariables sets what Hadoop gives to the task's JVM.
+func (e *environment) addContainerVariables(job *conf.Job, phase string) {
+	set := func(name, value string) {
+		e.fixed[name] = variableReference.ReplaceAllStringFunc(value, func(reference string) string {
+			if name := strings.Trim(reference, "${}"); name != "PWD" {
+				return e.fixed[name]
+			}
+			return "${PWD}"
+		})
+		if strings.Contains(e.fixed[name], "${PWD}") {
+			e.unfilled = append(e.unfilled, name)
+		}
+	}
+	properties := []string{"mapreduce." + phase + ".env"}
+	if job.Props.Get(properties[0]) == "" {
+		properties = []string{"mapred.child.env", properties[0]}
+	}
+	if job.OnYARN {
+		properties = slices.Insert(properties, 0, "mapreduce.admin.user.env")
+	}
+	for _, property := range properties {
+		list := job.Props.Get(property)
+		starts := containerVariable.FindAllStringSubmatchIndex(list, -1)
+		for i, at := range starts {
+			end := len(list)
+			if i+1 < len(starts) {
+				end = starts[i+1][0]
+			}
+			set(list[at[2]:at[3]], list[at[1]:end])
+		}
+		for name, value := range job.Props.All() {
+			if name, ok := strings.CutPrefix(name, property+"."); ok {
+				set(name, value)
+			}
+		}
+	}
+}
+
+// mangle turns every UTF-16 unit but an ASCII letter or digit into _.
+func mangle(name string) string {
+	safe := make([]byte, 0, len(name))
+	for _, c := range name {
+		switch {
+		case '0' <= c && c <= '9' || 'A' <= c && c <= 'Z' || 'a' <= c && c <= 'z':
+			safe = append(safe, byte(c))
+		case c > 0xffff:
+			safe = append(safe, '_', '_')
+		default:
+			safe = append(safe, '_')
+		}
+	}
+	return string(safe)
+}
+
+func (e *environment) shorten(value string) string {
+	if e.truncate < 0 || len(value) <= e.truncate {
+		return value
+	}
+	units := utf16.Encode([]rune(value))
+	return string(utf16.Decode(units[:min(e.truncate, len(units))]))
+}
+
+// fit cuts a value to what a program can be started with.
+func (e *environment) fit(name, value string, warn bool) string {
+	fitted, _, _ := strings.Cut(value, "\x00")
+	fitted = fitted[:min(len(fitted), max(maxVariable-len(name)-1, 0))]
+	if warn && len(fitted) < len(value) {
+		e.warnings = append(e.warnings, fmt.Sprintf(
+			"%s has %d bytes, of which the environment can hold only the first %d; ship a long value as a file",
+			name, len(value), len(fitted)))
+	}
+	return fitted
+}
+
+// taskProperties returns what Hadoop's Task and MapTask add to a job's.
+func taskProperties(a *Attempt, isMap bool) map[string]string {
+	properties := map[string]string{
+		attemptIDProperty: a.ID,
+		isMapProperty:     strconv.FormatBool(isMap),
+		partitionProperty: strconv.Itoa(a.Partition),
+		outputDirProperty: a.OutputDir,
+		localDirProperty:  a.ScratchDir,
+		skippingProperty:  "false",
+	}
+	if id := strings.Split(a.ID, "_"); len(id) == 6 {
+		properties[jobIDProperty] = "job_" + strings.Join(id[1:3], "_")
+		properties[taskIDProperty] = "task_" + strings.Join(id[1:5], "_")
+	}
+	// A split of several files has no one input file.
+	if isMap && len(a.Split.Parts) == 1 {
+		part := a.Split.Parts[0]
+		properties[inputFileProperty] = part.Path
+		properties[inputStartProperty] = strconv.FormatInt(part.Offset, 10)
+		properties[inputLengthProperty] = strconv.FormatInt(part.Length, 10)
+	}
+	return properties
+}
+
+// forAttempt returns one attempt's whole environment.
+func (e *environment) forAttempt(a *Attempt, isMap bool) []string {
+	own := map[string]string{"TMPDIR": a.ScratchDir, "PWD": a.WorkDir}
+	references := []string{"${PWD}", a.WorkDir}
+	for name, value := range taskProperties(a, isMap) {
+		for _, alias := range conf.Aliases(name) {
+			own[mangle(alias)] = e.shorten(value)
+			references = append(references, "${"+alias+"}", value)
+		}
+	}
+	fill := strings.NewReplacer(references...)
+	for _, name := range e.unfilled {
+		own[name] = e.fit(name, fill.Replace(e.fixed[name]), false)
+	}
+	list := make([]string, 0, len(e.list)+len(own))
+	for _, variable := range e.list {
+		name, _, _ := strings.Cut(variable, "=")
+		if _, replaced := own[name]; !replaced || e.byUser[name] {
+			list = append(list, variable)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(own)) {
+		if !e.byUser[name] {
+			list = append(list, name+"="+own[name])
+		}
+	}
+	return list
+}

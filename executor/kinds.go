@@ -1,0 +1,107 @@
+package executor
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"bobbin/conf"
+	"bobbin/internal/builtin"
+	"bobbin/internal/writable"
+)
+
+const (
+	mapKeyProperty   = "mapreduce.map.output.key.class"
+	mapValueProperty = "mapreduce.map.output.value.class"
+)
+
+// checkKinds follows the classes of keys and values through the job, and makes
+// each built-in class once to check its settings.
+func (p *Plan) checkKinds() (err error) {
+	if p.shuffled, err = p.mapOutputKinds(); err != nil || p.job.Reduces == 0 {
+		return err
+	}
+	if _, err := builtin.NewOrder(p.job, p.shuffled.key); err != nil {
+		return err
+	}
+	if _, err := builtin.NewPartitioner(p.job, p.shuffled.key, nil); err != nil {
+		return err
+	}
+	if p.combiner != nil {
+		combined, err := p.reducedKinds(p.combiner)
+		if err != nil {
+			return err
+		}
+		if combined != p.shuffled {
+			return fmt.Errorf("the combiner %s gives %v, but the mapper gives %v; they must agree (a command's are set by stream.map.output and stream.reduce.output)",
+				p.combiner.name, combined, p.shuffled)
+		}
+	}
+	_, err = p.reducedKinds(p.reducer.step)
+	return err
+}
+
+// reducedKinds returns what a reducer or combiner gives.
+func (p *Plan) reducedKinds(s *step) (kinds, error) {
+	if s.isCommand() {
+		return s.output.kinds(), nil
+	}
+	reducer, err := builtin.NewReducer(p.job, s.name, p.shuffled.key, p.shuffled.value)
+	if err != nil {
+		return kinds{}, err
+	}
+	return kindsOf(reducer.Kinds()), nil
+}
+
+func (p *Plan) mapOutputKinds() (kinds, error) {
+	if p.mapper.isCommand() {
+		return p.mapper.output.kinds(), nil
+	}
+	input, known := p.inputKinds()
+	mapper, err := builtin.NewMapper(p.job, p.mapper.name, input.key, input.value)
+	if err != nil {
+		return kinds{}, err
+	}
+	output := kindsOf(mapper.Kinds())
+	passesOn := p.mapper.name == builtin.IdentityMapper || strings.HasSuffix(p.mapper.name, ".InverseMapper")
+	if known || !passesOn || p.job.Reduces == 0 {
+		return output, nil
+	}
+	// Only the files know, so the job must say, as it must for Hadoop.
+	key, keyErr := p.declaredKind(mapKeyProperty, "mapreduce.job.output.key.class", writable.Long)
+	value, valueErr := p.declaredKind(mapValueProperty, "mapreduce.job.output.value.class", writable.Text)
+	return kinds{key, value}, errors.Join(keyErr, valueErr)
+}
+
+// inputKinds returns what the input format gives, if that is the same for any file.
+func (p *Plan) inputKinds() (input kinds, known bool) {
+	class := p.input.Class()
+	switch class[strings.LastIndexByte(class, '.')+1:] {
+	case "TextInputFormat", "NLineInputFormat", "CombineTextInputFormat":
+		return kinds{writable.Long, writable.Text}, true
+	case "FixedLengthInputFormat":
+		return kinds{writable.Long, writable.Bytes}, true
+	case "KeyValueTextInputFormat", "SequenceFileAsTextInputFormat", "StreamInputFormat":
+		return kinds{writable.Text, writable.Text}, true
+	}
+	return kinds{writable.Text, writable.Text}, false
+}
+
+func (p *Plan) declaredKind(property, inherited string, fallback writable.Kind) (writable.Kind, error) {
+	props := p.job.Props.Read()
+	class := props.String(property, props.String(inherited, fallback.Class()))
+	kind, ok := writable.KindOf(class)
+	if !ok {
+		return kind, &conf.NeedsJavaError{Reason: fmt.Sprintf("the map output has the class %s, which bobbin does not have", class)}
+	}
+	return kind, nil
+}
+
+// checkShuffled fails unless a built-in mapper gives what the reducers expect.
+func (p *Plan) checkShuffled(actual kinds) error {
+	if actual == p.shuffled {
+		return nil
+	}
+	return fmt.Errorf("the mapper gives %v for this input, but the job expects %v; set -D %s=%s -D %s=%s",
+		actual, p.shuffled, mapKeyProperty, actual.key.Class(), mapValueProperty, actual.value.Class())
+}

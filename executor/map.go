@@ -1,0 +1,118 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"bobbin/internal/builtin"
+	"bobbin/internal/counters"
+	"bobbin/internal/format"
+)
+
+// recordsPerTick is how many records a loop of ours handles between signs of life.
+const recordsPerTick = 1024
+
+// RunMap runs a map attempt. Its output goes to a.MapOutputDir, or to
+// a.OutputDir if the job has no reducers. The error is a *Failure, or the
+// cause of ctx if that ended first.
+func (p *Plan) RunMap(ctx context.Context, a Attempt) (Result, error) {
+	return p.execute(ctx, a, &p.mapper, func(r *run) error {
+		return r.runMapper(func(k kinds, produce func(*sink) error) error {
+			if p.job.Reduces == 0 {
+				return r.writeOutput(k, counters.MapOutputRecords, produce)
+			}
+			return r.writeMapOutput(k, produce)
+		})
+	})
+}
+
+// mapInput is an open split.
+type mapInput struct {
+	format.Reader
+	run     *run
+	records int64
+}
+
+// runMapper opens the split and has deliver call produce, which runs the
+// mapper into a sink for records of the given kinds.
+func (r *run) runMapper(deliver func(k kinds, produce func(*sink) error) error) error {
+	r.Progress.setPhase("map")
+	reader, err := r.plan.input.Open(r.FS, r.Split)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	in := &mapInput{Reader: reader, run: r}
+	defer in.report()
+
+	s := r.phase.step
+	if s.isCommand() {
+		return deliver(s.output.kinds(), func(out *sink) error {
+			return r.pipe(exchange{step: s, feed: in.feed, drain: out.drain(s, r.plan.recordLimit)})
+		})
+	}
+	input := kindsOf(in.Kinds())
+	mapper, err := builtin.NewMapper(r.plan.job, s.name, input.key, input.value)
+	if err != nil {
+		return err
+	}
+	return deliver(kindsOf(mapper.Kinds()), func(out *sink) error {
+		emit := out.emit
+		return in.each(func(key, value []byte) error { return mapper.Map(key, value, emit) })
+	})
+}
+
+func (in *mapInput) feed(w *stdinWriter) error {
+	f := in.run.phase.inputFraming(kindsOf(in.Kinds()))
+	blocks, ok := in.Reader.(format.BlockReader)
+	if !ok || !f.ignoreKey || !f.asIs || in.run.MaxRecords > 0 {
+		return in.each(func(key, value []byte) error { return w.writeRecord(f, key, value, 1) })
+	}
+	for {
+		block, records, err := blocks.NextLines()
+		if err != nil {
+			return unlessEOF(err)
+		}
+		in.records += int64(records)
+		in.run.Progress.setFraction(in.Progress())
+		if err := w.writeBlock(block); err != nil {
+			return err
+		}
+	}
+}
+
+func (in *mapInput) each(take emitFunc) error {
+	for in.run.MaxRecords <= 0 || in.records < in.run.MaxRecords {
+		key, value, err := in.Next()
+		if err != nil {
+			return unlessEOF(err)
+		}
+		if in.records++; in.records%recordsPerTick == 0 || len(key)+len(value) > stdinBufferSize {
+			in.run.Progress.setFraction(in.Progress())
+			if err := in.run.alive(); err != nil {
+				return err
+			}
+		}
+		if err := take(key, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *mapInput) report() {
+	in.run.count(counters.MapInputRecords, in.records)
+	in.run.countIn(counters.FileInput, counters.BytesRead, in.BytesRead())
+	if n := in.Skipped(); n > 0 {
+		in.run.notice("%s", in.run.plan.input.SkipNotice(n))
+	}
+}
+
+func unlessEOF(err error) error {
+	// Only the bare value is an end; a wrapped one is a file cut short.
+	if errors.Is(err, io.EOF) && errors.Unwrap(err) == nil {
+		return nil
+	}
+	return err
+}

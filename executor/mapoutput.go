@@ -1,0 +1,119 @@
+package executor
+
+import (
+	"path/filepath"
+
+	"bobbin/hdfsio"
+	"bobbin/internal/builtin"
+	"bobbin/internal/counters"
+	"bobbin/internal/format"
+	"bobbin/internal/shuffle"
+	"bobbin/internal/sorter"
+	"bobbin/internal/writable"
+)
+
+// writeMapOutput gives produce a sink that sorts, and leaves the result for
+// the reducers.
+func (r *run) writeMapOutput(k kinds, produce func(*sink) error) error {
+	if err := r.plan.checkShuffled(k); err != nil {
+		return err
+	}
+	job, err := r.sortJob()
+	if err != nil {
+		return err
+	}
+	buffer, err := sorter.NewBuffer(r.sortOptions(), job)
+	if err != nil {
+		return err
+	}
+	defer buffer.Close()
+	out := &sink{write: buffer.Add}
+	if err = produce(out); err == nil {
+		err = r.finishMapOutput(buffer)
+	}
+	stats := buffer.Stats()
+	r.count(counters.MapOutputRecords, out.records)
+	r.count(counters.MapOutputBytes, stats.AddedBytes)
+	r.count(counters.MapMaterializedBytes, stats.OutputBytes)
+	r.count(counters.SpilledRecords, stats.SpilledRecords)
+	r.count(counters.CombineInputRecords, 0)
+	r.count(counters.CombineOutputRecords, 0)
+	if stats.Unsorted > 0 {
+		r.notice("the combiner `%s` printed %d records out of key order; as in Hadoop they are not sorted again, so a reducer may see a key more than once",
+			r.plan.combiner.name, stats.Unsorted)
+	}
+	return err
+}
+
+func (r *run) finishMapOutput(buffer *sorter.Buffer) error {
+	r.Progress.setPhase("sort")
+	w, err := shuffle.Create(r.MapOutputDir)
+	if err != nil {
+		return err
+	}
+	defer w.Discard()
+	if err := buffer.Finish(w); err != nil {
+		return err
+	}
+	if err := r.alive(); err != nil {
+		return err
+	}
+	return w.Commit()
+}
+
+func (r *run) sortJob() (sorter.Job, error) {
+	p := r.plan
+	job := sorter.Job{Partitions: p.job.Reduces, Measure: serializedSize(p.shuffled)}
+	partitioner, err := builtin.NewPartitioner(p.job, p.shuffled.key, r.openPartitionFile)
+	if err != nil {
+		return job, err
+	}
+	job.Partition = partitioner.Partition
+	order, err := builtin.NewOrder(p.job, p.shuffled.key)
+	if order != nil {
+		job.AppendSortKey = order.AppendSortKey
+	}
+	if p.combiner != nil {
+		job.Combine = r.combine
+	}
+	return job, err
+}
+
+// serializedSize returns how Hadoop counts a record's map output bytes.
+func serializedSize(k kinds) func(keyLen, valueLen int) int {
+	var prefix [16]byte
+	return func(keyLen, valueLen int) int {
+		if k == (kinds{writable.Text, writable.Text}) && keyLen|valueLen < 128 {
+			return keyLen + valueLen + 2
+		}
+		return keyLen + valueLen + len(k.value.AppendPrefix(k.key.AppendPrefix(prefix[:0], keyLen), valueLen))
+	}
+}
+
+func (r *run) combine(records sorter.Iterator, emit emitFunc) error {
+	in := &reduceInput{run: r, records: records}
+	out := &sink{write: emit}
+	err := in.reduce(r.plan.combiner, out)
+	r.count(counters.CombineInputRecords, in.count)
+	r.count(counters.CombineOutputRecords, out.records)
+	return err
+}
+
+// openPartitionFile opens TotalOrderPartitioner's SequenceFile.
+func (r *run) openPartitionFile(path string) (builtin.Records, error) {
+	if path == builtin.DefaultPartitionFile {
+		path = "file:" + filepath.Join(r.WorkDir, path)
+	}
+	info, err := r.FS.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	job := *r.plan.job
+	job.Props = job.Props.Clone()
+	job.Props.Set("mapred.input.format.class", "org.apache.hadoop.mapred.SequenceFileInputFormat", "the partitioner")
+	input, err := format.NewInput(&job)
+	if err != nil {
+		return nil, err
+	}
+	return input.Open(r.FS, hdfsio.Split{Parts: []hdfsio.Part{{Path: info.Path, Length: info.Size}}})
+}

@@ -1,0 +1,111 @@
+package executor
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"bobbin/internal/counters"
+)
+
+// stderrPatience is how long a program's helpers may go on writing to stderr
+// after its exit and the end of its stdout.
+const stderrPatience = 500 * time.Millisecond
+
+// exchange is one run of a step's command.
+type exchange struct {
+	step  *step
+	feed  func(*stdinWriter) error
+	drain func(io.Reader) error
+	muted bool // its reporter lines are dropped
+}
+
+// pipe runs a command to its end. Its three streams move independently, so it
+// may write any amount before it reads.
+func (r *run) pipe(x exchange) error {
+	if err := r.alive(); err != nil {
+		return err
+	}
+	p, err := r.start(x.step)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	defer r.track(p)()
+
+	// The first stream that fails stops the others.
+	ctx, fail := context.WithCancelCause(r.ctx)
+	defer fail(nil)
+	stream := func(move func() error) <-chan struct{} {
+		done := make(chan struct{})
+		go func() {
+			defer close(done)
+			if err := move(); err != nil {
+				fail(err)
+			}
+		}()
+		return done
+	}
+	stdin := newStdinWriter(r, p)
+	stdout := &stdoutReader{run: r, program: p}
+	stderr := &stderrReader{run: r, prefix: r.plan.reporterPrefix, muted: x.muted}
+	fed := stream(func() error { return stdin.finish(x.feed(stdin)) })
+	drained := stream(func() error { return x.drain(stdout) })
+	logged := stream(func() error { return stderr.consume(p.Stderr) })
+
+	killed := false
+	select {
+	case <-p.Exited():
+		if r.verdict(p, p.Wait()) == nil {
+			stdout.programExited()
+			select {
+			case <-drained:
+			case <-ctx.Done():
+			}
+		}
+		select {
+		case <-logged:
+		case <-ctx.Done():
+		case <-time.After(stderrPatience):
+		}
+	case <-ctx.Done():
+		killed = true
+	}
+	p.Kill()
+	stdout.abandon()
+	_ = p.Stdin.SetWriteDeadline(time.Now())
+	_ = p.Stderr.SetReadDeadline(time.Now())
+	<-fed
+	<-drained
+	<-logged
+	stderr.publish()
+	exit := p.Wait()
+	r.count(counters.CPUMillis, exit.CPU.Milliseconds())
+
+	// A program that fails often leaves broken output, which is not the cause.
+	if failure := r.verdict(p, exit); failure != nil && (!killed || exit.Signal != "SIGKILL") {
+		return failure
+	}
+	if stdin.leftTooMuch() && ctx.Err() == nil {
+		return x.step.failure(exit.String()+" before reading all its input", fmt.Sprintf(
+			"more than %d KB were left unread, a broken pipe; make it read to the end, as in sh -c 'head; cat >/dev/null'", maxUnread>>10))
+	}
+	if stdout.lingered {
+		r.notice("the %s `%s` left a process that held its stdout; that was killed after %v of silence (%s)",
+			x.step.role, x.step.name, r.plan.linger, lingerProperty)
+	}
+	return context.Cause(ctx)
+}
+
+// track shows a program to the watchdog until the returned function is called.
+func (r *run) track(p *program) (untrack func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.running[p.Process] = p.step
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.running, p.Process)
+	}
+}

@@ -1,0 +1,146 @@
+package executor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"bobbin/conf"
+	"bobbin/internal/builtin"
+	"bobbin/internal/counters"
+	"bobbin/internal/format"
+	"bobbin/internal/proc"
+	"bobbin/internal/sorter"
+)
+
+const textInputFormat = "org.apache.hadoop.mapred.TextInputFormat"
+
+// Plan is a job's settings, read and checked. It is safe for concurrent use.
+type Plan struct {
+	job    *conf.Job
+	input  *format.Input
+	output *format.Output
+
+	mapper, reducer phase
+	combiner        *step // nil if there is none
+	shuffled        kinds // of the map output, if the job has reducers
+
+	sort           sorter.Options
+	recordLimit    int64
+	counterLimits  counters.Limits
+	reporterPrefix []byte
+	exitIsFailure  bool
+	linger         time.Duration
+}
+
+// phase is what differs between map and reduce attempts.
+type phase struct {
+	*step
+	isMap          bool
+	env            *environment
+	debug          *step // nil if there is none
+	memoryProperty string
+	peakCounter    string
+}
+
+// Compile makes every check of a job that needs neither its files nor a
+// cluster. For a job that only Hadoop can run it returns a *conf.NeedsJavaError.
+func Compile(job *conf.Job) (*Plan, error) {
+	if err := job.CheckNative(); err != nil {
+		return nil, err
+	}
+	props := job.Props.Read()
+	p := &Plan{
+		job:            job,
+		sort:           readSortOptions(job, props),
+		counterLimits:  counters.ReadLimits(props.Int),
+		reporterPrefix: []byte(props.Raw("stream.stderr.reporter.prefix", "reporter:")),
+		exitIsFailure:  props.Bool("stream.non.zero.exit.is.failure", true),
+		linger:         time.Duration(props.Int(lingerProperty, 3000)) * time.Millisecond,
+	}
+	if p.linger < 100*time.Millisecond {
+		props.Reject(lingerProperty, "at least 100")
+	}
+	var err error
+	if p.recordLimit, err = format.RecordLimit(job.Props); err != nil {
+		return nil, err
+	}
+	if p.input, err = format.NewInput(job); err != nil {
+		return nil, err
+	}
+	if p.output, err = format.NewOutput(job); err != nil {
+		return nil, err
+	}
+	if err := p.compileSteps(props); err != nil {
+		return nil, err
+	}
+	if err := props.Err(); err != nil {
+		return nil, err
+	}
+	if err := p.checkKinds(); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Warnings returns what the user should know before the job runs.
+func (p *Plan) Warnings() []string {
+	return slices.Concat(builtin.Warnings(p.job), p.mapper.env.warnings)
+}
+
+func (p *Plan) compileSteps(props *conf.Reader) (err error) {
+	job := p.job
+	if p.mapper, err = newPhase(job, props, "mapper", "map", job.Map); err != nil {
+		return err
+	}
+	p.mapper.isMap, p.mapper.peakCounter = true, counters.PeakMapMemory
+	if p.mapper.input == text {
+		p.mapper.ignoreKey = props.Bool("stream.map.input.ignoreKey", p.input.Class() == textInputFormat)
+	}
+	if job.Reduces == 0 {
+		return nil
+	}
+	if p.reducer, err = newPhase(job, props, "reducer", "reduce", job.Reduce); err != nil {
+		return err
+	}
+	p.reducer.peakCounter = counters.PeakReduceMemory
+	if job.CombineCommand != "" || job.CombineClass != "" {
+		// PipeCombiner is a PipeReducer, so it has the reducer's separators.
+		p.combiner, err = newStep(props, "combiner", "reduce", job.CombineCommand, job.CombineClass)
+	}
+	return err
+}
+
+func newPhase(job *conf.Job, props *conf.Reader, role, side string, settings conf.Phase) (phase, error) {
+	s, err := newStep(props, role, side, settings.Command, settings.Class)
+	p := phase{step: s, env: newEnvironment(job, props, side), memoryProperty: "mapreduce." + side + ".memory.mb"}
+	if script := proc.ParseCommand(settings.Debug); len(script.Words) > 0 {
+		p.debug = &step{role: "debug script", name: settings.Debug, command: script}
+	}
+	return p, err
+}
+
+func readSortOptions(job *conf.Job, props *conf.Reader) sorter.Options {
+	const (
+		sizeProperty  = "mapreduce.task.io.sort.mb"
+		widthProperty = "mapreduce.task.io.sort.factor"
+	)
+	options := sorter.Options{Budget: int64(props.Int(sizeProperty, 100)) << 20}
+	if job.Reduces > 0 && (options.Budget <= 0 || options.Budget > sorter.MaxBudget) {
+		props.Reject(sizeProperty, fmt.Sprintf("from 1 to %d", sorter.MaxBudget>>20))
+	}
+	// Hadoop's default of 10 would only add passes.
+	if job.Props.Source(widthProperty) != conf.SourceDefault {
+		options.Width = props.Int(widthProperty, 0)
+	}
+	// Only bobbin reads map output, so a codec stands for speed or for size.
+	if props.Bool("mapreduce.map.output.compress", false) {
+		options.Compression = sorter.Small
+		codec := strings.ToLower(props.String("mapreduce.map.output.compress.codec", ""))
+		if strings.Contains(codec, "snappy") || strings.Contains(codec, "lz4") || strings.Contains(codec, "lzo") {
+			options.Compression = sorter.Fast
+		}
+	}
+	return options
+}

@@ -1,0 +1,216 @@
+package executor
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"bobbin/internal/builtin"
+	"bobbin/internal/counters"
+	"bobbin/internal/shuffle"
+	"bobbin/internal/slab"
+	"bobbin/internal/sorter"
+)
+
+// shuffleShare is the part of a reduce attempt's progress that its fetch makes.
+const shuffleShare = 1.0 / 3
+
+// RunReduce runs a reduce attempt, whose output goes to a.OutputDir. The error
+// is a *Failure, or the cause of ctx if that ended first.
+func (p *Plan) RunReduce(ctx context.Context, a Attempt) (Result, error) {
+	if p.job.Reduces == 0 {
+		return Result{}, errors.New("the job has no reduce tasks")
+	}
+	return p.execute(ctx, a, &p.reducer, (*run).runReducer)
+}
+
+func (r *run) runReducer() error {
+	inbox, err := sorter.NewInbox(r.sortOptions())
+	if err != nil {
+		return err
+	}
+	defer inbox.Close()
+	if err := r.fetch(inbox); err != nil {
+		return err
+	}
+	r.Progress.setPhase("sort")
+	merge, err := inbox.Merge()
+	if err != nil {
+		return err
+	}
+	defer merge.Close()
+	r.count(counters.SpilledRecords, merge.Spilled())
+
+	r.Progress.setPhase("reduce")
+	k, err := r.plan.reducedKinds(r.phase.step)
+	if err != nil {
+		return err
+	}
+	in := &reduceInput{run: r, records: merge, fraction: merge.Fraction}
+	segments, _ := inbox.Received()
+	err = r.writeOutput(k, counters.ReduceOutputRecords, func(out *sink) error {
+		if segments == 0 && r.phase.isCommand() {
+			return r.runIdle(r.phase.step)
+		}
+		return in.reduce(r.phase.step, out)
+	})
+	r.count(counters.ReduceInputGroups, in.groups)
+	r.count(counters.ReduceInputRecords, in.count)
+	return err
+}
+
+func (r *run) fetch(inbox *sorter.Inbox) error {
+	r.Progress.setPhase("shuffle")
+	r.fetching.Store(true)
+	defer r.fetching.Store(false)
+	source := &watchedSource{Source: r.Shuffle.Source, run: r, known: map[int]bool{}}
+	var err error
+	if r.Shuffle.Maps > 0 {
+		err = r.Shuffle.Fetcher.Fetch(r.ctx, r.Partition, r.Shuffle.Maps, source, inbox)
+	}
+	segments, size := inbox.Received()
+	r.count(counters.ReduceShuffleBytes, size)
+	r.count(counters.ShuffledMaps, int64(r.Shuffle.Maps))
+	r.count(counters.MergedMapOutputs, int64(segments))
+	r.count(counters.FailedShuffles, source.failures.Load())
+	if err == nil {
+		r.Progress.setFraction(shuffleShare)
+	}
+	return err
+}
+
+// watchedSource follows a fetch by the locations that it learns and gives up.
+type watchedSource struct {
+	shuffle.Source
+	run      *run
+	known    map[int]bool
+	failures atomic.Int64
+}
+
+func (s *watchedSource) Next(ctx context.Context) ([]shuffle.Location, error) {
+	locations, err := s.Source.Next(ctx)
+	if ctx.Err() == nil {
+		for _, l := range locations {
+			s.known[l.Map] = true
+		}
+		s.run.Progress.setFraction(shuffleShare * float64(len(s.known)) / float64(s.run.Shuffle.Maps))
+	}
+	return locations, err
+}
+
+func (s *watchedSource) Failed(l shuffle.Location, err error) {
+	s.failures.Add(1)
+	s.Source.Failed(l, err)
+}
+
+// runIdle runs a reducer that has no input. PipeMapRed gives it no collector
+// and no reporter, so only its exit status counts.
+func (r *run) runIdle(s *step) error {
+	dropped := &sink{write: func(_, _ []byte) error { return nil }}
+	err := r.pipe(exchange{
+		step: s, muted: true, feed: func(*stdinWriter) error { return nil }, drain: dropped.drain(s, r.plan.recordLimit),
+	})
+	if err == nil && dropped.records > 0 {
+		r.notice("a reducer had no input, so the %d records that it printed were dropped, as in Hadoop", dropped.records)
+	}
+	return err
+}
+
+// reduceInput is the sorted records that a reducer or a combiner gets.
+type reduceInput struct {
+	run      *run
+	records  sorter.Iterator
+	fraction func() float64 // nil for a combiner
+
+	key           []byte // of the current group
+	longKey       slab.Slab
+	count, groups int64
+	untilTick     int
+}
+
+func (in *reduceInput) reduce(s *step, out *sink) error {
+	defer in.longKey.Free()
+	if s.isCommand() {
+		f := s.inputFraming(in.run.plan.shuffled)
+		feed := func(w *stdinWriter) error { return in.feed(w, f) }
+		return in.run.pipe(exchange{step: s, feed: feed, drain: out.drain(s, in.run.plan.recordLimit)})
+	}
+	p := in.run.plan
+	reducer, err := builtin.NewReducer(p.job, s.name, p.shuffled.key, p.shuffled.value)
+	if err != nil {
+		return err
+	}
+	return in.push(reducer, out.emit)
+}
+
+// next returns the next record, and whether it starts a group. Hadoop's
+// ValuesIterator groups by the whole key, whatever the comparator.
+func (in *reduceInput) next() (record *sorter.Record, first bool, err error) {
+	if record, err = in.records.Next(); record == nil {
+		return nil, false, err
+	}
+	in.count += record.Count
+	if first = in.groups == 0 || !bytes.Equal(record.Key, in.key); first {
+		in.groups++
+		if len(record.Key) > max(cap(in.key), stdinBufferSize) {
+			if err := in.longKey.Grow(len(record.Key), 0); err != nil {
+				return nil, false, err
+			}
+			in.key = in.longKey.Bytes
+		}
+		in.key = append(in.key[:0], record.Key...)
+	}
+	return record, first, in.step()
+}
+
+func (in *reduceInput) step() error {
+	if in.untilTick--; in.untilTick > 0 {
+		return nil
+	}
+	return in.tick()
+}
+
+func (in *reduceInput) tick() error {
+	in.untilTick = recordsPerTick
+	if in.fraction != nil {
+		in.run.Progress.setFraction(shuffleShare + (1-shuffleShare)*in.fraction())
+	}
+	return in.run.alive()
+}
+
+func (in *reduceInput) feed(w *stdinWriter, f *inputFraming) error {
+	for {
+		record, _, err := in.next()
+		if record == nil || err != nil {
+			return err
+		}
+		if err := w.writeRecord(f, record.Key, record.Value, record.Count); err != nil {
+			return err
+		}
+	}
+}
+
+func (in *reduceInput) push(reducer builtin.Reducer, emit emitFunc) error {
+	for {
+		inGroup := in.groups > 0
+		record, first, err := in.next()
+		if err == nil && inGroup && (first || record == nil) {
+			err = reducer.End(emit)
+		}
+		if err == nil && first {
+			err = reducer.Begin(record.Key)
+		}
+		if record == nil || err != nil {
+			return err
+		}
+		for range record.Count {
+			if err := reducer.Add(record.Value, emit); err != nil {
+				return err
+			}
+			if err := in.step(); err != nil {
+				return err
+			}
+		}
+	}
+}

@@ -1,0 +1,131 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"bobbin/internal/counters"
+	"bobbin/internal/proc"
+	"bobbin/internal/sorter"
+)
+
+// run is one attempt under way.
+type run struct {
+	Attempt
+	plan  *Plan
+	phase *phase
+	env   []string
+
+	ctx  context.Context
+	stop context.CancelCauseFunc
+	// fetching stops the task's timeout: a reducer may wait long for its maps.
+	fetching atomic.Bool
+
+	mu       sync.Mutex
+	counters counters.Set
+	notices  []string
+	running  map[*proc.Process]*step
+
+	stderrMu sync.Mutex
+}
+
+// execute runs body under the watchdog and gathers what there is to report.
+func (p *Plan) execute(ctx context.Context, a Attempt, phase *phase, body func(*run) error) (Result, error) {
+	if a.Progress == nil {
+		a.Progress = new(Progress)
+	}
+	if a.Stderr == nil {
+		a.Stderr = io.Discard
+	}
+	r := &run{Attempt: a, plan: p, phase: phase, running: map[*proc.Process]*step{}}
+	r.env = phase.env.forAttempt(&a, phase.isMap)
+	r.ctx, r.stop = context.WithCancelCause(ctx)
+	defer r.stop(nil)
+
+	done := make(chan error, 1)
+	go func() { done <- body(r) }()
+	err := r.watch(done)
+	switch {
+	case err == nil:
+		r.Progress.setFraction(1)
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	default:
+		failure := r.explain(err)
+		r.debug(ctx, failure)
+		err = failure
+	}
+	return r.result(), err
+}
+
+func (r *run) result() Result {
+	last := r.Progress.Snapshot()
+	if last.PeakRSS > 0 {
+		r.count(r.phase.peakCounter, last.PeakRSS)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return Result{
+		Counters: r.counters.Clone(), Notices: slices.Clone(r.notices),
+		StderrTail: last.StderrTail, PeakRSS: last.PeakRSS,
+	}
+}
+
+// alive notes a sign of life, and returns an error if the attempt is to stop.
+func (r *run) alive() error {
+	r.Progress.tick()
+	if r.ctx.Err() != nil {
+		return context.Cause(r.ctx)
+	}
+	return nil
+}
+
+// count adds to a counter of the framework.
+func (r *run) count(name string, n int64) { r.countIn(counters.Task, name, n) }
+
+func (r *run) countIn(group, name string, n int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.counters.Add(group, name, n)
+}
+
+func (r *run) notice(format string, args ...any) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if text := fmt.Sprintf(format, args...); !slices.Contains(r.notices, text) {
+		r.notices = append(r.notices, text)
+	}
+}
+
+func (r *run) sortOptions() sorter.Options {
+	options := r.plan.sort
+	options.Dir, options.Tick = r.ScratchDir, r.alive
+	if r.MemoryBudget > 0 {
+		options.Budget = r.MemoryBudget
+	}
+	return options
+}
+
+// explain makes a Failure of whatever ended the attempt.
+func (r *run) explain(err error) *Failure {
+	if r.ctx.Err() != nil {
+		err = context.Cause(r.ctx)
+	}
+	var failure *Failure
+	if !errors.As(err, &failure) {
+		failure = r.phase.step.failure("", err.Error()+r.storageRemedy(err))
+		failure.err = err
+	}
+	if parts := r.Split.Parts; r.phase.isMap && len(parts) > 0 {
+		failure.Input = fmt.Sprintf("%s, bytes %d to %d", parts[0].Path, parts[0].Offset, parts[0].Offset+parts[0].Length)
+		if len(parts) > 1 {
+			failure.Input += fmt.Sprintf(", and %d more", len(parts)-1)
+		}
+	}
+	return failure
+}

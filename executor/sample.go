@@ -1,0 +1,67 @@
+package executor
+
+import (
+	"bytes"
+	"context"
+	"math/rand/v2"
+
+	"bobbin/hdfsio"
+	"bobbin/internal/builtin"
+)
+
+const (
+	sampledSplits  = 16
+	sampledRecords = 200_000 // read from all those splits together
+	sampledKeys    = 50_000
+	maxSampledKey  = 2048 // longer keys are not sampled
+)
+
+// NeedsSampling reports whether SampleKeys must run before the job does.
+func (p *Plan) NeedsSampling() bool { return builtin.WantsSample(p.job) }
+
+// SampleKeys chooses the split points of a totally ordered job and stores them
+// in the job's properties. It runs the mapper, in a's folders, over the first
+// records of some splits. The same input gives the same points. Nothing else
+// may use the job meanwhile.
+func (p *Plan) SampleKeys(ctx context.Context, a Attempt, splits []hdfsio.Split) error {
+	chosen := min(len(splits), sampledSplits)
+	if a.OutputDir == "" {
+		a.OutputDir = "file:" + a.ScratchDir
+	}
+	keys := reservoir{random: rand.New(rand.NewPCG(1, 2))}
+	for i := range chosen {
+		a.Partition = i * len(splits) / chosen
+		a.Split, a.MaxRecords = splits[a.Partition], int64(sampledRecords/chosen)
+		_, err := p.execute(ctx, a, &p.mapper, func(r *run) error {
+			return r.runMapper(func(k kinds, produce func(*sink) error) error {
+				if err := p.checkShuffled(k); err != nil {
+					return err
+				}
+				return produce(&sink{write: keys.offer})
+			})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return builtin.SetSplitPoints(p.job, p.shuffled.key, keys.kept)
+}
+
+// reservoir keeps an even sample of the keys that it is offered.
+type reservoir struct {
+	random  *rand.Rand
+	offered int64
+	kept    [][]byte
+}
+
+func (r *reservoir) offer(key, _ []byte) error {
+	if len(key) > maxSampledKey {
+		return nil
+	}
+	if r.offered++; len(r.kept) < sampledKeys {
+		r.kept = append(r.kept, bytes.Clone(key))
+	} else if i := r.random.Int64N(r.offered); i < sampledKeys {
+		r.kept[i] = append(r.kept[i][:0], key...)
+	}
+	return nil
+}

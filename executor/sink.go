@@ -1,0 +1,59 @@
+package executor
+
+import (
+	"io"
+
+	"bobbin/internal/counters"
+	"bobbin/internal/format"
+)
+
+// sink is where a step's records go.
+type sink struct {
+	write emitFunc
+	// lines, if set, takes a command's text output in blocks instead.
+	lines   format.BlockWriter
+	records int64
+}
+
+func (s *sink) emit(key, value []byte) error {
+	s.records++
+	return s.write(key, value)
+}
+
+// drain returns the function that moves a command's output into the sink.
+func (s *sink) drain(from *step, limit int64) func(io.Reader) error {
+	return func(stdout io.Reader) error {
+		switch from.output {
+		case rawBytes, typedBytes:
+			return from.readRecords(stdout, limit, s.emit)
+		}
+		return from.readLines(stdout, limit, func(block []byte, lines int) error {
+			s.records += int64(lines)
+			if s.lines != nil && from.output == text {
+				return s.lines.WriteLines(block, from.outputSeparator, from.keyFields)
+			}
+			return from.splitLines(block, s.write)
+		})
+	}
+}
+
+// writeOutput gives produce a sink to the attempt's part of the job's output.
+func (r *run) writeOutput(k kinds, recordCounter string, produce func(*sink) error) error {
+	target := format.Target{Dir: r.OutputDir, Partition: r.Partition, Key: k.key, Value: k.value}
+	if r.phase.isMap && len(r.Split.Parts) == 1 {
+		target.InputPath = r.Split.Parts[0].Path
+	}
+	w, err := r.plan.output.Open(r.FS, target)
+	if err != nil {
+		return err
+	}
+	out := &sink{write: w.Write}
+	out.lines, _ = w.(format.BlockWriter)
+	err = produce(out)
+	if closeErr := w.Close(); err == nil {
+		err = closeErr
+	}
+	r.count(recordCounter, out.records)
+	r.countIn(counters.FileOutput, counters.BytesWritten, w.BytesWritten())
+	return err
+}

@@ -1,0 +1,143 @@
+package executor
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"bobbin/internal/counters"
+)
+
+const (
+	// stderrBufferSize is also the longest reporter line.
+	stderrBufferSize = 64 << 10
+	maxStatus        = 512
+)
+
+var stderrBuffers = sync.Pool{New: func() any { return new([stderrBufferSize]byte) }}
+
+// stderrReader sorts a program's stderr into reporter lines and the rest, in
+// fixed memory however long a line is.
+type stderrReader struct {
+	run    *run
+	prefix []byte
+	muted  bool // reporter lines have no effect
+
+	counters     counters.Set
+	midLine      bool // the start of the current line has been passed on
+	afterReport  bool // a reporter line has just ended in CR, and an LF may follow
+	malformed    int64
+	firstProblem string
+}
+
+// consume reads until the end, or once more after a deadline has passed.
+func (s *stderrReader) consume(pipe *os.File) error {
+	buffer := stderrBuffers.Get().(*[stderrBufferSize]byte)
+	defer stderrBuffers.Put(buffer)
+	for held, last := 0, false; ; {
+		n, err := pipe.Read(buffer[held:])
+		if errors.Is(err, os.ErrDeadlineExceeded) && !last {
+			last = true
+			_ = pipe.SetReadDeadline(time.Now().Add(time.Second))
+			continue
+		}
+		s.run.Progress.tick()
+		held += n
+		ended := err != nil || last && held < len(buffer)
+		used, err := s.scan(buffer[:held], ended)
+		if err != nil || ended {
+			return err
+		}
+		held = copy(buffer[:], buffer[used:held])
+	}
+}
+
+// scan handles text, but for an unfinished line that may be a reporter's, and
+// returns how much of it was used.
+func (s *stderrReader) scan(text []byte, ended bool) (used int, err error) {
+	plain := 0 // where the text starts that is still to be passed on
+	for used < len(text) && err == nil {
+		rest := text[used:]
+		if s.afterReport {
+			if s.afterReport = false; rest[0] == '\n' {
+				used, plain = used+1, used+1
+				continue
+			}
+		}
+		line, complete := rest, false
+		if end := bytes.IndexAny(rest, "\r\n"); end >= 0 {
+			line, complete = rest[:end+1], true
+		}
+		if !s.midLine && len(line) < stderrBufferSize {
+			isReport := bytes.HasPrefix(line, s.prefix)
+			if !complete && !ended && (isReport || bytes.HasPrefix(s.prefix, line)) {
+				break
+			}
+			if isReport {
+				s.pass(text[plain:used])
+				used += len(line)
+				plain, s.afterReport = used, line[len(line)-1] == '\r'
+				err = s.report(string(line))
+				continue
+			}
+		}
+		used, s.midLine = used+len(line), !complete
+	}
+	s.pass(text[plain:used])
+	return used, err
+}
+
+func (s *stderrReader) pass(text []byte) {
+	if len(text) == 0 {
+		return
+	}
+	s.run.Progress.appendStderr(text)
+	s.run.stderrMu.Lock()
+	defer s.run.stderrMu.Unlock()
+	_, _ = s.run.Stderr.Write(text) // a full log does not fail the task
+}
+
+// report acts on a reporter line as PipeMapRed's MRErrorThread does.
+func (s *stderrReader) report(line string) error {
+	if s.muted {
+		return nil
+	}
+	kind, text, _ := strings.Cut(line[len(s.prefix):], ":")
+	text = strings.TrimFunc(text, func(c rune) bool { return c <= ' ' })
+	if kind == "status" {
+		s.run.Progress.setStatus(strings.ToValidUTF8(text[:min(len(text), maxStatus)], "\uFFFD"))
+		return nil
+	}
+	// Java's split drops empty columns at the end.
+	group, rest, _ := strings.Cut(strings.TrimRight(strings.ToValidUTF8(text, "\uFFFD"), ","), ",")
+	name, amount, _ := strings.Cut(rest, ",")
+	n, err := strconv.ParseInt(amount, 10, 64)
+	if kind != "counter" || err != nil {
+		if s.malformed++; s.malformed == 1 {
+			s.firstProblem = strings.TrimSpace(line[:min(len(line), 100)])
+		}
+		return nil
+	}
+	limits := s.run.plan.counterLimits
+	group, name = limits.Shorten(group, name)
+	_, known := s.counters[group][name]
+	if s.counters.Add(group, name, n); !known {
+		return limits.Check(s.counters)
+	}
+	return nil
+}
+
+// publish hands the program's counters to the attempt.
+func (s *stderrReader) publish() {
+	if s.malformed > 0 {
+		s.run.notice("%d reporter lines were ignored, such as %q; write %scounter:GROUP,NAME,AMOUNT or %[3]sstatus:TEXT",
+			s.malformed, s.firstProblem, s.prefix)
+	}
+	s.run.mu.Lock()
+	defer s.run.mu.Unlock()
+	s.run.counters.Merge(s.counters)
+}

@@ -1,0 +1,193 @@
+package executor
+
+import (
+	"encoding/binary"
+	"errors"
+	"sync"
+
+	"bobbin/internal/writable"
+)
+
+const (
+	stdinBufferSize = 128 << 10
+	// maxUnread is how much of its input a program may leave unread. Hadoop
+	// overlooks what fits in its buffer and the pipe, 192 KB; this is the size
+	// of our pipe, so that the outcome does not depend on timing.
+	maxUnread = 256 << 10
+)
+
+var (
+	errStdinClosed = errors.New("the program closed its stdin")
+
+	stdinBuffers = sync.Pool{New: func() any { return new([stdinBufferSize]byte) }}
+)
+
+// stdinWriter frames records for a program and writes them in blocks.
+type stdinWriter struct {
+	run     *run
+	program *program
+	storage *[stdinBufferSize]byte
+	buffer  []byte
+	scratch []byte
+
+	broken bool
+	unread int64
+}
+
+func newStdinWriter(r *run, p *program) *stdinWriter {
+	storage := stdinBuffers.Get().(*[stdinBufferSize]byte)
+	return &stdinWriter{run: r, program: p, storage: storage, buffer: storage[:0]}
+}
+
+// writeRecord writes count copies of a record.
+func (w *stdinWriter) writeRecord(f *inputFraming, key, value []byte, count int64) error {
+	if len(key)+len(value) > stdinBufferSize/4 {
+		return w.writeLarge(f, key, value, count)
+	}
+	for count > 0 {
+		if len(w.buffer) > stdinBufferSize/2 {
+			if err := w.flush(); err != nil {
+				return err
+			}
+		}
+		start := len(w.buffer)
+		w.buffer = f.appendRecord(w.buffer, key, value)
+		if count--; count > 0 {
+			size := len(w.buffer) - start
+			copies := int(min(count, int64((cap(w.buffer)-len(w.buffer))/size)))
+			w.buffer = w.buffer[:len(w.buffer)+copies*size]
+			for filled := start + size; filled < len(w.buffer); {
+				filled += copy(w.buffer[filled:], w.buffer[start:filled])
+			}
+			count -= int64(copies)
+		}
+	}
+	return nil
+}
+
+// writeLarge does not copy a field that the program gets as it is.
+func (w *stdinWriter) writeLarge(f *inputFraming, key, value []byte, count int64) error {
+	pieces := [][]byte{key, f.separator, value, newline}
+	switch {
+	case !f.asIs:
+		w.scratch = f.appendRecord(w.scratch[:0], key, value)
+		pieces = [][]byte{w.scratch}
+	case f.framing == keyOnlyText:
+		pieces = [][]byte{key, newline}
+	case f.ignoreKey:
+		pieces = pieces[2:]
+	}
+	for range count {
+		for _, piece := range pieces {
+			if err := w.writeBlock(piece); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// writeBlock writes bytes that are already framed.
+func (w *stdinWriter) writeBlock(block []byte) error {
+	if len(w.buffer)+len(block) <= stdinBufferSize/2 {
+		w.buffer = append(w.buffer, block...)
+		return nil
+	}
+	if err := w.flush(); err != nil {
+		return err
+	}
+	return w.send(block)
+}
+
+func (w *stdinWriter) flush() error {
+	err := w.send(w.buffer)
+	w.buffer = w.storage[:0]
+	return err
+}
+
+// send counts what it cannot write, and goes on while that is little.
+func (w *stdinWriter) send(data []byte) error {
+	for len(data) > 0 && !w.broken {
+		n, err := w.program.Stdin.Write(data[:min(len(data), stdinBufferSize)])
+		if data = data[n:]; err != nil {
+			w.broken, w.unread = true, int64(w.program.Unread())
+		}
+		if err := w.run.alive(); err != nil {
+			return err
+		}
+	}
+	if w.unread += int64(len(data)); w.leftTooMuch() {
+		return errStdinClosed
+	}
+	return nil
+}
+
+func (w *stdinWriter) leftTooMuch() bool { return w.unread > maxUnread }
+
+// finish ends the input, unless feeding it failed: the program must not take
+// a part of its input for the whole.
+func (w *stdinWriter) finish(err error) error {
+	defer stdinBuffers.Put(w.storage)
+	if err == nil {
+		err = w.flush()
+	}
+	if err == nil {
+		w.program.Stdin.Close()
+	}
+	if errors.Is(err, errStdinClosed) {
+		return nil // the program's own ending decides what is reported
+	}
+	return err
+}
+
+var newline = []byte{'\n'}
+
+// inputFraming is how records of known kinds are written to a program.
+type inputFraming struct {
+	framing   framing
+	kinds     kinds
+	separator []byte
+	ignoreKey bool
+	asIs      bool // it is text, and the fields that are written need no conversion
+}
+
+func (s *step) inputFraming(k kinds) *inputFraming {
+	f := &inputFraming{framing: s.input, kinds: k, separator: s.inputSeparator, ignoreKey: s.ignoreKey}
+	switch s.input {
+	case text:
+		f.asIs = (s.ignoreKey || k.key.PipesAsIs()) && k.value.PipesAsIs()
+	case keyOnlyText:
+		f.asIs = k.key.PipesAsIs()
+	}
+	return f
+}
+
+func (f *inputFraming) appendRecord(dst, key, value []byte) []byte {
+	switch f.framing {
+	case keyOnlyText:
+		return append(f.kinds.key.AppendPipeText(dst, key), '\n')
+	case rawBytes:
+		return appendRaw(appendRaw(dst, f.kinds.key, key), f.kinds.value, value)
+	case typedBytes:
+		return f.kinds.value.AppendTyped(f.kinds.key.AppendTyped(dst, key), value)
+	}
+	if f.asIs && !f.ignoreKey && len(f.separator) == 1 {
+		return append(append(append(append(dst, key...), f.separator[0]), value...), '\n')
+	}
+	if !f.ignoreKey {
+		dst = append(f.kinds.key.AppendPipeText(dst, key), f.separator...)
+	}
+	return append(f.kinds.value.AppendPipeText(dst, value), '\n')
+}
+
+// RawBytesInputWriter gives a BytesWritable's content, and any other class as
+// it is serialized, after a length.
+func appendRaw(dst []byte, kind writable.Kind, payload []byte) []byte {
+	if kind == writable.Bytes || kind == writable.TypedBytes {
+		return append(binary.BigEndian.AppendUint32(dst, uint32(len(payload))), payload...)
+	}
+	start := len(dst)
+	dst = kind.AppendSerialized(append(dst, 0, 0, 0, 0), payload)
+	binary.BigEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
+	return dst
+}

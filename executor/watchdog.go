@@ -1,0 +1,94 @@
+package executor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"time"
+)
+
+const (
+	watchInterval = 200 * time.Millisecond
+	// stopPatience is how long a stopped attempt may take to return. Its
+	// programs are dead by then, but a read or write may hang for ever.
+	stopPatience = 5 * time.Second
+)
+
+// watch enforces the timeout and the memory limit until the attempt is done.
+func (r *run) watch(done <-chan error) error {
+	ticker := time.NewTicker(watchInterval)
+	defer ticker.Stop()
+	quietSince, ticks, cpuBefore := time.Now(), r.Progress.ticks.Load(), time.Duration(0)
+	for {
+		select {
+		case err := <-done:
+			if err == nil && r.ctx.Err() != nil {
+				return context.Cause(r.ctx)
+			}
+			return err
+		case <-r.ctx.Done():
+			select {
+			case <-done:
+			case <-time.After(stopPatience):
+			}
+			return context.Cause(r.ctx)
+		case <-ticker.C:
+		}
+		now, use := time.Now(), r.measure()
+		r.Progress.notePeak(use.rss)
+		if r.MemoryLimit > 0 && use.rss > r.MemoryLimit {
+			r.stop(r.overMemory(use))
+		}
+		if latest := r.Progress.ticks.Load(); latest != ticks || r.fetching.Load() {
+			quietSince, ticks, cpuBefore = now, latest, use.cpu
+		} else if timeout := r.plan.job.Timeout; timeout > 0 && now.Sub(quietSince) >= timeout {
+			r.stop(r.timedOut(use, float64(use.cpu-cpuBefore)/float64(now.Sub(quietSince))))
+		}
+	}
+}
+
+// usage is what the attempt's programs use together.
+type usage struct {
+	step  *step // of the program that uses most memory; nil if none is running
+	known bool
+	rss   int64
+	cpu   time.Duration
+}
+
+func (r *run) measure() (total usage) {
+	r.mu.Lock()
+	running := maps.Clone(r.running)
+	r.mu.Unlock()
+	largest := int64(-1)
+	for process, step := range running {
+		use, known := process.Usage()
+		if use.RSS > largest {
+			total.step, largest = step, use.RSS
+		}
+		total.known, total.rss, total.cpu = known, total.rss+use.RSS, total.cpu+use.CPU
+	}
+	return total
+}
+
+func (r *run) overMemory(use usage) *Failure {
+	return use.step.failure("killed for using too much memory", fmt.Sprintf(
+		"it and its children reached %d MB, and the task has %d MB for them; raise %s",
+		use.rss>>20, r.MemoryLimit>>20, r.phase.memoryProperty))
+}
+
+// timedOut describes a silent task, whose programs used the given share of a core.
+func (r *run) timedOut(use usage, cpuShare float64) *Failure {
+	ended := fmt.Sprintf("timed out after %v without reading, writing or reporting", r.plan.job.Timeout)
+	if use.step == nil {
+		return r.phase.step.failure("", "the task "+ended+"; no program was running, so check the disks and HDFS, or raise mapreduce.task.timeout")
+	}
+	remedy := "if it needs the time, have it print reporter:status: lines on stderr, or raise mapreduce.task.timeout"
+	switch {
+	case !use.known:
+	case cpuShare >= 0.05:
+		remedy = fmt.Sprintf("it was using CPU (%.0f%% of a core), so it is computing or looping; %s", 100*cpuShare, remedy)
+	default:
+		remedy = "it was not using CPU, so it is waiting for something; " + remedy
+	}
+	return use.step.failure(ended, remedy)
+}
