@@ -1,0 +1,104 @@
+package sorter
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+)
+
+type discard struct{}
+
+func (discard) Begin()                      {}
+func (discard) Write(p []byte) (int, error) { return len(p), nil }
+func (discard) End() error                  { return nil }
+
+type sample struct {
+	keys  [][]byte
+	value []byte
+	size  int64
+}
+
+// newSample lays keys out in one buffer, as a pipe delivers them.
+func newSample(n, valueLen int, appendKey func(dst []byte) []byte) sample {
+	s, block := sample{value: make([]byte, valueLen)}, make([]byte, 0, 64*n)
+	for range n {
+		start := len(block)
+		block = appendKey(block)
+		s.keys = append(s.keys, block[start:])
+	}
+	s.size = int64(len(block) + n*valueLen)
+	return s
+}
+
+func (s sample) sort(t testing.TB, out Output) {
+	b, err := NewBuffer(Options{Budget: 100 << 20}, Job{Partitions: 1})
+	must(t, err)
+	defer b.Close()
+	for _, key := range s.keys {
+		must(t, b.Add(key, s.value))
+	}
+	must(t, b.Finish(out))
+}
+
+func distinctKeys(n int) sample {
+	return newSample(n, 88, func(dst []byte) []byte { return fmt.Appendf(dst, "%010x", rand.Uint64()>>24) })
+}
+
+func BenchmarkSort(b *testing.B) {
+	zipf := rand.NewZipf(rand.New(rand.NewPCG(1, 1)), 1.01, 1, 200_000)
+	for name, s := range map[string]sample{
+		"distinct": distinctKeys(300_000),
+		"words":    newSample(4_000_000, 0, func(dst []byte) []byte { return fmt.Appendf(dst, "w%x", zipf.Uint64()) }),
+		"shared start": newSample(300_000, 20, func(dst []byte) []byte {
+			return fmt.Appendf(dst, "https://example.org/item/%d", rand.Uint32())
+		}),
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			b.SetBytes(s.size)
+			for b.Loop() {
+				s.sort(b, discard{})
+			}
+		})
+	}
+}
+
+func mergeAll(t testing.TB, sorted segments, memory []byte) {
+	options := Options{}.withDefaults()
+	var list []Segment
+	for _, data := range sorted {
+		list = append(list, Segment{Data: data, Length: int64(len(data))})
+	}
+	merge, err := newMerge(list, memory, &options)
+	must(t, err)
+	defer merge.Close()
+	for r := new(Record); r != nil; r, err = merge.Next() {
+	}
+	must(t, err)
+}
+
+func BenchmarkMerge(b *testing.B) {
+	var sorted segments
+	for range 16 {
+		distinctKeys(20_000).sort(b, &sorted)
+	}
+	memory := make([]byte, 4<<20)
+	b.ReportAllocs()
+	b.SetBytes(16 * int64(len(sorted[0])))
+	for b.Loop() {
+		mergeAll(b, sorted, memory)
+	}
+}
+
+func TestNoAllocationPerRecord(t *testing.T) {
+	s, memory := distinctKeys(50_000), make([]byte, 1<<20)
+	var sorted segments
+	s.sort(t, &sorted)
+	allocations := testing.AllocsPerRun(3, func() {
+		s.sort(t, discard{})
+		mergeAll(t, sorted, memory)
+	})
+	if allocations > 100 {
+		t.Errorf("%v allocations for %d records", allocations, len(s.keys))
+	}
+}
