@@ -74,6 +74,9 @@ func (r *run) start(s *step, arguments ...string) (*program, error) {
 	name := s.command.Words[0]
 	if len(p.stages) > 1 {
 		p.statuses = filepath.Join(r.ScratchDir, fmt.Sprintf(".pipeline-%d", number))
+		for _, stage := range p.stages {
+			r.makeRunnable(r.find(stage.Words[0]))
+		}
 		spec.Path = proc.Shell
 		spec.Args = []string{proc.Shell, "-c", proc.PipelineScript(p.stages, r.WorkDir, p.statuses)}
 	} else {

@@ -1,7 +1,6 @@
 package executor
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"errors"
@@ -9,22 +8,10 @@ import (
 	"io"
 
 	"bobbin/internal/format"
-	"bobbin/internal/typedbytes"
 )
 
 // emitFunc takes one record, which is valid only during the call.
 type emitFunc = func(key, value []byte) error
-
-// readRecords cuts a program's output into records of at most limit bytes.
-func (s *step) readRecords(stdout io.Reader, limit int64, emit emitFunc) error {
-	switch s.output {
-	case rawBytes:
-		return s.readPairs((&rawReader{src: bufio.NewReaderSize(stdout, 64<<10), limit: limit}).next, "raw bytes", emit)
-	case typedBytes:
-		return s.readPairs(typedbytes.NewReader(stdout, limit).Next, "typed bytes", emit)
-	}
-	return s.readLines(stdout, limit, func(block []byte, _ int) error { return s.splitLines(block, emit) })
-}
 
 func (s *step) readPairs(next func() (key, value []byte, err error), what string, emit emitFunc) error {
 	for {

@@ -112,7 +112,7 @@ func (r *run) runIdle(s *step) error {
 		step: s, muted: true, feed: func(*stdinWriter) error { return nil }, drain: dropped.drain(s, r.plan.recordLimit),
 	})
 	if err == nil && dropped.records > 0 {
-		r.notice("a reducer had no input, so the %d records that it printed were dropped, as in Hadoop", dropped.records)
+		r.notice("a reducer had no input, so what it printed was dropped, as in Hadoop: %d record(s)", dropped.records)
 	}
 	return err
 }

@@ -1,10 +1,12 @@
 package executor
 
 import (
+	"bufio"
 	"io"
 
 	"bobbin/internal/counters"
 	"bobbin/internal/format"
+	"bobbin/internal/typedbytes"
 )
 
 // sink is where a step's records go.
@@ -24,8 +26,11 @@ func (s *sink) emit(key, value []byte) error {
 func (s *sink) drain(from *step, limit int64) func(io.Reader) error {
 	return func(stdout io.Reader) error {
 		switch from.output {
-		case rawBytes, typedBytes:
-			return from.readRecords(stdout, limit, s.emit)
+		case rawBytes:
+			raw := &rawReader{src: bufio.NewReaderSize(stdout, 64<<10), limit: limit}
+			return from.readPairs(raw.next, "raw bytes", s.emit)
+		case typedBytes:
+			return from.readPairs(typedbytes.NewReader(stdout, limit).Next, "typed bytes", s.emit)
 		}
 		return from.readLines(stdout, limit, func(block []byte, lines int) error {
 			s.records += int64(lines)

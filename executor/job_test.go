@@ -1,0 +1,166 @@
+//go:build unix
+
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"bobbin/conf"
+	"bobbin/hdfsio"
+	"bobbin/internal/shuffle"
+)
+
+func TestMain(m *testing.M) {
+	Init()
+	os.Exit(m.Run())
+}
+
+// testJob runs a job's attempts one after another, with one map per input.
+type testJob struct {
+	testing.TB
+	job     *conf.Job
+	plan    *Plan
+	dir     string // also the tasks' folder
+	attempt Attempt
+	total   Result
+}
+
+func compile(args ...string) (*conf.Job, *Plan, error) {
+	job, err := conf.ParseStreaming(append([]string{"-input", "in", "-output", "out"}, args...), conf.New())
+	if err != nil {
+		return nil, nil, err
+	}
+	plan, err := Compile(job)
+	return job, plan, err
+}
+
+func newJob(t testing.TB, args ...string) *testJob {
+	t.Helper()
+	j := &testJob{TB: t, dir: t.TempDir()}
+	var err error
+	j.job, j.plan, err = compile(args...)
+	j.must(err)
+	j.attempt = Attempt{FS: hdfsio.New(t.Context(), j.job.Props), WorkDir: j.dir, ScratchDir: t.TempDir()}
+	return j
+}
+
+func (j *testJob) must(err error) {
+	j.Helper()
+	if err != nil {
+		j.Fatal(err)
+	}
+}
+
+func (j *testJob) write(name, content string) string {
+	path := filepath.Join(j.dir, name)
+	j.must(os.WriteFile(path, []byte(content), 0o644))
+	return path
+}
+
+func (j *testJob) split(number int, content string) hdfsio.Split {
+	path := j.write(fmt.Sprint("input", number), content)
+	return hdfsio.Split{Parts: []hdfsio.Part{{Path: "file:" + path, Length: int64(len(content))}}}
+}
+
+func (j *testJob) note(result Result, err error) error {
+	j.total.Counters.Merge(result.Counters)
+	j.total.Notices = append(j.total.Notices, result.Notices...)
+	j.total.StderrTail += result.StderrTail
+	j.total.PeakRSS = max(j.total.PeakRSS, result.PeakRSS)
+	return err
+}
+
+type fixedSource struct{ locations []shuffle.Location }
+
+func (s *fixedSource) Failed(shuffle.Location, error) {}
+
+func (s *fixedSource) Next(ctx context.Context) ([]shuffle.Location, error) {
+	if locations := s.locations; locations != nil {
+		s.locations = nil
+		return locations, nil
+	}
+	<-ctx.Done()
+	return nil, ctx.Err()
+}
+
+// try returns the job's part files.
+func (j *testJob) try(ctx context.Context, inputs ...string) ([]string, error) {
+	out, a := j.TempDir(), j.attempt
+	a.OutputDir = "file:" + out
+	var locations []shuffle.Location
+	for i, input := range inputs {
+		a.ID, a.Partition, a.Split = fmt.Sprintf("attempt_7_0001_m_%06d_0", i), i, j.split(i, input)
+		a.MapOutputDir = filepath.Join(out, a.ID)
+		if err := j.note(j.plan.RunMap(ctx, a)); err != nil {
+			return nil, err
+		}
+		locations = append(locations, shuffle.Location{Attempt: a.ID, Map: i, Dir: a.MapOutputDir})
+	}
+	fetcher, err := shuffle.NewFetcher(j.job.Props, "job_7_0001", nil, nil)
+	j.must(err)
+	defer fetcher.Close()
+	for i := range j.job.Reduces {
+		a.ID, a.Partition = fmt.Sprintf("attempt_7_0001_r_%06d_0", i), i
+		a.Shuffle = Shuffle{Fetcher: fetcher, Source: &fixedSource{locations}, Maps: len(inputs)}
+		if err := j.note(j.plan.RunReduce(ctx, a)); err != nil {
+			return nil, err
+		}
+	}
+	names, err := filepath.Glob(filepath.Join(out, "part-*"))
+	j.must(err)
+	parts := make([]string, len(names))
+	for i, name := range names {
+		content, err := os.ReadFile(name)
+		j.must(err)
+		parts[i] = string(content)
+	}
+	return parts, nil
+}
+
+// run returns the part files with | between them.
+func (j *testJob) run(inputs ...string) string {
+	j.Helper()
+	parts, err := j.try(j.Context(), inputs...)
+	j.must(err)
+	return strings.Join(parts, "|")
+}
+
+// fails checks that the job fails with a message that has all the fragments.
+func (j *testJob) fails(input string, fragments ...string) *Failure {
+	j.Helper()
+	var failure *Failure
+	if _, err := j.try(j.Context(), input); !errors.As(err, &failure) {
+		j.Fatalf("got %v, want a failure", err)
+	}
+	wantAll(j, failure.Error(), fragments...)
+	return failure
+}
+
+func wantAll(t testing.TB, text string, fragments ...string) {
+	t.Helper()
+	for _, fragment := range fragments {
+		if !strings.Contains(text, fragment) {
+			t.Errorf("%q lacks %q", text, fragment)
+		}
+	}
+}
+
+func wantEqual[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %.300q, want %.300q", what, fmt.Sprint(got), fmt.Sprint(want))
+	}
+}
+
+// scriptJob is a job without reducers whose mapper is a shell script.
+func scriptJob(t testing.TB, script string, args ...string) *testJob {
+	j := newJob(t, append([]string{"-mapper", "mapper.sh", "-reducer", "NONE"}, args...)...)
+	j.write("mapper.sh", script)
+	return j
+}

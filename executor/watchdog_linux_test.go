@@ -1,0 +1,17 @@
+package executor
+
+import "testing"
+
+func TestTimeoutSaysWhetherCPUWasUsed(t *testing.T) {
+	scriptJob(t, "sleep 600", "-D", "mapreduce.task.timeout=600").fails("", "it was not using CPU")
+	scriptJob(t, "(while :; do :; done) | cat", "-D", "mapreduce.task.timeout=600").fails("", "it was using CPU")
+}
+
+func TestMemoryLimitCoversDescendants(t *testing.T) {
+	j := scriptJob(t, "(held=$(yes | head -c 40000000); sleep 600; echo $held) | cat")
+	j.attempt.MemoryLimit = 20 << 20
+	j.fails("", "too much memory", "20 MB", "raise mapreduce.map.memory.mb")
+	if j.total.PeakRSS <= j.attempt.MemoryLimit {
+		t.Errorf("the peak is %d", j.total.PeakRSS)
+	}
+}
