@@ -21,7 +21,12 @@ func main() {
 	// The first signal kills the job and cleans up; a second is left to end the process at once.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	os.Exit(report(newRoot().ExecuteContext(ctx)))
+	if name, ok := standInName(os.Args[0]); ok {
+		os.Exit(report(standIn(ctx, name, os.Args[1:])))
+	}
+	root := newRoot()
+	root.SetArgs(withLongGenerics(os.Args[1:]))
+	os.Exit(report(root.ExecuteContext(ctx)))
 }
 
 func newRoot() *cobra.Command {
@@ -35,7 +40,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(streamingCommand(), containerCommand())
+	root.AddCommand(streamingCommand(), jobCommand(), doctorCommand(), containerCommand())
 	return root
 }
 

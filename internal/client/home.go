@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -139,4 +140,22 @@ func (s *Session) pruneBeside(ctx context.Context, h home) (stop func()) {
 		cancel()
 		<-done
 	}
+}
+
+// NewScratchFolder makes a private folder on the cluster. If its maker dies before removing it,
+// it is pruned with the uploads.
+func (s *Session) NewScratchFolder() (string, error) {
+	h, err := s.clusterHome()
+	if err != nil {
+		return "", err
+	}
+	identity, err := s.Identity()
+	if err != nil {
+		return "", err
+	}
+	if err := s.prepareHome(h, identity.User()); err != nil {
+		return "", err
+	}
+	dir := hdfsio.Join(h.cache(), "scratch-"+rand.Text())
+	return dir, s.FS.MkdirAll(dir, 0o700)
 }

@@ -38,7 +38,7 @@ func (s *Session) runLocally(ctx context.Context, plan *Plan, observer Observer)
 	defer owner.Close()
 	defer s.pruneBeside(ctx, h)()
 	if !plan.Job.Background {
-		return s.execute(ctx, spec, plan.Job, observer)
+		return s.execute(ctx, spec, plan.Job, plan.recordLimits, observer)
 	}
 	if err := detach(owner, spec.JobID); err != nil {
 		return record.Status{}, err
@@ -84,14 +84,14 @@ func RunDetached(ctx context.Context, jobID string, observer Observer) error {
 	}
 	s := Open(spec.Props)
 	defer s.Close()
-	_, err = s.execute(ctx, spec, job, observer)
+	_, err = s.execute(ctx, spec, job, nil, observer)
 	return err
 }
 
 // execute runs the master, and with it every attempt, in this process.
-func (s *Session) execute(ctx context.Context, spec *staging.Spec, job *conf.Job, observer Observer) (record.Status, error) {
+func (s *Session) execute(ctx context.Context, spec *staging.Spec, job *conf.Job, recordLimits []int64, observer Observer) (record.Status, error) {
 	relay := &relay{observer: observer}
-	place := worker.Place{FS: s.FS, LocalDirs: scratchDirs(spec), OpenStderr: func(string) (io.WriteCloser, error) { return relay.open(), nil }}
+	place := worker.Place{FS: s.FS, LocalDirs: scratchDirs(spec), RecordLimits: recordLimits, OpenStderr: func(string) io.WriteCloser { return relay.open() }}
 	var err error
 	for _, dir := range place.LocalDirs {
 		if err == nil {

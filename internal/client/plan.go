@@ -36,7 +36,8 @@ type Plan struct {
 	// BeforeSubmit, if set, is told the job's ID before the job can start. Its error stops that.
 	BeforeSubmit func(jobID string) error
 
-	compiled *executor.Plan
+	compiled     *executor.Plan
+	recordLimits []int64 // for each map, in a sample
 }
 
 // Plan checks a job and works out its splits. It changes nothing anywhere.

@@ -91,11 +91,11 @@ const maxStderrBytes = 256 << 20
 
 // TaskLog returns a function that opens the log for each attempt's stderr. YARN keeps that file
 // with the container's other logs.
-func (c *Container) TaskLog() func(attemptID string) (io.WriteCloser, error) {
+func (c *Container) TaskLog() func(attemptID string) io.WriteCloser {
 	log := &taskLog{path: filepath.Join(c.LogDir, "tasks.stderr"), room: maxStderrBytes}
-	return func(attemptID string) (io.WriteCloser, error) {
+	return func(attemptID string) io.WriteCloser {
 		log.heading = "==> " + attemptID + " <==\n"
-		return log, nil
+		return log
 	}
 }
 

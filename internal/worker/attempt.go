@@ -87,10 +87,7 @@ func Describe(result executor.Result, err error) record.Attempt {
 func (a *attempt) writesFinalOutput() bool { return a.Attempt.Reduce || a.job.Reduces == 0 }
 
 func (a *attempt) execute() (executor.Result, error) {
-	stderr, err := a.OpenStderr(a.name)
-	if err != nil {
-		return executor.Result{}, fmt.Errorf("cannot open the task's log: %w", err)
-	}
+	stderr := a.OpenStderr(a.name)
 	defer stderr.Close()
 	dir := a.localDir(a.Attempt)
 	task := executor.Attempt{
@@ -101,6 +98,8 @@ func (a *attempt) execute() (executor.Result, error) {
 	if a.Attempt.Reduce {
 		run, phase = a.plan.RunReduce, a.job.Reduce
 		task.Shuffle = executor.Shuffle{Fetcher: a.fetcher, Maps: a.maps, Source: &source{outputs: a.outputs, reduce: a.Attempt, master: a.master}}
+	} else if a.RecordLimits != nil {
+		task.MaxRecords = a.RecordLimits[a.Attempt.Task]
 	}
 	if a.MemoryLimit != nil {
 		task.MemoryLimit = a.MemoryLimit(phase)

@@ -33,7 +33,9 @@ type Place struct {
 	// MemoryLimit gives an attempt's limit in bytes where YARN's own would kill the master too.
 	MemoryLimit func(conf.Phase) int64
 	// OpenStderr returns where an attempt's stderr goes.
-	OpenStderr func(attemptID string) (io.WriteCloser, error)
+	OpenStderr func(attemptID string) io.WriteCloser
+	// RecordLimits, if set, says how many records each map reads.
+	RecordLimits []int64
 }
 
 // Runtime is one job in one process. Its workers share it.

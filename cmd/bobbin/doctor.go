@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"bobbin/internal/console"
+	"bobbin/internal/doctor"
+)
+
+func doctorCommand() *cobra.Command {
+	var cluster clusterFlags
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "doctor",
+		Short:   "Check the configuration, credentials, HDFS and YARN, run a small job, and name what to fix",
+		Example: "  HADOOP_CONF_DIR=/etc/hadoop/conf bobbin doctor -D mapreduce.job.queuename=etl",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			var findings []doctor.Finding
+			healthy := true
+			doctor.Examine(cmd.Context(), cluster.open, func(finding doctor.Finding) {
+				findings, healthy = append(findings, finding), healthy && finding.Verdict == doctor.OK
+				if !asJSON {
+					fmt.Printf("%-8s %-16s %s\n", finding.Verdict, finding.Check, console.Printable(finding.Detail))
+				}
+			})
+			if asJSON {
+				err = printJSON(findings)
+			}
+			if !healthy {
+				return &exitError{exitFailed, err}
+			}
+			return err
+		},
+	}
+	cluster.addTo(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}

@@ -1,0 +1,165 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"bobbin/internal/client"
+	"bobbin/internal/console"
+	"bobbin/internal/record"
+)
+
+// jobCommands are `bobbin job`'s, with the flags that they share.
+type jobCommands struct {
+	cluster clusterFlags
+	json    bool
+}
+
+func jobCommand() *cobra.Command {
+	var jobs jobCommands
+	cmd := &cobra.Command{
+		Use:     "job",
+		Short:   "List, follow, explain and kill jobs, during and after their run",
+		Example: "  bobbin job list\n  bobbin job logs job_1700000000000_0001",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	jobs.cluster.addTo(cmd)
+	cmd.PersistentFlags().BoolVar(&jobs.json, "json", false, "print JSON")
+	cmd.AddCommand(jobs.list(), jobs.logs(), jobs.replay(),
+		jobs.onJob("status", "Show where a job stands, with its counters or why it failed", jobs.status),
+		jobs.onJob("wait", "Follow a job to its end; exit 0 if it succeeded and 1 if not. Interrupting leaves the job running", jobs.wait),
+		jobs.onJob("kill", "Kill a job and remove what it has written", jobs.kill))
+	return cmd
+}
+
+// inSession makes a cobra RunE.
+func (j *jobCommands) inSession(run func(context.Context, *client.Session, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		session, err := j.cluster.open()
+		if err != nil {
+			return err
+		}
+		defer session.Close()
+		return run(cmd.Context(), session, args)
+	}
+}
+
+func (j *jobCommands) onJob(name, short string, run func(context.Context, *client.Session, string) error) *cobra.Command {
+	return &cobra.Command{
+		Use: name + " JOB_ID", Short: short, Example: "  bobbin job " + name + " job_1700000000000_0001", Args: cobra.ExactArgs(1),
+		RunE: j.inSession(func(ctx context.Context, session *client.Session, args []string) error {
+			jobID, err := record.ParseJobID(args[0])
+			if err != nil {
+				return err
+			}
+			return run(ctx, session, jobID)
+		}),
+	}
+}
+
+func printJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func elapsed(status record.Status) string {
+	return console.Duration(cmp.Or(status.Finished, time.Now()).Sub(status.Submitted))
+}
+
+func (j *jobCommands) list() *cobra.Command {
+	var limit uint16
+	cmd := &cobra.Command{
+		Use: "list", Short: "List your latest jobs, on the cluster and on this machine", Example: "  bobbin job list --limit 5", Args: cobra.NoArgs,
+		RunE: j.inSession(func(ctx context.Context, session *client.Session, _ []string) error {
+			jobs, err := session.List(ctx, int(limit))
+			if err != nil {
+				return err
+			}
+			if j.json {
+				return printJSON(jobs)
+			}
+			table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+			fmt.Fprintln(table, "JOB\tSTATE\tSUBMITTED\tTIME\tMAP\tREDUCE\tNAME\tOUTPUT")
+			for _, job := range jobs {
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d%%\t%d%%\t%s\t%s\n", job.JobID, job.State, job.Submitted.Local().Format(time.DateTime), elapsed(job),
+					int(job.MapProgress*100), int(job.ReduceProgress*100), console.Printable(strings.Join(strings.Fields(job.Name), " ")), console.Printable(job.Output))
+			}
+			return table.Flush()
+		}),
+	}
+	cmd.Flags().Uint16Var(&limit, "limit", 50, "how many jobs; 0 for all")
+	return cmd
+}
+
+func (j *jobCommands) status(ctx context.Context, session *client.Session, jobID string) error {
+	status, err := session.Status(ctx, jobID)
+	if err != nil {
+		return err
+	}
+	if j.json {
+		return printJSON(status)
+	}
+	text := fmt.Sprintf("%s %s, %s since %s\n  name     %s\n  output   %s\n  maps     %d%% of %d\n  reduces  %d%% of %d\n",
+		status.JobID, status.State, elapsed(status), status.Submitted.Local().Format(time.DateTime), status.Name, status.Output,
+		int(status.MapProgress*100), status.Maps, int(status.ReduceProgress*100), status.Reduces)
+	if status.FailureCount > 0 {
+		text += fmt.Sprintf("  %d attempt(s) failed or were lost; `bobbin job logs` has them\n", status.FailureCount)
+	}
+	for _, lines := range [][]string{{status.Waiting}, status.Notices, status.Remarks} {
+		for _, line := range lines {
+			if line != "" {
+				text += "  note     " + line + "\n"
+			}
+		}
+	}
+	if status.Counters.Len() > 0 {
+		text += status.Counters.Format() + "\n"
+	}
+	if status.Diagnostics != "" {
+		text += status.Explanation() + "\n"
+	}
+	_, err = fmt.Print(console.Printable(text))
+	return err
+}
+
+func (j *jobCommands) wait(ctx context.Context, session *client.Session, jobID string) error {
+	observer, done := newObserver(false)
+	status, err := session.Wait(ctx, jobID, observer)
+	done()
+	if ctx.Err() != nil {
+		return fmt.Errorf("interrupted; %s goes on", jobID)
+	}
+	if err == nil && j.json {
+		err = printJSON(status)
+	}
+	if err == nil && status.State != record.Succeeded {
+		return &exitError{status: exitFailed}
+	}
+	return err
+}
+
+func (j *jobCommands) kill(ctx context.Context, session *client.Session, jobID string) error {
+	status, err := session.Kill(ctx, jobID)
+	switch {
+	case err != nil:
+		return err
+	case j.json:
+		return printJSON(status)
+	case status.State == record.Killed:
+		fmt.Println("Killed", jobID)
+	default:
+		fmt.Printf("%s had already ended: %s\n", jobID, status.State)
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"bobbin/internal/client"
+	"bobbin/internal/console"
+	"bobbin/internal/record"
+)
+
+func (j *jobCommands) logs() *cobra.Command {
+	var failedOnly bool
+	cmd := &cobra.Command{
+		Use:     "logs JOB_ID|ATTEMPT_ID",
+		Short:   "Show each attempt of a job, with the end of its stderr",
+		Long:    "Show each attempt of a job, with the end of its stderr. This comes from the job's record, so it needs no log aggregation.",
+		Example: "  bobbin job logs --failed job_1700000000000_0001",
+		Args:    cobra.ExactArgs(1),
+		RunE: j.inSession(func(_ context.Context, session *client.Session, args []string) error {
+			jobID, err := record.ParseJobID(args[0])
+			only := ""
+			if id, attemptErr := record.ParseAttemptID(args[0]); attemptErr == nil {
+				jobID, only = id.Job, id.String()
+			} else if err != nil {
+				return err
+			}
+			found := []record.Attempt{}
+			err = session.Attempts(jobID, func(attempt record.Attempt) {
+				if (only == "" || only == attempt.ID) && (!failedOnly || attempt.Outcome == record.AttemptFailed) {
+					found = append(found, attempt)
+				}
+			})
+			switch {
+			case err != nil:
+				return err
+			case only != "" && len(found) == 0:
+				return fmt.Errorf("the record has no %s; `bobbin job logs %s` shows the attempts that it has", only, jobID)
+			case j.json:
+				return printJSON(found)
+			}
+			for _, attempt := range found {
+				fmt.Print(console.Printable(describeAttempt(attempt)))
+			}
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&failedOnly, "failed", false, "only the attempts that failed")
+	return cmd
+}
+
+func describeAttempt(attempt record.Attempt) string {
+	text := fmt.Sprintf("==> %s %s", attempt.ID, attempt.Outcome)
+	if attempt.Host != "" {
+		text += " on " + attempt.Host
+	}
+	if !attempt.Finished.IsZero() {
+		text += " after " + console.Duration(attempt.Finished.Sub(attempt.Started))
+	}
+	text += "\n"
+	for _, field := range [][2]string{
+		{"container", attempt.Container}, {"command", attempt.Command}, {"input", attempt.Input},
+		{"ended", attempt.Ended}, {"cause", attempt.Cause}, {"notices", strings.Join(attempt.Notices, "; ")},
+	} {
+		if field[1] != "" {
+			text += fmt.Sprintf("  %-9s %s\n", field[0], field[1])
+		}
+	}
+	if attempt.Stderr != "" {
+		text += strings.TrimSuffix(attempt.Stderr, "\n") + "\n"
+	}
+	return text
+}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"bobbin/internal/client"
+	"bobbin/internal/console"
+	"bobbin/internal/counters"
+	"bobbin/internal/record"
+)
+
+func (j *jobCommands) replay() *cobra.Command {
+	var replay client.Replay
+	var show bool
+	cmd := &cobra.Command{
+		Use:   "replay ATTEMPT_ID",
+		Short: "Run a map attempt again on this machine, with the same split, files and environment",
+		Long: "Run a map attempt again on this machine, with the same split, files and environment. " +
+			"Nothing is written to the job's output. The exit status is 0 if the attempt succeeds and 1 if not.",
+		Example: "  bobbin job replay attempt_1700000000000_0001_m_000003_0 --file mapper.py",
+		Args:    cobra.ExactArgs(1),
+		RunE: j.inSession(func(ctx context.Context, session *client.Session, args []string) (err error) {
+			if replay.Attempt, err = record.ParseAttemptID(args[0]); err != nil {
+				return err
+			}
+			if show && j.json {
+				return errors.New("--show-output and --json would share stdout: choose one")
+			} else if show {
+				replay.Output = os.Stdout
+			}
+			ended, err := session.Replay(ctx, replay, console.NewPlain(os.Stderr))
+			switch {
+			case err != nil:
+			case j.json:
+				err = printJSON(ended)
+			case ended.Outcome == record.AttemptSucceeded:
+				fmt.Fprintf(os.Stderr, "%s succeeded: %d record(s) in, %d out\n", ended.ID,
+					ended.Counters.Get(counters.Task, counters.MapInputRecords), ended.Counters.Get(counters.Task, counters.MapOutputRecords))
+			default:
+				ended.Stderr = "" // it has just been shown
+				fmt.Fprintln(os.Stderr, console.Printable(ended.Explanation()))
+			}
+			if err == nil && ended.Outcome != record.AttemptSucceeded {
+				return &exitError{status: exitFailed}
+			}
+			return err
+		}),
+	}
+	cmd.Flags().StringArrayVar(&replay.Files, "file", nil, "use `PATH[#NAME]` in place of the shipped file of that name")
+	cmd.Flags().BoolVar(&show, "show-output", false, "print the mapper's records instead of sorting and combining them")
+	return cmd
+}

@@ -1,0 +1,108 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"bobbin/conf"
+	"bobbin/executor"
+	"bobbin/internal/record"
+	"bobbin/internal/worker"
+	"bobbin/staging"
+)
+
+// Replay asks for a map attempt to be run again on this machine.
+type Replay struct {
+	Attempt record.AttemptID
+	Files   []string  // PATH or PATH#NAME, each in place of a shipped file
+	Output  io.Writer // if set, gets the mapper's records, which are then not sorted
+}
+
+// Replay runs the attempt and says how it ended.
+func (s *Session) Replay(ctx context.Context, replay Replay, observer Observer) (record.Attempt, error) {
+	id := replay.Attempt
+	spec, job, err := s.Spec(id.Job)
+	switch {
+	case err != nil:
+		return record.Attempt{}, err
+	case id.Reduce:
+		return record.Attempt{}, fmt.Errorf("%s is a reduce, whose input went with its job; only maps can be replayed. `bobbin streaming --sample N` tries a reducer here", id)
+	case spec.JavaArgs != nil:
+		return record.Attempt{}, fmt.Errorf("%s was run by Hadoop's streaming jar, which leaves no splits to replay", id.Job)
+	case id.Task >= len(spec.Splits):
+		return record.Attempt{}, fmt.Errorf("%s has only %d map(s), numbered from 0", id.Job, len(spec.Splits))
+	}
+	resources, err := s.withEdits(spec.Shipped, replay.Files, observer)
+	if err != nil {
+		return record.Attempt{}, err
+	}
+	if replay.Output != nil {
+		job.Reduces = 0 // the properties, and so the environment, still have the job's number
+		makePrintable(job)
+	}
+	plan, err := executor.Compile(job)
+	if err != nil {
+		return record.Attempt{}, err
+	}
+	b, err := s.newBench(resources)
+	if err != nil {
+		return record.Attempt{}, err
+	}
+	defer b.close()
+	output := filepath.Join(b.dir, "output")
+	if err := os.Mkdir(output, 0o700); err != nil {
+		return record.Attempt{}, err
+	}
+	stderr := (&relay{observer: observer}).open()
+	result, err := worker.InFolders(ctx, b.dir, b.shipped, executor.Attempt{
+		ID: id.String(), Partition: id.Task, FS: s.FS, Split: spec.Splits[id.Task],
+		OutputDir: "file:" + output, MapOutputDir: filepath.Join(b.dir, "shuffle"), Stderr: stderr,
+	}, plan.RunMap)
+	if err := cmp.Or(stderr.Close(), context.Cause(ctx)); err != nil {
+		return record.Attempt{}, err
+	}
+	ended := worker.Describe(result, err)
+	ended.ID = id.String()
+	if replay.Output == nil {
+		return ended, nil
+	}
+	return ended, printParts(output, replay.Output)
+}
+
+// withEdits swaps the user's edited files in.
+func (s *Session) withEdits(shipped []staging.Resource, edits []string, observer Observer) ([]staging.Resource, error) {
+	resources := slices.Clone(shipped)
+	for _, edit := range edits {
+		path, link, _ := strings.Cut(edit, "#")
+		link = cmp.Or(link, filepath.Base(path))
+		at := slices.IndexFunc(resources, func(r staging.Resource) bool { return r.Link == link })
+		if at < 0 {
+			var links []string
+			for _, resource := range resources {
+				links = append(links, resource.Link)
+			}
+			return nil, fmt.Errorf("the job shipped nothing named %s, only %q: write --file %s#NAME", link, links, path)
+		}
+		edited := &conf.Job{Files: []conf.Shipped{{Path: path, Link: link}}}
+		if resources[at].Unpack {
+			edited = &conf.Job{Archives: edited.Files}
+		}
+		found, _, err := staging.Find(s.FS, edited)
+		if err != nil {
+			return nil, err
+		}
+		resources = slices.Replace(resources, at, at+1, found...)
+	}
+	for _, resource := range resources {
+		if info, err := s.FS.Stat(resource.Path); err == nil && !info.ModTime.Equal(resource.ModTime) {
+			observer.Warn(resource.Path + " has changed since the job ran, and is used as it is now")
+		}
+	}
+	return resources, nil
+}
