@@ -37,7 +37,10 @@ func hdfsConfig(t testing.TB, c *testCluster, settings ...string) *conf.Config {
 }
 
 func openHDFS(t testing.TB, c *testCluster, cfg *conf.Config) *dfs.FS {
-	ctx := context.Background()
+	return openHDFSUnder(context.Background(), t, c, cfg)
+}
+
+func openHDFSUnder(ctx context.Context, t testing.TB, c *testCluster, cfg *conf.Config) *dfs.FS {
 	fsys := dfs.New(ctx, cfg, func() (*security.Identity, error) { return security.Login(ctx, cfg, c.Getenv) })
 	t.Cleanup(func() { fsys.Close() })
 	return fsys
@@ -81,17 +84,17 @@ func TestSimpleHDFSViewFS(t *testing.T) {
 
 func TestSimpleHDFSSettings(t *testing.T) {
 	c := useCluster(t, "simple")
-	f, fsys := hdfsFolder(t, c, "fs.permissions.umask-mode=027", "dfs.replication=1", "dfs.blocksize=2048000",
+	f, fsys := hdfsFolder(t, c, "fs.permissions.umask-mode=067", "dfs.replication=1", "dfs.blocksize=2048000",
 		"dfs.checksum.type=CRC32", "dfs.bytes-per-checksum=1000", "dfs.client.use.datanode.hostname=true")
 	data := fscontract.Noise(3 << 20)
 	f.Put("sub/file", data)
 	f.Holds("sub/file", data)
 	modified := time.UnixMilli(1_700_000_000_123)
 	f.Want(fsys.SetTimes(f.Path("sub/file"), modified, time.Time{}), nil)
-	if info := f.Stat("sub/file"); info.Mode != 0o640 || info.Replication != 1 || info.BlockSize != 2048000 || !info.ModTime.Equal(modified) {
+	if info := f.Stat("sub/file"); info.Mode != 0o600 || info.Replication != 1 || info.BlockSize != 2048000 || !info.ModTime.Equal(modified) {
 		t.Errorf("got %+v", info)
 	}
-	if mode := f.Stat("sub").Mode; mode != 0o750 {
+	if mode := f.Stat("sub").Mode; mode != 0o710 {
 		t.Errorf("the folder has the mode %v", mode)
 	}
 	_, err := openHDFS(t, c.As("bob"), hdfsConfig(t, c)).Open(f.Path("sub/file"))

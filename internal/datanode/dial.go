@@ -101,7 +101,18 @@ type conn struct {
 	out     io.Writer
 }
 
+type tapKey struct{}
+
+// WithTap passes each socket made under ctx through tap, so that a test can see
+// or damage what goes over the network.
+func WithTap(ctx context.Context, tap func(net.Conn) net.Conn) context.Context {
+	return context.WithValue(ctx, tapKey{}, tap)
+}
+
 func newConn(ctx context.Context, socket net.Conn, timeout time.Duration) *conn {
+	if tap, ok := ctx.Value(tapKey{}).(func(net.Conn) net.Conn); ok {
+		socket = tap(socket)
+	}
 	timed := timedSocket{socket, timeout}
 	return &conn{
 		socket: socket, in: bufio.NewReader(timed), out: timed,

@@ -34,7 +34,7 @@ var errUnknownKey = errors.New("the DataNode does not know the NameNode's encryp
 
 func (c *conn) handshakeWithKey(key *hdfspb.TransferKey) error {
 	user := fmt.Sprintf("%d %s %s", int32(key.GetId()), key.GetPool(), base64.StdEncoding.EncodeToString(key.GetNonce()))
-	return fmt.Errorf("dfs.encrypt.data.transfer is not supported by this build (key %.8s)", user)
+	return c.handshake(sasl.NewDigestFor(user, key.GetKey(), digestURI, []sasl.Level{sasl.Privacy}))
 }
 
 func (c *conn) handshake(mechanism sasl.Mechanism) error {

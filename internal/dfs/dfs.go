@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"bobbin/conf"
+	"bobbin/internal/namenode"
 	"bobbin/internal/security"
 )
 
@@ -40,8 +41,12 @@ func New(ctx context.Context, cfg *conf.Config, login func() (*security.Identity
 	if login == nil {
 		login = func() (*security.Identity, error) { return security.Login(ctx, cfg, os.Getenv) }
 	}
+	once := sync.OnceValues(func() (*security.Identity, error) {
+		id, err := login()
+		return id, namenode.NotAboutPath(err)
+	})
 	return &FS{
-		ctx: ctx, cfg: cfg, login: sync.OnceValues(login),
+		ctx: ctx, cfg: cfg, login: once,
 		volumes: map[string]volume{}, tables: map[string]*mountTable{},
 	}
 }
@@ -227,6 +232,15 @@ func (f *FS) Chmod(path string, perm fs.FileMode) error {
 // Chown sets the owner and the group. An empty name is left as it is.
 func (f *FS) Chown(path, owner, group string) error {
 	return f.change("chown", path, func(at place) error { return at.volume.chown(at.real.Name, owner, group) })
+}
+
+// Access returns nil if the user may read path, or else write it.
+func (f *FS) Access(path string, write bool) error {
+	bits := uint32(mayRead)
+	if write {
+		bits = mayWrite
+	}
+	return f.change("access", path, func(at place) error { return at.volume.access(at.real.Name, bits) })
 }
 
 // Summary totals the tree at path.

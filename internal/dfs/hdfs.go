@@ -146,6 +146,8 @@ func (r *remote) chmod(name string, perm fs.FileMode) error {
 
 func (r *remote) chown(name, owner, group string) error { return r.client.Chown(name, owner, group) }
 
+func (r *remote) access(name string, bits uint32) error { return r.client.Access(name, bits) }
+
 func (r *remote) summary(name string) (Summary, error) {
 	total, err := r.client.Summary(name)
 	return Summary(total), err

@@ -46,6 +46,12 @@ type Summary struct {
 	Quota, SpaceQuota     int64
 }
 
+// The bits that a volume's access asks about.
+const (
+	mayWrite = 2
+	mayRead  = 4
+)
+
 // A volume is one real file system. Names are absolute and clean, and so is the
 // Path of each Info returned; the FS qualifies them and adds them to errors.
 type volume interface {
@@ -60,6 +66,7 @@ type volume interface {
 	setTimes(name string, modified, accessed time.Time) error
 	chmod(name string, perm fs.FileMode) error
 	chown(name, owner, group string) error
+	access(name string, bits uint32) error
 	summary(name string) (Summary, error)
 	close() error
 }

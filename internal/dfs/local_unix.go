@@ -60,6 +60,8 @@ func chownByName(name, owner, group string) error {
 	return os.Chown(name, uid, gid)
 }
 
+func (*local) access(name string, bits uint32) error { return syscall.Access(name, bits) }
+
 func renameExclusive(from, to string) error {
 	err := renameNoReplace(from, to)
 	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {

@@ -15,6 +15,14 @@ func chownByName(_, _, _ string) error {
 	return errors.New("the owner of a local file cannot be set on Windows")
 }
 
+func (l *local) access(name string, bits uint32) error {
+	info, err := l.stat(name)
+	if err == nil && uint32(info.Mode.Perm())&bits == 0 {
+		return fs.ErrPermission
+	}
+	return err
+}
+
 func renameExclusive(from, to string) error {
 	src, err := syscall.UTF16PtrFromString(from)
 	if err != nil {

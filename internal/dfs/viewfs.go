@@ -158,6 +158,13 @@ func (t *mountTable) remove(name string, _ bool) error {
 	return cmp.Or(err, errMountTable)
 }
 
+func (*mountTable) access(_ string, bits uint32) error {
+	if bits == mayWrite {
+		return errMountTable
+	}
+	return nil
+}
+
 func (t *mountTable) summary(name string) (Summary, error) {
 	if at := t.resolve(t.root.Join(name)); at.volume == nil {
 		return t.fs.Summary(at.real.String())

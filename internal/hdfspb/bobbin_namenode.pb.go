@@ -754,6 +754,58 @@ func (x *PathRequest) GetPath() string {
 	return ""
 }
 
+type AccessRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Path          *string                `protobuf:"bytes,1,opt,name=path" json:"path,omitempty"`
+	Bits          *uint32                `protobuf:"varint,2,opt,name=bits" json:"bits,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AccessRequest) Reset() {
+	*x = AccessRequest{}
+	mi := &file_bobbin_namenode_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AccessRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AccessRequest) ProtoMessage() {}
+
+func (x *AccessRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_namenode_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AccessRequest.ProtoReflect.Descriptor instead.
+func (*AccessRequest) Descriptor() ([]byte, []int) {
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *AccessRequest) GetPath() string {
+	if x != nil && x.Path != nil {
+		return *x.Path
+	}
+	return ""
+}
+
+func (x *AccessRequest) GetBits() uint32 {
+	if x != nil && x.Bits != nil {
+		return *x.Bits
+	}
+	return 0
+}
+
 type StatusReply struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Status        *Status                `protobuf:"bytes,1,opt,name=status" json:"status,omitempty"`
@@ -763,7 +815,7 @@ type StatusReply struct {
 
 func (x *StatusReply) Reset() {
 	*x = StatusReply{}
-	mi := &file_bobbin_namenode_proto_msgTypes[11]
+	mi := &file_bobbin_namenode_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -775,7 +827,7 @@ func (x *StatusReply) String() string {
 func (*StatusReply) ProtoMessage() {}
 
 func (x *StatusReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[11]
+	mi := &file_bobbin_namenode_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -788,7 +840,7 @@ func (x *StatusReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusReply.ProtoReflect.Descriptor instead.
 func (*StatusReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{11}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *StatusReply) GetStatus() *Status {
@@ -809,7 +861,7 @@ type ListRequest struct {
 
 func (x *ListRequest) Reset() {
 	*x = ListRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[12]
+	mi := &file_bobbin_namenode_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -821,7 +873,7 @@ func (x *ListRequest) String() string {
 func (*ListRequest) ProtoMessage() {}
 
 func (x *ListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[12]
+	mi := &file_bobbin_namenode_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -834,7 +886,7 @@ func (x *ListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRequest.ProtoReflect.Descriptor instead.
 func (*ListRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{12}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ListRequest) GetPath() string {
@@ -868,7 +920,7 @@ type Page struct {
 
 func (x *Page) Reset() {
 	*x = Page{}
-	mi := &file_bobbin_namenode_proto_msgTypes[13]
+	mi := &file_bobbin_namenode_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -880,7 +932,7 @@ func (x *Page) String() string {
 func (*Page) ProtoMessage() {}
 
 func (x *Page) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[13]
+	mi := &file_bobbin_namenode_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -893,7 +945,7 @@ func (x *Page) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Page.ProtoReflect.Descriptor instead.
 func (*Page) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{13}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Page) GetEntries() []*Status {
@@ -919,7 +971,7 @@ type ListReply struct {
 
 func (x *ListReply) Reset() {
 	*x = ListReply{}
-	mi := &file_bobbin_namenode_proto_msgTypes[14]
+	mi := &file_bobbin_namenode_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -931,7 +983,7 @@ func (x *ListReply) String() string {
 func (*ListReply) ProtoMessage() {}
 
 func (x *ListReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[14]
+	mi := &file_bobbin_namenode_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -944,7 +996,7 @@ func (x *ListReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListReply.ProtoReflect.Descriptor instead.
 func (*ListReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{14}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ListReply) GetPage() *Page {
@@ -965,7 +1017,7 @@ type LayoutRequest struct {
 
 func (x *LayoutRequest) Reset() {
 	*x = LayoutRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[15]
+	mi := &file_bobbin_namenode_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -977,7 +1029,7 @@ func (x *LayoutRequest) String() string {
 func (*LayoutRequest) ProtoMessage() {}
 
 func (x *LayoutRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[15]
+	mi := &file_bobbin_namenode_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -990,7 +1042,7 @@ func (x *LayoutRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LayoutRequest.ProtoReflect.Descriptor instead.
 func (*LayoutRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{15}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *LayoutRequest) GetPath() string {
@@ -1023,7 +1075,7 @@ type LayoutReply struct {
 
 func (x *LayoutReply) Reset() {
 	*x = LayoutReply{}
-	mi := &file_bobbin_namenode_proto_msgTypes[16]
+	mi := &file_bobbin_namenode_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1035,7 +1087,7 @@ func (x *LayoutReply) String() string {
 func (*LayoutReply) ProtoMessage() {}
 
 func (x *LayoutReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[16]
+	mi := &file_bobbin_namenode_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1048,7 +1100,7 @@ func (x *LayoutReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LayoutReply.ProtoReflect.Descriptor instead.
 func (*LayoutReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{16}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *LayoutReply) GetLayout() *Layout {
@@ -1070,7 +1122,7 @@ type MkdirRequest struct {
 
 func (x *MkdirRequest) Reset() {
 	*x = MkdirRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[17]
+	mi := &file_bobbin_namenode_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1082,7 +1134,7 @@ func (x *MkdirRequest) String() string {
 func (*MkdirRequest) ProtoMessage() {}
 
 func (x *MkdirRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[17]
+	mi := &file_bobbin_namenode_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1095,7 +1147,7 @@ func (x *MkdirRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MkdirRequest.ProtoReflect.Descriptor instead.
 func (*MkdirRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{17}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *MkdirRequest) GetPath() string {
@@ -1137,7 +1189,7 @@ type RenameRequest struct {
 
 func (x *RenameRequest) Reset() {
 	*x = RenameRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[18]
+	mi := &file_bobbin_namenode_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1149,7 +1201,7 @@ func (x *RenameRequest) String() string {
 func (*RenameRequest) ProtoMessage() {}
 
 func (x *RenameRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[18]
+	mi := &file_bobbin_namenode_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1162,7 +1214,7 @@ func (x *RenameRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenameRequest.ProtoReflect.Descriptor instead.
 func (*RenameRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{18}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *RenameRequest) GetFrom() string {
@@ -1197,7 +1249,7 @@ type TimesRequest struct {
 
 func (x *TimesRequest) Reset() {
 	*x = TimesRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[19]
+	mi := &file_bobbin_namenode_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1209,7 +1261,7 @@ func (x *TimesRequest) String() string {
 func (*TimesRequest) ProtoMessage() {}
 
 func (x *TimesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[19]
+	mi := &file_bobbin_namenode_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1222,7 +1274,7 @@ func (x *TimesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TimesRequest.ProtoReflect.Descriptor instead.
 func (*TimesRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{19}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *TimesRequest) GetPath() string {
@@ -1262,7 +1314,7 @@ type CreateRequest struct {
 
 func (x *CreateRequest) Reset() {
 	*x = CreateRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[20]
+	mi := &file_bobbin_namenode_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1274,7 +1326,7 @@ func (x *CreateRequest) String() string {
 func (*CreateRequest) ProtoMessage() {}
 
 func (x *CreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[20]
+	mi := &file_bobbin_namenode_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1287,7 +1339,7 @@ func (x *CreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateRequest.ProtoReflect.Descriptor instead.
 func (*CreateRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{20}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *CreateRequest) GetPath() string {
@@ -1359,7 +1411,7 @@ type AddBlockRequest struct {
 
 func (x *AddBlockRequest) Reset() {
 	*x = AddBlockRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[21]
+	mi := &file_bobbin_namenode_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1371,7 +1423,7 @@ func (x *AddBlockRequest) String() string {
 func (*AddBlockRequest) ProtoMessage() {}
 
 func (x *AddBlockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[21]
+	mi := &file_bobbin_namenode_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1384,7 +1436,7 @@ func (x *AddBlockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddBlockRequest.ProtoReflect.Descriptor instead.
 func (*AddBlockRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{21}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *AddBlockRequest) GetPath() string {
@@ -1431,7 +1483,7 @@ type BlockReply struct {
 
 func (x *BlockReply) Reset() {
 	*x = BlockReply{}
-	mi := &file_bobbin_namenode_proto_msgTypes[22]
+	mi := &file_bobbin_namenode_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1443,7 +1495,7 @@ func (x *BlockReply) String() string {
 func (*BlockReply) ProtoMessage() {}
 
 func (x *BlockReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[22]
+	mi := &file_bobbin_namenode_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1456,7 +1508,7 @@ func (x *BlockReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BlockReply.ProtoReflect.Descriptor instead.
 func (*BlockReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{22}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *BlockReply) GetPlaced() *PlacedBlock {
@@ -1478,7 +1530,7 @@ type AbandonRequest struct {
 
 func (x *AbandonRequest) Reset() {
 	*x = AbandonRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[23]
+	mi := &file_bobbin_namenode_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1490,7 +1542,7 @@ func (x *AbandonRequest) String() string {
 func (*AbandonRequest) ProtoMessage() {}
 
 func (x *AbandonRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[23]
+	mi := &file_bobbin_namenode_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1503,7 +1555,7 @@ func (x *AbandonRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AbandonRequest.ProtoReflect.Descriptor instead.
 func (*AbandonRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{23}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *AbandonRequest) GetBlock() *Block {
@@ -1544,7 +1596,7 @@ type NewGenerationRequest struct {
 
 func (x *NewGenerationRequest) Reset() {
 	*x = NewGenerationRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[24]
+	mi := &file_bobbin_namenode_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1556,7 +1608,7 @@ func (x *NewGenerationRequest) String() string {
 func (*NewGenerationRequest) ProtoMessage() {}
 
 func (x *NewGenerationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[24]
+	mi := &file_bobbin_namenode_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1569,7 +1621,7 @@ func (x *NewGenerationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NewGenerationRequest.ProtoReflect.Descriptor instead.
 func (*NewGenerationRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{24}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *NewGenerationRequest) GetBlock() *Block {
@@ -1599,7 +1651,7 @@ type NewPipelineRequest struct {
 
 func (x *NewPipelineRequest) Reset() {
 	*x = NewPipelineRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[25]
+	mi := &file_bobbin_namenode_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1611,7 +1663,7 @@ func (x *NewPipelineRequest) String() string {
 func (*NewPipelineRequest) ProtoMessage() {}
 
 func (x *NewPipelineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[25]
+	mi := &file_bobbin_namenode_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1624,7 +1676,7 @@ func (x *NewPipelineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NewPipelineRequest.ProtoReflect.Descriptor instead.
 func (*NewPipelineRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{25}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *NewPipelineRequest) GetClient() string {
@@ -1674,7 +1726,7 @@ type CompleteRequest struct {
 
 func (x *CompleteRequest) Reset() {
 	*x = CompleteRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[26]
+	mi := &file_bobbin_namenode_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1686,7 +1738,7 @@ func (x *CompleteRequest) String() string {
 func (*CompleteRequest) ProtoMessage() {}
 
 func (x *CompleteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[26]
+	mi := &file_bobbin_namenode_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1699,7 +1751,7 @@ func (x *CompleteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompleteRequest.ProtoReflect.Descriptor instead.
 func (*CompleteRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{26}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *CompleteRequest) GetPath() string {
@@ -1739,7 +1791,7 @@ type LeaseRequest struct {
 
 func (x *LeaseRequest) Reset() {
 	*x = LeaseRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[27]
+	mi := &file_bobbin_namenode_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1751,7 +1803,7 @@ func (x *LeaseRequest) String() string {
 func (*LeaseRequest) ProtoMessage() {}
 
 func (x *LeaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[27]
+	mi := &file_bobbin_namenode_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1764,7 +1816,7 @@ func (x *LeaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeaseRequest.ProtoReflect.Descriptor instead.
 func (*LeaseRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{27}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *LeaseRequest) GetClient() string {
@@ -1784,7 +1836,7 @@ type Defaults struct {
 
 func (x *Defaults) Reset() {
 	*x = Defaults{}
-	mi := &file_bobbin_namenode_proto_msgTypes[28]
+	mi := &file_bobbin_namenode_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1796,7 +1848,7 @@ func (x *Defaults) String() string {
 func (*Defaults) ProtoMessage() {}
 
 func (x *Defaults) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[28]
+	mi := &file_bobbin_namenode_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1809,7 +1861,7 @@ func (x *Defaults) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Defaults.ProtoReflect.Descriptor instead.
 func (*Defaults) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{28}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Defaults) GetEncryptTransfer() bool {
@@ -1835,7 +1887,7 @@ type DefaultsReply struct {
 
 func (x *DefaultsReply) Reset() {
 	*x = DefaultsReply{}
-	mi := &file_bobbin_namenode_proto_msgTypes[29]
+	mi := &file_bobbin_namenode_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1847,7 +1899,7 @@ func (x *DefaultsReply) String() string {
 func (*DefaultsReply) ProtoMessage() {}
 
 func (x *DefaultsReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[29]
+	mi := &file_bobbin_namenode_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1860,7 +1912,7 @@ func (x *DefaultsReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DefaultsReply.ProtoReflect.Descriptor instead.
 func (*DefaultsReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{29}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *DefaultsReply) GetDefaults() *Defaults {
@@ -1883,7 +1935,7 @@ type TransferKey struct {
 
 func (x *TransferKey) Reset() {
 	*x = TransferKey{}
-	mi := &file_bobbin_namenode_proto_msgTypes[30]
+	mi := &file_bobbin_namenode_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1895,7 +1947,7 @@ func (x *TransferKey) String() string {
 func (*TransferKey) ProtoMessage() {}
 
 func (x *TransferKey) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[30]
+	mi := &file_bobbin_namenode_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1908,7 +1960,7 @@ func (x *TransferKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransferKey.ProtoReflect.Descriptor instead.
 func (*TransferKey) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{30}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *TransferKey) GetId() uint32 {
@@ -1955,7 +2007,7 @@ type TransferKeyReply struct {
 
 func (x *TransferKeyReply) Reset() {
 	*x = TransferKeyReply{}
-	mi := &file_bobbin_namenode_proto_msgTypes[31]
+	mi := &file_bobbin_namenode_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1967,7 +2019,7 @@ func (x *TransferKeyReply) String() string {
 func (*TransferKeyReply) ProtoMessage() {}
 
 func (x *TransferKeyReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[31]
+	mi := &file_bobbin_namenode_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1980,7 +2032,7 @@ func (x *TransferKeyReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransferKeyReply.ProtoReflect.Descriptor instead.
 func (*TransferKeyReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{31}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *TransferKeyReply) GetKey() *TransferKey {
@@ -1999,7 +2051,7 @@ type CancelRequest struct {
 
 func (x *CancelRequest) Reset() {
 	*x = CancelRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[32]
+	mi := &file_bobbin_namenode_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2011,7 +2063,7 @@ func (x *CancelRequest) String() string {
 func (*CancelRequest) ProtoMessage() {}
 
 func (x *CancelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[32]
+	mi := &file_bobbin_namenode_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2024,7 +2076,7 @@ func (x *CancelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelRequest.ProtoReflect.Descriptor instead.
 func (*CancelRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{32}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *CancelRequest) GetToken() *hadooppb.Token {
@@ -2103,7 +2155,10 @@ const file_bobbin_namenode_proto_rawDesc = "" +
 	"\bstriping\x18\x11 \x01(\v2\x15.bobbin.hdfs.StripingR\bstriping\x12\x14\n" +
 	"\x05flags\x18\x12 \x01(\rR\x05flags\"!\n" +
 	"\vPathRequest\x12\x12\n" +
-	"\x04path\x18\x01 \x01(\tR\x04path\":\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\"7\n" +
+	"\rAccessRequest\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
+	"\x04bits\x18\x02 \x01(\rR\x04bits\":\n" +
 	"\vStatusReply\x12+\n" +
 	"\x06status\x18\x01 \x01(\v2\x13.bobbin.hdfs.StatusR\x06status\"Q\n" +
 	"\vListRequest\x12\x12\n" +
@@ -2203,7 +2258,7 @@ func file_bobbin_namenode_proto_rawDescGZIP() []byte {
 	return file_bobbin_namenode_proto_rawDescData
 }
 
-var file_bobbin_namenode_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
+var file_bobbin_namenode_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_bobbin_namenode_proto_goTypes = []any{
 	(*Empty)(nil),                // 0: bobbin.hdfs.Empty
 	(*Outcome)(nil),              // 1: bobbin.hdfs.Outcome
@@ -2216,35 +2271,36 @@ var file_bobbin_namenode_proto_goTypes = []any{
 	(*Layout)(nil),               // 8: bobbin.hdfs.Layout
 	(*Status)(nil),               // 9: bobbin.hdfs.Status
 	(*PathRequest)(nil),          // 10: bobbin.hdfs.PathRequest
-	(*StatusReply)(nil),          // 11: bobbin.hdfs.StatusReply
-	(*ListRequest)(nil),          // 12: bobbin.hdfs.ListRequest
-	(*Page)(nil),                 // 13: bobbin.hdfs.Page
-	(*ListReply)(nil),            // 14: bobbin.hdfs.ListReply
-	(*LayoutRequest)(nil),        // 15: bobbin.hdfs.LayoutRequest
-	(*LayoutReply)(nil),          // 16: bobbin.hdfs.LayoutReply
-	(*MkdirRequest)(nil),         // 17: bobbin.hdfs.MkdirRequest
-	(*RenameRequest)(nil),        // 18: bobbin.hdfs.RenameRequest
-	(*TimesRequest)(nil),         // 19: bobbin.hdfs.TimesRequest
-	(*CreateRequest)(nil),        // 20: bobbin.hdfs.CreateRequest
-	(*AddBlockRequest)(nil),      // 21: bobbin.hdfs.AddBlockRequest
-	(*BlockReply)(nil),           // 22: bobbin.hdfs.BlockReply
-	(*AbandonRequest)(nil),       // 23: bobbin.hdfs.AbandonRequest
-	(*NewGenerationRequest)(nil), // 24: bobbin.hdfs.NewGenerationRequest
-	(*NewPipelineRequest)(nil),   // 25: bobbin.hdfs.NewPipelineRequest
-	(*CompleteRequest)(nil),      // 26: bobbin.hdfs.CompleteRequest
-	(*LeaseRequest)(nil),         // 27: bobbin.hdfs.LeaseRequest
-	(*Defaults)(nil),             // 28: bobbin.hdfs.Defaults
-	(*DefaultsReply)(nil),        // 29: bobbin.hdfs.DefaultsReply
-	(*TransferKey)(nil),          // 30: bobbin.hdfs.TransferKey
-	(*TransferKeyReply)(nil),     // 31: bobbin.hdfs.TransferKeyReply
-	(*CancelRequest)(nil),        // 32: bobbin.hdfs.CancelRequest
-	(*hadooppb.Token)(nil),       // 33: bobbin.hadoop.Token
+	(*AccessRequest)(nil),        // 11: bobbin.hdfs.AccessRequest
+	(*StatusReply)(nil),          // 12: bobbin.hdfs.StatusReply
+	(*ListRequest)(nil),          // 13: bobbin.hdfs.ListRequest
+	(*Page)(nil),                 // 14: bobbin.hdfs.Page
+	(*ListReply)(nil),            // 15: bobbin.hdfs.ListReply
+	(*LayoutRequest)(nil),        // 16: bobbin.hdfs.LayoutRequest
+	(*LayoutReply)(nil),          // 17: bobbin.hdfs.LayoutReply
+	(*MkdirRequest)(nil),         // 18: bobbin.hdfs.MkdirRequest
+	(*RenameRequest)(nil),        // 19: bobbin.hdfs.RenameRequest
+	(*TimesRequest)(nil),         // 20: bobbin.hdfs.TimesRequest
+	(*CreateRequest)(nil),        // 21: bobbin.hdfs.CreateRequest
+	(*AddBlockRequest)(nil),      // 22: bobbin.hdfs.AddBlockRequest
+	(*BlockReply)(nil),           // 23: bobbin.hdfs.BlockReply
+	(*AbandonRequest)(nil),       // 24: bobbin.hdfs.AbandonRequest
+	(*NewGenerationRequest)(nil), // 25: bobbin.hdfs.NewGenerationRequest
+	(*NewPipelineRequest)(nil),   // 26: bobbin.hdfs.NewPipelineRequest
+	(*CompleteRequest)(nil),      // 27: bobbin.hdfs.CompleteRequest
+	(*LeaseRequest)(nil),         // 28: bobbin.hdfs.LeaseRequest
+	(*Defaults)(nil),             // 29: bobbin.hdfs.Defaults
+	(*DefaultsReply)(nil),        // 30: bobbin.hdfs.DefaultsReply
+	(*TransferKey)(nil),          // 31: bobbin.hdfs.TransferKey
+	(*TransferKeyReply)(nil),     // 32: bobbin.hdfs.TransferKeyReply
+	(*CancelRequest)(nil),        // 33: bobbin.hdfs.CancelRequest
+	(*hadooppb.Token)(nil),       // 34: bobbin.hadoop.Token
 }
 var file_bobbin_namenode_proto_depIdxs = []int32{
 	4,  // 0: bobbin.hdfs.Node.address:type_name -> bobbin.hdfs.NodeAddress
 	3,  // 1: bobbin.hdfs.PlacedBlock.block:type_name -> bobbin.hdfs.Block
 	5,  // 2: bobbin.hdfs.PlacedBlock.nodes:type_name -> bobbin.hdfs.Node
-	33, // 3: bobbin.hdfs.PlacedBlock.token:type_name -> bobbin.hadoop.Token
+	34, // 3: bobbin.hdfs.PlacedBlock.token:type_name -> bobbin.hadoop.Token
 	6,  // 4: bobbin.hdfs.Layout.blocks:type_name -> bobbin.hdfs.PlacedBlock
 	6,  // 5: bobbin.hdfs.Layout.last:type_name -> bobbin.hdfs.PlacedBlock
 	7,  // 6: bobbin.hdfs.Layout.striping:type_name -> bobbin.hdfs.Striping
@@ -2253,7 +2309,7 @@ var file_bobbin_namenode_proto_depIdxs = []int32{
 	7,  // 9: bobbin.hdfs.Status.striping:type_name -> bobbin.hdfs.Striping
 	9,  // 10: bobbin.hdfs.StatusReply.status:type_name -> bobbin.hdfs.Status
 	9,  // 11: bobbin.hdfs.Page.entries:type_name -> bobbin.hdfs.Status
-	13, // 12: bobbin.hdfs.ListReply.page:type_name -> bobbin.hdfs.Page
+	14, // 12: bobbin.hdfs.ListReply.page:type_name -> bobbin.hdfs.Page
 	8,  // 13: bobbin.hdfs.LayoutReply.layout:type_name -> bobbin.hdfs.Layout
 	2,  // 14: bobbin.hdfs.MkdirRequest.masked:type_name -> bobbin.hdfs.Permission
 	2,  // 15: bobbin.hdfs.MkdirRequest.unmasked:type_name -> bobbin.hdfs.Permission
@@ -2268,9 +2324,9 @@ var file_bobbin_namenode_proto_depIdxs = []int32{
 	3,  // 24: bobbin.hdfs.NewPipelineRequest.after:type_name -> bobbin.hdfs.Block
 	4,  // 25: bobbin.hdfs.NewPipelineRequest.nodes:type_name -> bobbin.hdfs.NodeAddress
 	3,  // 26: bobbin.hdfs.CompleteRequest.last:type_name -> bobbin.hdfs.Block
-	28, // 27: bobbin.hdfs.DefaultsReply.defaults:type_name -> bobbin.hdfs.Defaults
-	30, // 28: bobbin.hdfs.TransferKeyReply.key:type_name -> bobbin.hdfs.TransferKey
-	33, // 29: bobbin.hdfs.CancelRequest.token:type_name -> bobbin.hadoop.Token
+	29, // 27: bobbin.hdfs.DefaultsReply.defaults:type_name -> bobbin.hdfs.Defaults
+	31, // 28: bobbin.hdfs.TransferKeyReply.key:type_name -> bobbin.hdfs.TransferKey
+	34, // 29: bobbin.hdfs.CancelRequest.token:type_name -> bobbin.hadoop.Token
 	30, // [30:30] is the sub-list for method output_type
 	30, // [30:30] is the sub-list for method input_type
 	30, // [30:30] is the sub-list for extension type_name
@@ -2289,7 +2345,7 @@ func file_bobbin_namenode_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_namenode_proto_rawDesc), len(file_bobbin_namenode_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   33,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

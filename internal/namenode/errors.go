@@ -29,7 +29,7 @@ func translate(err error) error {
 	// Only a method's own exception is bare. A wrapped one ended the connection.
 	remote, ok := err.(*ipc.RemoteError) //nolint:errorlint
 	if !ok {
-		return err
+		return NotAboutPath(err)
 	}
 	switch remote.Name() {
 	case "FileNotFoundException":
@@ -55,6 +55,15 @@ func translate(err error) error {
 		return fmt.Errorf("the HDFS quota on the number of files and folders is used up; delete some or have it raised: %w", err)
 	case "SafeModeException":
 		return fmt.Errorf("HDFS is read-only until its NameNode leaves safe mode: %w", err)
+	}
+	return err
+}
+
+// NotAboutPath keeps a missing keytab or ticket cache from passing for a missing
+// file in HDFS, which would have a tool run finished work again.
+func NotAboutPath(err error) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return errors.New(err.Error())
 	}
 	return err
 }

@@ -126,6 +126,11 @@ func (c *Client) Chown(path, owner, group string) error {
 	return c.viaLibrary(func(lib *hdfs.Client) error { return lib.Chown(path, owner, group) })
 }
 
+// Access returns nil if the user has the permission bits, such as 4 to read.
+func (c *Client) Access(path string, bits uint32) error {
+	return c.call("checkAccess", &hdfspb.AccessRequest{Path: &path, Bits: &bits}, &hdfspb.Empty{})
+}
+
 // Summary totals a tree. A quota that is not set is -1.
 type Summary struct {
 	Folders, Files, Bytes int64
