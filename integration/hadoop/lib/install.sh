@@ -12,7 +12,7 @@ wants_java_8() { [[ $version =~ ^(2\.|3\.[0-3]\.) ]]; }
 find_java() {
   if [[ -n ${BOBBIN_JAVA_HOME:-} ]]; then
     java_home=$BOBBIN_JAVA_HOME
-  elif wants_java_8; then
+  elif wants_java_8 && [[ $(javac -version 2>&1) != *' 1.8.'* ]]; then
     java_home=$cache/java-8
     if [[ ! -x $java_home/bin/javac ]]; then
       command -v micromamba >/dev/null ||

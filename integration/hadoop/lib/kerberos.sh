@@ -13,7 +13,7 @@ create_realm() {
   fill_in "$support/conf/krb5.conf" >"$state/conf/krb5.conf"
   fill_in "$support/conf/kdc.conf" >"$state/data/kdc/kdc.conf"
   head -c 24 /dev/urandom | base64 >"$state/secrets/http-secret"
-  kerberos_tool kdb5_util create -s -r "$realm" -P "$(head -c 24 /dev/urandom | base64)"
+  kerberos_tool kdb5_util create -s -r "$realm" -P "$(head -c 24 /dev/urandom | base64)" >"$state/logs/realm.log"
   local name
   {
     for name in {nn,rm,jhs,HTTP}/localhost {dn,nm,HTTP}/127.0.0.{2,3,4}; do
@@ -24,7 +24,7 @@ create_realm() {
       echo "addprinc -randkey +requires_preauth $name"
       echo "ktadd -k $state/users/$name.keytab $name"
     done
-  } | kerberos_tool kadmin.local -r "$realm" -p admin
+  } | kerberos_tool kadmin.local -r "$realm" -p admin >>"$state/logs/realm.log" 2>&1
 }
 
 get_tickets() {
@@ -32,6 +32,8 @@ get_tickets() {
   for name in "$test_user" bob gateway hdfs; do
     kerberos_tool kinit -k -t "$state/users/$name.keytab" -c "FILE:$state/users/$name.ccache" "$name"
   done
+  # In a container, this hands them to the user outside it.
+  chown -R --reference="$state" "$state/users"
 }
 
 # One self-signed certificate serves the shuffle on both nodes.

@@ -39,9 +39,11 @@ start_processes() {
   for daemon in $(all_daemons); do
     if is_listening "$daemon"; then die "port $(port_of "$daemon"), which $daemon needs, is taken"; fi
   done
+  mkdir "$state"/{conf,data,logs,pids}
+  print_settings >"$state/settings"
   configure
   if [[ $variant == kerberos ]]; then
-    create_realm >"$state/logs/realm.log"  2> >(tee -a "$state/logs/realm.log" | grep -i 'needed\|error\|cannot' >&2)
+    create_realm
     create_certificates >"$state/logs/certificates.log" 2>&1 || die "keytool failed; see $state/logs/certificates.log"
   fi
   if ((EUID == 0)); then
@@ -58,36 +60,46 @@ start_processes() {
   for daemon in "${daemons[@]}"; do start_daemon "$daemon"; done
   prepare_cluster "${daemons[@]}"
   for daemon in "${daemons[@]}"; do await_daemon "$daemon"; done
+  cp /proc/sys/kernel/random/boot_id "$state/ready"
 }
 
 stop_processes() {
   local file
+  disown -a
   for file in "$state"/pids/*; do end_daemon "${file##*/}" KILL; done
   end_containers
+}
+
+# Whether what is up is what `up` would start, with every daemon running.
+is_up_as_requested() {
+  local wanted=$engine engine=host image status
+  in_container || true
+  cluster_is_up && [[ $engine == "$wanted" && $(print_settings) == "$(<"$state/settings")" ]] &&
+    status=$("$support/../cluster" status 2>/dev/null) && [[ ${status/datanode3 stopped/} != *stopped* ]]
 }
 
 cluster_up() {
   [[ $1 =~ ^(simple|kerberos|ha)$ ]] || die "there is no variant '$1'; choose simple, kerberos or ha"
   read_requested_settings "$1"
-  if cluster_is_up && [[ $(print_settings) == "$(<"$state/settings")" ]] &&
-    ! print_status | grep -v datanode3 | grep -q stopped; then
+  choose_engine
+  if is_up_as_requested; then
     say "$variant is up already"
     return
   fi
+  if [[ $engine != host ]]; then build_image; fi
   cluster_down
-  rm -rf "$state"
-  mkdir -p "$state"/{conf,data,logs,pids}
-  print_settings >"$state/settings"
+  mkdir -p "$state"
+  rm -rf "${state:?}"/*
   trap cluster_down EXIT
-  start_processes
+  if [[ $engine == host ]]; then start_processes; else start_container; fi
   trap - EXIT
-  cp /proc/sys/kernel/random/boot_id "$state/ready"
-  say "$variant is up after $SECONDS s, on Hadoop $version; logs are in $state/logs"
+  say "$variant is up after $SECONDS s: Hadoop $version, runtime $engine, logs in $state/logs"
 }
 
 # Keeps the logs, until the next start.
 cluster_down() {
+  local engine image
   rm -f "$state/ready"
-  stop_processes
+  if in_container; then stop_container; else stop_processes; fi
   rm -rf "$state"/{data,pids,secrets,users}
 }

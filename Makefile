@@ -1,0 +1,28 @@
+# `make test` runs everything, and installs what that needs. See docs/testing.md.
+
+.PHONY: build lint unit conformance integration test
+.NOTPARALLEL:
+
+export CGO_ENABLED = 0
+
+build: | go
+	go build -trimpath -o bobbin ./cmd/bobbin
+
+lint: | go
+	integration/lint
+
+unit: | go
+	go test ./...
+
+conformance: build
+	@integration/require python3 python3
+	integration/conformance/run -- ./bobbin streaming
+
+integration: | go
+	integration/run-tests
+
+test: lint unit conformance integration
+
+.PHONY: go
+go:
+	@command -v go >/dev/null || { echo "go is needed: install the version that go.mod names" >&2; exit 1; }
