@@ -11,7 +11,7 @@ import (
 
 // maxMemo bounds the record of failed attempts, which takes one bit for each choice in the pattern
 // and byte of the text.
-const maxMemo = 256 << 20
+const maxMemo = 32 << 20
 
 // A Matcher finds the successive matches in a text, as java.util.regex.Matcher.find does. It
 // backtracks, but never tries a choice twice at one place, so its time is linear in the text.
