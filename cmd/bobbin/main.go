@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bobbin/executor"
 	"bobbin/internal/console"
 )
 
@@ -18,6 +19,7 @@ import (
 var version = "devel"
 
 func main() {
+	executor.Init()
 	// The first signal kills the job and cleans up; a second is left to end the process at once.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)

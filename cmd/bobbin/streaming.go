@@ -12,17 +12,15 @@ import (
 	"github.com/spf13/pflag"
 
 	"bobbin/conf"
-	"bobbin/hdfsio"
 	"bobbin/internal/client"
-	"bobbin/internal/commit"
 	"bobbin/internal/console"
 	"bobbin/internal/record"
 )
 
 // StreamJob's exit statuses.
 const (
-	exitFailed  = 1 // bad usage, or a job that failed
-	exitBadPath = 5 // a missing input or an existing output
+	exitFailed      = 1 // bad usage, or a job that failed
+	exitNotLaunched = 5 // a missing input, an existing output, a cluster that refuses the job
 )
 
 func streamingCommand() *cobra.Command {
@@ -108,11 +106,10 @@ func streaming(ctx context.Context, args []string, asHadoop bool) error {
 	case err == nil && status.State != record.Failed && status.State != record.Killed:
 		return nil
 	}
-	var missing *hdfsio.MissingInputError
-	var exists *commit.ExistsError
+	var refused *client.LaunchError
 	exit := &exitError{status: exitFailed}
-	if errors.As(err, &missing) || errors.As(err, &exists) || status.OutputTaken {
-		exit.status = exitBadPath
+	if errors.As(err, &refused) || status.OutputTaken {
+		exit.status = exitNotLaunched
 	}
 	if !isPlain {
 		exit.err = err

@@ -45,7 +45,7 @@ func (s *Session) Plan(ctx context.Context, job *conf.Job) (*Plan, error) {
 	defer s.interruptible(ctx)()
 	plan := &Plan{Job: job, Warnings: slices.Clone(job.Warnings)}
 	// A job's own mistakes are reported ahead of the need for Java, which is noted and passed over.
-	for _, check := range []func(*Plan) error{s.findShipped, s.checkOutput, s.qualify, compile, s.split} {
+	for _, check := range []func(*Plan) error{s.findShipped, launching(s.checkOutput), launching(s.qualify), compile, launching(s.split)} {
 		var needsJava *conf.NeedsJavaError
 		if err := check(plan); errors.As(err, &needsJava) {
 			plan.JavaReason = cmp.Or(plan.JavaReason, needsJava.Reason)
@@ -95,7 +95,7 @@ func (s *Session) qualify(plan *Plan) error {
 	job := *plan.Job
 	job.Props = job.Props.Clone()
 	plan.Job = &job
-	name, err := s.userName(&job)
+	name, err := s.userName(plan)
 	if err != nil {
 		return err
 	}
@@ -120,8 +120,8 @@ func (s *Session) qualify(plan *Plan) error {
 }
 
 // userName needs no login for a local job, which may have no use for one.
-func (s *Session) userName(job *conf.Job) (string, error) {
-	if !job.OnYARN {
+func (s *Session) userName(plan *Plan) (string, error) {
+	if !plan.Job.OnYARN {
 		if current, err := user.Current(); err == nil {
 			return current.Username, nil
 		}
@@ -131,6 +131,7 @@ func (s *Session) userName(job *conf.Job) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	plan.Warnings = append(plan.Warnings, identity.Warnings()...)
 	return identity.User(), nil
 }
 
@@ -178,4 +179,22 @@ func SplitBytes(split hdfsio.Split) (bytes int64) {
 		bytes += part.Length
 	}
 	return bytes
+}
+
+// LaunchError is a refusal by a file system or the cluster, such as a missing input or an existing
+// output, as opposed to a mistake in the job's options.
+type LaunchError struct{ error }
+
+func (e *LaunchError) Unwrap() error { return e.error }
+
+func launchError(err error) error {
+	var value *conf.ValueError
+	if err == nil || errors.As(err, &value) {
+		return err
+	}
+	return &LaunchError{err}
+}
+
+func launching(check func(*Plan) error) func(*Plan) error {
+	return func(plan *Plan) error { return launchError(check(plan)) }
 }

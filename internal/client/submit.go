@@ -23,11 +23,11 @@ import (
 func (s *Session) runOnYARN(ctx context.Context, plan *Plan, observer Observer) (record.Status, error) {
 	h, err := s.clusterHome()
 	if err != nil {
-		return record.Status{}, err
+		return record.Status{}, launchError(err)
 	}
 	spec, err := s.submit(ctx, plan, h, observer)
 	if err != nil {
-		return record.Status{}, cmp.Or(context.Cause(ctx), err)
+		return record.Status{}, cmp.Or(context.Cause(ctx), launchError(err))
 	}
 	defer s.pruneBeside(ctx, h)()
 	if plan.Job.Background {

@@ -1,9 +1,12 @@
 package commit
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -16,8 +19,8 @@ const parallelMoves = 8
 
 // Published says what Publish did.
 type Published struct {
-	Clashes    int    // files dropped because another task had written the same name
-	FirstClash string // one of those names
+	Clashes int    // files renamed because another task had written other bytes under their name
+	Example string // the new name of one
 }
 
 // Publishing reports whether Publish has begun, which means that every task had ended.
@@ -61,13 +64,13 @@ func (m *mover) moveAll() error {
 	var group errgroup.Group
 	group.SetLimit(parallelMoves)
 	for _, task := range tasks {
-		group.Go(func() error { return m.merge(task.Path, m.Dir) })
+		group.Go(func() error { return m.merge(task.Path, m.Dir, hdfsio.Base(task.Path)) })
 	}
 	return group.Wait()
 }
 
-// merge joins folders of one name and keeps one file of each name, as FileOutputCommitter does.
-func (m *mover) merge(from, to string) error {
+// merge joins folders of one name, as FileOutputCommitter does.
+func (m *mover) merge(from, to, taskID string) error {
 	entries, err := m.FS.List(from)
 	if err != nil {
 		return err
@@ -80,17 +83,44 @@ func (m *mover) merge(from, to string) error {
 		err := m.FS.Rename(entry.Path, target)
 		switch {
 		case errors.Is(err, fs.ErrExist) && entry.Dir:
-			err = m.merge(entry.Path, target)
+			err = m.merge(entry.Path, target, taskID)
 		case errors.Is(err, fs.ErrExist):
-			m.mu.Lock()
-			m.result.Clashes++
-			m.result.FirstClash = target
-			m.mu.Unlock()
-			err = nil
+			err = m.keepBoth(entry.Path, target, taskID)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// keepBoth is where FileOutputCommitter overwrites, and so loses a task's output in silence.
+func (m *mover) keepBoth(from, taken, taskID string) error {
+	ours, err := m.digest(from)
+	if err != nil {
+		return err
+	}
+	if theirs, err := m.digest(taken); err == nil && ours == theirs {
+		return nil
+	}
+	// The task's number goes in front, since the suffix says how the file is compressed.
+	words := strings.Split(taskID, "_")
+	name := strings.TrimLeft(hdfsio.Base(taken), "_.")
+	hidden := strings.TrimSuffix(hdfsio.Base(taken), name)
+	target := hdfsio.Join(hdfsio.Dir(taken), hidden+strings.Join(words[max(0, len(words)-2):], "-")+"-"+name)
+	m.mu.Lock()
+	m.result.Clashes, m.result.Example = m.result.Clashes+1, target
+	m.mu.Unlock()
+	return m.FS.Rename(from, target)
+}
+
+func (m *mover) digest(path string) (string, error) {
+	file, err := m.FS.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return string(sum.Sum(nil)), err
 }

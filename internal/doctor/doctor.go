@@ -103,15 +103,10 @@ func (d *doctor) configuration(context.Context) (string, error) {
 
 func (d *doctor) credentials(context.Context) (string, error) {
 	identity, err := d.Identity()
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", err
-	case identity.HasKerberos():
-		return identity.User() + ", by Kerberos", nil
-	case identity.Secure():
-		return identity.User() + ", by delegation tokens", nil
 	}
-	return identity.User() + ", on a cluster without Kerberos (HADOOP_USER_NAME chooses the name)", nil
+	return strings.Join(append([]string{identity.String()}, identity.Warnings()...), "; "), nil
 }
 
 func (d *doctor) nameNode(context.Context) (string, error) {
