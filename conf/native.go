@@ -60,7 +60,6 @@ func (j *Job) CheckNative() error {
 		applies    bool
 	}{
 		{"mapreduce.job.encrypted-intermediate-data", "encrypted spill files", j.Reduces > 0},
-		{"mapreduce.shuffle.ssl.enabled", "a shuffle over TLS", j.Reduces > 0 && j.OnYARN},
 		{"mapred.mapper.new-api", "the mapreduce API", true},
 		{"mapred.reducer.new-api", "the mapreduce API", j.Reduces > 0},
 	} {

@@ -42,7 +42,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(streamingCommand(), jobCommand(), doctorCommand(), containerCommand())
+	root.AddCommand(streamingCommand(), runCommand(), jobCommand(), doctorCommand(), containerCommand())
 	return root
 }
 

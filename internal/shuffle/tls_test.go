@@ -52,6 +52,20 @@ func TestTrustStores(t *testing.T) {
 	}
 }
 
+func TestSSLClientXMLNamesTheStore(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("HADOOP_CONF_DIR", dir)
+	check(t, os.WriteFile(filepath.Join(dir, "ssl-client.xml"), []byte(`<configuration>
+		<property><name>ssl.client.truststore.location</name><value>testdata/trust.p12</value></property>
+		<property><name>ssl.client.truststore.password</name><value>changeit</value></property>
+	</configuration>`), 0o600))
+	cfg := properties(tlsProperty + "=true")
+	got, err := TrustedCertificates(cfg)
+	if err != nil || !bytes.Contains(got, []byte("BEGIN CERTIFICATE")) || cfg.Get(passwordProperty) != "" {
+		t.Errorf("got %q, %v, and the job's properties have the password %q", got, err, cfg.Get(passwordProperty))
+	}
+}
+
 // selfSigned makes a certificate as keytool does by default, with a common name only.
 func selfSigned(t *testing.T, name string) (tls.Certificate, []byte) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)

@@ -2,11 +2,13 @@ package shuffle
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
@@ -35,12 +37,17 @@ func TrustedCertificates(cfg *conf.Config) ([]byte, error) {
 	if r.Bool("hadoop.ssl.require.client.cert", false) {
 		return nil, &conf.NeedsJavaError{Reason: "hadoop.ssl.require.client.cert asks reducers for a private key, and bobbin sends none to the cluster"}
 	}
+	if _, err := newTrust(cfg, nil); err != nil {
+		return nil, err
+	}
+	ssl, err := withSSLClient(cfg)
+	if err = cmp.Or(r.Err(), err); err != nil {
+		return nil, err
+	}
+	r = ssl.Read()
 	path, kind := r.String(locationProperty, ""), strings.ToLower(r.String(typeProperty, "jks"))
 	if kind != "jks" && kind != "pkcs12" && kind != "pem" {
 		r.Reject(typeProperty, "jks, pkcs12 or pem")
-	}
-	if _, err := newTrust(cfg, nil); err != nil {
-		return nil, err
 	}
 	if r.Err() != nil || path == "" {
 		return nil, r.Err()
@@ -49,7 +56,7 @@ func TrustedCertificates(cfg *conf.Config) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the shuffle's trust store: %w; set %s to a copy on this machine", err, locationProperty)
 	}
-	password, _ := cfg.Lookup(passwordProperty)
+	password, _ := ssl.Lookup(passwordProperty)
 	certificates, err := decodeStore(store, kind, password)
 	if err == nil && len(certificates) == 0 {
 		err = errors.New("it holds no trusted certificate")
@@ -62,6 +69,36 @@ func TrustedCertificates(cfg *conf.Config) ([]byte, error) {
 		out = append(out, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})...)
 	}
 	return out, nil
+}
+
+// withSSLClient returns a copy of cfg with ssl-client.xml read in. That file
+// holds passwords, so it stays out of the job's own properties.
+func withSSLClient(cfg *conf.Config) (*conf.Config, error) {
+	if cfg.Get(locationProperty) != "" {
+		return cfg, nil // the job names a store of its own
+	}
+	name := cfg.Read().String("hadoop.ssl.client.conf", "ssl-client.xml")
+	for _, path := range sslClientPlaces(name) {
+		if _, err := os.Stat(path); err != nil {
+			continue
+		}
+		ssl, _, err := conf.ParseGeneric([]string{"-conf", path}, cfg)
+		return ssl, err
+	}
+	return cfg, nil
+}
+
+func sslClientPlaces(name string) []string {
+	dir, home := os.Getenv("HADOOP_CONF_DIR"), os.Getenv("HADOOP_HOME")
+	switch {
+	case filepath.IsAbs(name):
+		return []string{name}
+	case dir != "":
+		return []string{filepath.Join(dir, name)}
+	case home != "":
+		return []string{filepath.Join(home, "etc", "hadoop", name), filepath.Join(home, "conf", name)}
+	}
+	return nil
 }
 
 // decodeStore takes jks and pkcs12 for each other, as Java's KeyStore does:

@@ -1,0 +1,219 @@
+package conf
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+)
+
+const (
+	jobFileVersion  = "1"
+	maxJobFileBytes = 1 << 20
+	maxSteps        = 1000
+)
+
+// JobFile is a job of one or more steps, as `bobbin run` reads it.
+type JobFile struct {
+	Name     string
+	Deadline time.Duration // for the whole run; 0: none
+	Site     *Config       // the site's properties under those that all steps share
+	Steps    []Step
+}
+
+// Step is one streaming job of a [JobFile].
+type Step struct {
+	Name   string
+	Inputs []string // paths or globs
+	From   []string // earlier steps whose output it reads as well
+	Output string   // "" for intermediate data
+	Exists Exists
+
+	site    *Config
+	file    string
+	line    int
+	options []option
+}
+
+// Exists says what to do when a step's output is already there.
+type Exists string
+
+// The choices.
+const (
+	ExistsFail    Exists = "fail"
+	ExistsSkip    Exists = "skip"    // if it is complete
+	ExistsReplace Exists = "replace" // once the new output is complete
+)
+
+// JobFileError reports a fault in a job file.
+type JobFileError struct {
+	File string
+	Line int // 0 if it has none
+	Err  error
+}
+
+func (e *JobFileError) Error() string { return fmt.Sprintf("%s: %v", filePlace(e.File, e.Line), e.Err) }
+
+func (e *JobFileError) Unwrap() error { return e.Err }
+
+func filePlace(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return file + ":" + strconv.Itoa(line)
+}
+
+// LoadJobFile reads a job file over site. A variable takes its value from set, or else from the
+// environment, or else from the file. Every error is a *[JobFileError].
+func LoadJobFile(path string, site *Config, set map[string]string, getenv func(string) string) (*JobFile, error) {
+	p := &jobParser{file: path, site: site, budget: jobFileBudget}
+	var job *JobFile
+	if root := p.document(); p.err == nil {
+		job = p.jobFile(root, set, getenv)
+	}
+	if p.err != nil {
+		return nil, p.err
+	}
+	return job, nil
+}
+
+// jobParser keeps the first error and yields zero values after it, as [Reader] does.
+type jobParser struct {
+	file, dir string
+	site      *Config
+	vars      map[string]string
+	budget    int
+	err       error
+}
+
+func (p *jobParser) failf(line int, format string, args ...any) {
+	if p.err == nil {
+		p.err = &JobFileError{File: p.file, Line: line, Err: fmt.Errorf(format, args...)}
+	}
+}
+
+func (p *jobParser) document() *yaml.Node {
+	data, err := readAtMost(p.file, maxJobFileBytes+1)
+	if err == nil {
+		p.dir, err = filepath.Abs(filepath.Dir(p.file))
+	}
+	if err != nil {
+		p.failf(0, "cannot read the job file: %w", err)
+		return nil
+	}
+	if len(data) > maxJobFileBytes {
+		p.failf(0, "a job file can be at most %d bytes long", maxJobFileBytes)
+		return nil
+	}
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); p.err == nil; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF) && root == nil:
+			p.failf(0, "the file is empty; a job file starts with \"version: %s\"", jobFileVersion)
+		case errors.Is(err, io.EOF):
+			return root
+		case err != nil:
+			p.notYAML(err)
+		case isBlank(document.Content[0]):
+		case root != nil:
+			p.failf(document.Line, "a second document starts here; list the jobs under one \"steps\"")
+		default:
+			root = document.Content[0]
+		}
+	}
+	return nil
+}
+
+func readAtMost(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+var yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+// yamlRemedies translates the YAML library's commonest complaints.
+var yamlRemedies = []struct{ symptom, remedy string }{
+	{"UTF-", "save the file as UTF-8"},
+	{"control characters", "save the file as UTF-8"},
+	{"tab character", "indent with spaces"},
+	{"cannot start any token", "indent with spaces, not tabs, and quote a value that starts with @, % or `"},
+	{"mapping values are not allowed", `check the indentation, and quote a value that contains ": "`},
+	{"did not find expected ','", "quote each item between [ ] or { } that contains ${...}"},
+	{"did not find expected key", "check the indentation from here on, and that nothing follows a closing quote"},
+	{"unknown escape", "use single quotes around a value with backslashes"},
+	{"alphabetic or numeric", "quote a value that starts with * or &"},
+}
+
+func (p *jobParser) notYAML(err error) {
+	text, line := err.Error(), 0
+	if match := yamlErrorLine.FindStringSubmatch(text); match != nil {
+		text = text[len(match[0]):]
+		line, _ = strconv.Atoi(match[1])
+	}
+	for _, r := range yamlRemedies {
+		if strings.Contains(text, r.symptom) {
+			text += "; " + r.remedy
+			break
+		}
+	}
+	p.failf(line, "this is not valid YAML: %s", text)
+}
+
+func (p *jobParser) jobFile(root *yaml.Node, set map[string]string, getenv func(string) string) *JobFile {
+	p.checkVersion(root)
+	top := p.section(root, inFile)
+	p.readVars(top["vars"], set, getenv)
+
+	job := &JobFile{Name: p.word(top["name"]), Deadline: p.duration(top["deadline"])}
+	if job.Name == "" {
+		job.Name = strings.TrimSuffix(filepath.Base(p.file), filepath.Ext(p.file))
+	}
+	shared := Step{Exists: p.exists(top["exists"], ExistsFail), site: p.site, file: p.file, options: p.options(top)}
+	if p.err != nil {
+		return nil
+	}
+	var err error
+	if job.Site, _, err = ParseGeneric(shared.args(genericOptions), p.site); err != nil {
+		p.err = shared.Locate(err)
+		return nil
+	}
+
+	steps := p.sequence(top["steps"])
+	if len(steps) == 0 || len(steps) > maxSteps {
+		p.failf(max(root.Line, top["steps"].line), "\"steps\" must list from 1 to %d steps, each starting with \"- \"", maxSteps)
+	}
+	for _, node := range steps {
+		if p.err == nil {
+			job.Steps = append(job.Steps, p.step(node, job, shared))
+		}
+	}
+	p.checkOutputsAreUsed(job.Steps)
+	return job
+}
+
+// checkVersion comes first, so that a newer file is not refused for its new keys.
+func (p *jobParser) checkVersion(root *yaml.Node) {
+	for _, e := range p.entries(field{key: "a job file", line: root.Line, node: root}, 0) {
+		if plainKey(e.key) == "version" {
+			if version := strings.TrimSuffix(trim(p.literal(e)), ".0"); version != jobFileVersion {
+				p.failf(e.line, "the file is of version %q, and this bobbin reads version %s; correct it or upgrade bobbin", version, jobFileVersion)
+			}
+			return
+		}
+	}
+	p.section(root, inFile) // it may only be misspelt
+	p.failf(root.Line, "the version is missing; add the line \"version: %s\"", jobFileVersion)
+}

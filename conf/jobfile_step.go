@@ -1,0 +1,114 @@
+package conf
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// stepName is safe as part of a file name.
+var stepName = regexp.MustCompile(`^[\pL\pN][\pL\pN_. -]{0,49}$`)
+
+func (p *jobParser) step(node *yaml.Node, job *JobFile, shared Step) Step {
+	fields := p.section(node, inStep)
+	s := Step{Name: p.word(fields["name"]), Exists: p.exists(fields["exists"], shared.Exists), site: p.site, file: p.file, line: node.Line}
+	if s.Name == "" {
+		s.Name = fmt.Sprintf("step%d", len(job.Steps)+1)
+	}
+	if !stepName.MatchString(s.Name) {
+		p.failf(fields["name"].line, "%q cannot name a step; use up to 50 letters, digits, blanks, dots, - and _", s.Name)
+	}
+	if i := slices.IndexFunc(job.Steps, func(other Step) bool { return strings.EqualFold(other.Name, s.Name) }); i >= 0 {
+		p.failf(s.line, "the step on line %d is named %q too", job.Steps[i].line, s.Name)
+	}
+
+	own := p.options(fields)
+	s.options = []option{{name: "D", value: "mapreduce.job.name=" + job.Name + ": " + s.Name}}
+	for _, layer := range [][]option{shared.options, own} {
+		if p.spend(s.line, len(s.options)*len(layer)) {
+			s.options = slices.DeleteFunc(s.options, func(under option) bool {
+				return slices.ContainsFunc(layer, func(o option) bool { return o.displaces(under) })
+			})
+			s.options = append(s.options, layer...)
+		}
+	}
+	p.readPaths(&s, fields, job)
+	if p.err == nil {
+		p.checkStep(s, job.Site)
+	}
+	return s
+}
+
+func (p *jobParser) readPaths(s *Step, fields map[string]field, job *JobFile) {
+	// On HDFS a relative path is in the user's home folder, as it is on the command line.
+	_, local := localPath(job.Site.Get("fs.defaultFS"))
+	dir := filepath.ToSlash(p.dir)
+	for _, item := range p.oneOrMore(fields["input"]) {
+		for _, glob := range splitGlobs(p.path(item)) {
+			if glob = trim(glob); glob == "" {
+				p.failf(item.line, "input has an empty path in it")
+			} else if local && isRelative(glob) {
+				glob = QuoteGlob(dir) + "/" + glob
+			}
+			s.Inputs = append(s.Inputs, glob)
+		}
+	}
+	if f := fields["output"]; f.node != nil {
+		if s.Output = p.path(f); local && isRelative(s.Output) {
+			s.Output = dir + "/" + s.Output
+		}
+	} else if f := fields["exists"]; f.node != nil {
+		p.failf(f.line, "exists has no meaning in a step without an output")
+	}
+
+	var earlier []string
+	for _, other := range job.Steps {
+		earlier = append(earlier, other.Name)
+	}
+	for _, item := range p.oneOrMore(fields["from"]) {
+		name := p.word(item)
+		if i := slices.IndexFunc(earlier, func(e string) bool { return strings.EqualFold(e, name) }); i >= 0 {
+			s.From = append(s.From, earlier[i])
+		} else {
+			p.failf(item.line, "no earlier step is named %q; %s", name, suggestion(name, earlier))
+		}
+	}
+	if len(s.Inputs)+len(s.From) > 0 {
+		return
+	}
+	if len(earlier) == 0 || fields["input"].node != nil || fields["from"].node != nil {
+		p.failf(s.line, "the step %q has nothing to read; give it an input", s.Name)
+		return
+	}
+	s.From = earlier[len(earlier)-1:]
+}
+
+// checkStep finds what the command line would refuse, before any step has run.
+func (p *jobParser) checkStep(s Step, site *Config) {
+	job, err := s.Job([]string{"input"}, "output")
+	switch {
+	case err != nil:
+		p.err = err
+	case job.Props.Get("fs.defaultFS") != site.Get("fs.defaultFS"):
+		p.failf(s.line, "a step cannot change fs.defaultFS; set \"fs\" at the top of the file, or write its paths as full URIs")
+	case s.Output != "" && s.Exists == ExistsSkip && !job.Props.Read().Bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true):
+		p.failf(s.line, "\"exists: skip\" goes by _SUCCESS, which mapreduce.fileoutputcommitter.marksuccessfuljobs turns off")
+	}
+}
+
+func (p *jobParser) checkOutputsAreUsed(steps []Step) {
+	for i, s := range steps {
+		if s.Output == "" && !slices.ContainsFunc(steps[i+1:], func(later Step) bool { return slices.Contains(later.From, s.Name) }) {
+			p.failf(s.line, "the step %q has no output and no later step reads it; give it an output, or name it in a later step's \"from\"", s.Name)
+		}
+	}
+}
+
+var globQuoter = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
+
+// QuoteGlob returns the input glob that matches exactly path.
+func QuoteGlob(path string) string { return globQuoter.Replace(path) }

@@ -1,0 +1,107 @@
+package pipeline
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"bobbin/conf"
+	"bobbin/hdfsio"
+)
+
+// maxDepth stops a walk that symbolic links have turned into a loop.
+const maxDepth = 32
+
+// listingDigest changes when any file under dir is added, removed or rewritten, but not when dir is renamed.
+func listingDigest(fsys hdfsio.FS, dir string) (string, error) {
+	info, err := fsys.Stat(dir)
+	if err != nil {
+		return "", err
+	}
+	digest := sha256.New()
+	err = describeTree(digest, fsys, info, "", 0)
+	return hex.EncodeToString(digest.Sum(nil)), err
+}
+
+func describeTree(w io.Writer, fsys hdfsio.FS, info hdfsio.Info, name string, depth int) error {
+	if !info.Dir {
+		fmt.Fprintf(w, "%q %d %d\n", name, info.Size, info.ModTime.UnixNano())
+		return nil
+	}
+	if depth > maxDepth {
+		return fmt.Errorf("%s is more than %d folders deep; is there a loop of symbolic links?", info.Path, maxDepth)
+	}
+	entries, err := fsys.List(info.Path)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		base := hdfsio.Base(entry.Path)
+		if strings.HasPrefix(base, "_bobbin") || base == "_temporary" {
+			continue
+		}
+		if err := describeTree(w, fsys, entry, name+"/"+base, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recipe sums up what goes into a step: its settings, the files that it ships
+// and its input. An earlier result is used only if its recipe is the same, so
+// last night's leftovers never stand in for tonight's data.
+func (r *run) recipe(s *step) (string, error) {
+	digest := sha256.New()
+	props := maps.Collect(s.template.Props.All())
+	for _, name := range slices.Sorted(maps.Keys(props)) {
+		if s.template.Props.Source(name) != conf.SourceDefault {
+			fmt.Fprintf(digest, "%q=%q\n", name, props[name])
+		}
+	}
+	trees := shippedPaths(s.template)
+	for _, source := range s.sources {
+		trees = append(trees, source.result())
+	}
+	for _, tree := range trees {
+		listing, err := listingDigest(r.FS, tree)
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintln(digest, listing)
+	}
+	if len(s.Inputs) > 0 {
+		job, err := s.Job(s.Inputs, s.template.Output)
+		if err != nil {
+			return "", err
+		}
+		files, _, err := hdfsio.ListInputs(r.FS, job)
+		if _, java := errors.AsType[*conf.NeedsJavaError](err); java {
+			return newToken(), nil // only Hadoop can see this input, so the step is never resumed
+		} else if err != nil {
+			return "", err
+		}
+		for _, file := range files {
+			fmt.Fprintf(digest, "%q %d %d\n", file.Path, file.Size, file.ModTime.UnixNano())
+		}
+	}
+	return hex.EncodeToString(digest.Sum(nil)), nil
+}
+
+// shippedPaths returns what a job ships, as the FS must be asked for it.
+func shippedPaths(job *conf.Job) []string {
+	var paths []string
+	for _, shipped := range slices.Concat(job.Files, job.Archives) {
+		path := shipped.Path
+		if filepath.IsAbs(path) {
+			path = "file:/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
+		}
+		paths = append(paths, path)
+	}
+	return paths
+}

@@ -1,0 +1,17 @@
+// Package pipeline runs the steps of a job file so that a crash at any moment
+// loses no output, a rerun resumes, and overlapping runs keep out of each other's way.
+//
+// No job writes to a final name. Each output DIR/NAME has a workspace beside
+// it, whose underscore hides it from jobs that read DIR:
+//
+//	DIR/_bobbin_NAME/TOKEN/                  the workspace, named after the run that holds it
+//	                 TOKEN/holder-TOKEN      who that is, and when it was last alive
+//	                 TOKEN/output.json       a receipt: the job that writes NAME, and whether it finished
+//	                 TOKEN/output.data/      what that job writes, until it is renamed to DIR/NAME
+//	                 TOKEN/previous/         the old DIR/NAME, between the two renames of a replacement
+//	                 TOKEN/step-S.json, .data/   intermediate data, in the last output's workspace
+//
+// The folder's name is the lock. A run takes over from a dead one by renaming
+// it, which only one can do. If the other was not dead after all, or its job is
+// still on the cluster, every path that they could do harm with is gone.
+package pipeline

@@ -1,0 +1,31 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// ErrDeadline reports that the job file's deadline passed.
+var ErrDeadline = errors.New("the deadline passed")
+
+// ExistsError reports an output that stands in a step's way.
+type ExistsError struct{ Output, Remedy string }
+
+func (e *ExistsError) Error() string {
+	return fmt.Sprintf("the output %s already exists%s", e.Output, e.Remedy)
+}
+
+// BusyError reports that another run is at work on an output.
+type BusyError struct {
+	Output string
+	holder *holder // nil if it is not known
+}
+
+func (e *BusyError) Error() string {
+	if e.holder == nil {
+		return fmt.Sprintf("another run has taken over %s", e.Output)
+	}
+	return fmt.Sprintf("another run is writing %s: process %d on %s, since %s; if that has died, a run after %s takes over",
+		e.Output, e.holder.PID, e.holder.Host, e.holder.Started.Format(time.RFC3339), e.holder.Seen.Add(staleAfter).Format(time.RFC3339))
+}

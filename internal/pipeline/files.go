@@ -1,0 +1,66 @@
+package pipeline
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"bobbin/hdfsio"
+)
+
+const (
+	// formatVersion is the version of the holder and receipt files.
+	formatVersion = 1
+	maxStateBytes = 1 << 20
+
+	successMarker = "_SUCCESS"
+)
+
+func exists(fsys hdfsio.FS, path string) (bool, error) {
+	_, err := fsys.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// writeState replaces a small file whole.
+func writeState(fsys hdfsio.FS, path string, value any) error {
+	draft := path + ".draft-" + newToken()
+	file, err := fsys.Create(draft, 0)
+	if err != nil {
+		return err
+	}
+	if err = cmp.Or(json.NewEncoder(file).Encode(value), file.Close()); err == nil {
+		err = fsys.Replace(draft, path)
+	}
+	if err != nil {
+		_ = fsys.Remove(draft) // or else it goes with the workspace
+	}
+	return err
+}
+
+// readState leaves value as it is if the file is garbled, as a power cut can leave a local one.
+func readState[T any](fsys hdfsio.FS, path string, value *T) error {
+	file, err := fsys.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxStateBytes))
+	if err != nil {
+		return err
+	}
+	var header struct{ Version int }
+	if json.Unmarshal(data, &header) == nil && header.Version > formatVersion {
+		return fmt.Errorf("%s is of version %d, and this bobbin reads up to %d; upgrade bobbin", path, header.Version, formatVersion)
+	}
+	var read T
+	if json.Unmarshal(data, &read) == nil {
+		*value = read
+	}
+	return nil
+}

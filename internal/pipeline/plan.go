@@ -1,0 +1,186 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"bobbin/conf"
+	"bobbin/hdfsio"
+)
+
+type step struct {
+	conf.Step
+	template *conf.Job // with stand-ins for its paths
+	inputs   []string  // Inputs, qualified
+	output   string    // qualified; "" for intermediate data
+	sources  []*step
+	slot     slot
+	needed   bool
+	report   *StepReport
+}
+
+// result returns where the step's output is once it is finished.
+func (s *step) result() string {
+	if s.output != "" {
+		return s.output
+	}
+	return s.slot.data()
+}
+
+// prepare checks all that can be checked without looking at a file.
+func (r *run) prepare(file *conf.JobFile) error {
+	for i := range file.Steps {
+		s := &step{Step: file.Steps[i], report: &r.report.Steps[i]}
+		r.steps = append(r.steps, s)
+		if err := r.prepareStep(s); err != nil {
+			if _, located := errors.AsType[*conf.JobFileError](err); !located {
+				err = s.Locate(err)
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) prepareStep(s *step) (err error) {
+	if s.template, err = s.Job([]string{"input"}, "output"); err != nil {
+		return err
+	}
+	for _, name := range s.From {
+		s.sources = append(s.sources, r.steps[slices.IndexFunc(r.steps, func(e *step) bool { return e.Name == name })])
+	}
+	for _, input := range s.Inputs {
+		if qualified, err := r.FS.Qualify(input); err == nil { // any error comes again when it is listed
+			s.inputs = append(s.inputs, qualified)
+		}
+	}
+	return r.Cluster.Check(s.template)
+}
+
+// placeOutputs refuses outputs that would overwrite each other, or the data that a rerun starts from.
+func (r *run) placeOutputs() (err error) {
+	for i, s := range r.steps {
+		if s.Output == "" {
+			continue
+		}
+		if s.output, err = r.FS.Qualify(s.Output); err != nil {
+			return err
+		}
+		s.report.Output = s.output
+		if hdfsio.Base(s.output) == "" {
+			return s.Locate(fmt.Errorf("the output cannot be the root folder %s", s.output))
+		}
+		for _, other := range r.steps[:i+1] {
+			if other != s && other.output != "" && overlap(other.output, s.output) {
+				return s.Locate(fmt.Errorf("the output %s overlaps that of the step %q; give each a folder of its own", s.output, other.Name))
+			}
+			if slices.ContainsFunc(other.inputs, func(input string) bool { return within(input, s.output) || within(input, conf.QuoteGlob(s.output)) }) {
+				return s.Locate(fmt.Errorf("the output %s holds the input of the step %q, so a rerun would not give the same result; write to another folder", s.output, other.Name))
+			}
+		}
+	}
+	return nil
+}
+
+func within(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }
+
+func overlap(a, b string) bool { return within(a, b) || within(b, a) }
+
+// plan decides which steps are needed, and finds what would stop one before any has run.
+func (r *run) plan() error {
+	for _, s := range slices.Backward(r.steps) {
+		if s.output != "" {
+			var err error
+			if s.needed, err = r.outputIsDue(s); err != nil {
+				return fmt.Errorf("step %s: %w", s.Name, err)
+			}
+		}
+		for _, source := range s.sources {
+			source.needed = source.needed || s.needed
+		}
+	}
+	for i, s := range r.steps {
+		if !s.needed {
+			continue
+		}
+		if err := r.findInputs(s, r.steps[:i]); err != nil {
+			return fmt.Errorf("step %s: %w", s.Name, err)
+		}
+	}
+	return nil
+}
+
+func (r *run) outputIsDue(s *step) (bool, error) {
+	info, err := r.FS.Stat(s.output)
+	if errors.Is(err, fs.ErrNotExist) {
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	if !info.Dir {
+		return false, &ExistsError{s.output, " and is a file; remove it or name another output"}
+	}
+	complete, err := exists(r.FS, hdfsio.Join(s.output, successMarker))
+	if err != nil || complete && s.Exists == conf.ExistsSkip {
+		return false, err
+	}
+	earlier, err := s.slot.load()
+	if err != nil {
+		return false, err
+	}
+	if ours, err := s.slot.holds(earlier, s.output); ours || err != nil {
+		return true, err
+	}
+	switch {
+	case s.Exists == conf.ExistsSkip:
+		return false, &ExistsError{s.output, " but is not complete, since it has no _SUCCESS; remove it, or set \"exists: replace\""}
+	case s.Exists == conf.ExistsFail:
+		return false, &ExistsError{s.output, "; remove it, or set \"exists: skip\" or \"exists: replace\""}
+	case complete:
+		return true, nil
+	}
+	return true, r.checkReplaceable(s.output)
+}
+
+// checkReplaceable keeps a slip in a path from deleting a folder that no job wrote.
+func (r *run) checkReplaceable(dir string) error {
+	entries, err := r.FS.List(dir)
+	for _, entry := range entries {
+		name := hdfsio.Base(entry.Path)
+		if !strings.HasPrefix(strings.TrimPrefix(name, "."), "part-") && name != "_temporary" && name != "_logs" {
+			return &ExistsError{dir, fmt.Sprintf(" and does not look like a job's output, since it has %s and no _SUCCESS; remove it yourself if it is to be replaced", name)}
+		}
+	}
+	return err
+}
+
+// findInputs looks for what a step reads and ships, except what an earlier step may yet write.
+func (r *run) findInputs(s *step, earlier []*step) error {
+	toCome := func(path string) bool {
+		if i := strings.IndexAny(path, `*?[{\`); i >= 0 {
+			path = hdfsio.Dir(path[:i] + "x")
+		}
+		return slices.ContainsFunc(earlier, func(e *step) bool {
+			return e.needed && e.output != "" && overlap(strings.TrimSuffix(path, "/"), e.output)
+		})
+	}
+	for _, input := range s.inputs {
+		if toCome(input) {
+			continue
+		}
+		if matches, err := hdfsio.Glob(r.FS, input); err == nil && len(matches) == 0 {
+			return &hdfsio.MissingInputError{Problems: []string{"Input path does not exist: " + input}}
+		}
+	}
+	for _, path := range shippedPaths(s.template) {
+		if path, err := r.FS.Qualify(path); err == nil && !toCome(path) {
+			if _, err := r.FS.Stat(path); err != nil {
+				return fmt.Errorf("cannot ship a file: %w", err)
+			}
+		}
+	}
+	return nil
+}

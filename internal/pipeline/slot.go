@@ -1,0 +1,155 @@
+package pipeline
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+
+	"bobbin/hdfsio"
+)
+
+const (
+	receiptSuffix = ".json"
+	dataSuffix    = ".data"
+
+	outputSlot = "output"
+	previous   = "previous"
+	discarded  = "discarded"
+)
+
+// A slot is the place in a workspace of one step's receipt and data.
+type slot struct {
+	*workspace
+	name string
+}
+
+// receipt is written before a job is submitted, and again when it has succeeded.
+type receipt struct {
+	Version int
+	Job     string
+	OnYARN  bool
+	Recipe  string // a digest of all that went into the job
+	Result  string // a digest of the listing of what came out; "" until then
+}
+
+func (s slot) data() string { return s.path(s.name + dataSuffix) }
+
+// load returns the zero receipt if there is none.
+func (s slot) load() (receipt, error) {
+	var r receipt
+	if err := readState(s.fs, s.path(s.name+receiptSuffix), &r); !errors.Is(err, fs.ErrNotExist) {
+		return r, err
+	}
+	return r, nil
+}
+
+func (s slot) save(r receipt) error {
+	r.Version = formatVersion
+	return writeState(s.fs, s.path(s.name+receiptSuffix), r)
+}
+
+// finish records that the slot's data is whole.
+func (s slot) finish(r receipt) (err error) {
+	if r.Result, err = listingDigest(s.fs, s.data()); err != nil {
+		return err
+	}
+	return s.save(r)
+}
+
+// clear removes the receipt first, so that half-removed data is never taken for a finished job's.
+func (s slot) clear() error {
+	if err := s.fs.RemoveAll(s.path(s.name + receiptSuffix)); err != nil {
+		return err
+	}
+	return s.fs.RemoveAll(s.data())
+}
+
+// holds reports whether dir is what the receipt's job wrote.
+func (s slot) holds(r receipt, dir string) (bool, error) {
+	if r.Result == "" {
+		return false, nil
+	}
+	digest, err := listingDigest(s.fs, dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return digest == r.Result, err
+}
+
+// tidy brings a workspace to rest after a failure, this run's or an earlier
+// one's, and reports whether it holds anything that a run could resume from.
+// stop is called for each job that may still be running.
+func (w *workspace) tidy(stop func(receipt)) (resumable bool, err error) {
+	if err := w.settlePrevious(); err != nil {
+		return false, err
+	}
+	entries, err := w.fs.List(w.path())
+	if err != nil {
+		return false, err
+	}
+	for _, entry := range entries {
+		if name, ok := strings.CutSuffix(hdfsio.Base(entry.Path), receiptSuffix); ok {
+			kept, err := slot{w, name}.tidy(stop)
+			if err != nil {
+				return false, err
+			}
+			resumable = resumable || kept
+		}
+	}
+	return resumable, nil
+}
+
+func (s slot) tidy(stop func(receipt)) (kept bool, err error) {
+	r, err := s.load()
+	if err != nil || r.Result != "" {
+		return true, err
+	}
+	// A job on the cluster outlives its client, and may have succeeded since.
+	succeeded, err := exists(s.fs, hdfsio.Join(s.data(), successMarker))
+	if err != nil {
+		return false, err
+	}
+	if !succeeded {
+		stop(r)
+		return false, s.clear()
+	}
+	if err := s.fs.RemoveAll(hdfsio.Join(s.data(), "_temporary")); err != nil {
+		return false, err
+	}
+	return true, s.finish(r)
+}
+
+// publish gives the slot's data the output's name. Neither HDFS nor POSIX can
+// swap two folders, so the old output steps aside first, to where settlePrevious finds it.
+func (s slot) publish(replace bool) error {
+	if replace {
+		if err := s.fs.Rename(s.output, s.path(previous)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	err := s.fs.Rename(s.data(), s.output)
+	if errors.Is(err, fs.ErrExist) {
+		return &ExistsError{s.output, ": something else created it during this run; remove it and run again, and the finished result is used"}
+	} else if err != nil {
+		return err
+	}
+	return s.settlePrevious()
+}
+
+// settlePrevious ends a replacement: the old output goes back if no new one took its place, and is removed otherwise.
+func (w *workspace) settlePrevious() error {
+	if err := w.fs.RemoveAll(w.path(discarded)); err != nil {
+		return err
+	}
+	if aside, err := exists(w.fs, w.path(previous)); !aside {
+		return err
+	}
+	if err := w.fs.Rename(w.path(previous), w.output); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	// Under another name, half of it cannot be put back later.
+	if err := w.fs.Rename(w.path(previous), w.path(discarded)); err != nil {
+		return err
+	}
+	return w.fs.RemoveAll(w.path(discarded))
+}
