@@ -14,6 +14,7 @@ const hadoopPackage = "org.apache.hadoop.io.compress."
 type Set struct {
 	native      []*Codec
 	foreign     map[string]string // the classes in io.compression.codecs that only Java has, by suffix
+	guessed     []string          // those of them whose suffix is a guess
 	passthrough string            // a suffix that the job wants read as it is
 }
 
@@ -38,6 +39,7 @@ func NewSet(cfg *conf.Config) (*Set, error) {
 			suffix, known := foreignSuffixes[name]
 			if !known {
 				suffix = "." + name
+				s.guessed = append(s.guessed, class)
 			}
 			s.foreign[suffix] = class
 		}
@@ -78,6 +80,16 @@ func (s *Set) ForFile(name string) (*Codec, error) {
 		return nil, &conf.NeedsJavaError{Reason: fmt.Sprintf("%s is compressed with %s, from io.compression.codecs", name, class)}
 	}
 	return nil, nil
+}
+
+// Doubt returns a warning if a file that ForFile takes for plain may belong to
+// a listed codec whose suffix is not known, and otherwise "".
+func (s *Set) Doubt(name string) string {
+	if c, _ := s.ForFile(name); c != nil || len(s.guessed) == 0 || path.Ext(name) == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s is read as it is; if %s from io.compression.codecs should decompress it, the job needs Java",
+		name, strings.Join(s.guessed, " or "))
 }
 
 // ByClass is NewSet and Set.ByClass. Keep the result: it holds the pools.

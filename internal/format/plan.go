@@ -30,8 +30,14 @@ func (in *Input) Splits(fsys hdfsio.FS) (Plan, error) {
 		return Plan{}, err
 	}
 	plan := Plan{Files: len(files), Warnings: slices.Concat(in.warnings, warnings)}
+	doubt := ""
 	for _, file := range files {
-		plan.Bytes += file.Size
+		if plan.Bytes += file.Size; doubt == "" && in.layout != bySync {
+			doubt = in.codecs.Doubt(file.Path)
+		}
+	}
+	if doubt != "" {
+		plan.Warnings = append(plan.Warnings, doubt)
 	}
 	switch {
 	case in.combined:

@@ -35,9 +35,11 @@ func generatedDigits(dst []byte, v float64, p precision) (digits []byte, point i
 		rest.Mul(rest, scale)
 		margin.Mul(margin, scale)
 	}
-	// Java includes the upper bound only where its operands outgrow a long.
-	common := min(rest.TrailingZeroBits(), margin.TrailingZeroBits(), unit.TrailingZeroBits())
-	inclusive := new(big.Int).Mul(unit, ten).BitLen()-int(common) >= 64
+	// Java works in a long where the operands fit one, and then differs at the
+	// upper bound, which it excludes and whose sum may overflow.
+	common := int(min(rest.TrailingZeroBits(), margin.TrailingZeroBits(), unit.TrailingZeroBits()))
+	outgrowsLong := func(n *big.Int) bool { return new(big.Int).Mul(n, ten).BitLen()-common >= 64 }
+	inLong := !outgrowsLong(unit)
 
 	var digit, sum big.Int
 	var low, high bool
@@ -45,7 +47,10 @@ func generatedDigits(dst []byte, v float64, p precision) (digits []byte, point i
 	for first := true; !low && !high; first = false {
 		digit.QuoRem(rest, unit, rest)
 		above := sum.Add(rest, margin).Cmp(unit)
-		low, high = rest.Cmp(margin) < 0, above > 0 || above == 0 && inclusive
+		low, high = rest.Cmp(margin) < 0, above >= 0
+		if inLong && high {
+			high = above > 0 && (!outgrowsLong(&sum) || outgrowsLong(margin))
+		}
 		if first && digit.Sign() == 0 && !high {
 			power--
 		} else {

@@ -18,9 +18,9 @@ func (k Kind) AppendTyped(dst, payload []byte) []byte {
 	case Boolean:
 		return append(append(dst, typedbytes.Bool), payload...)
 	case Float:
-		return append(append(dst, typedbytes.Float), payload...)
+		return binary.BigEndian.AppendUint32(append(dst, typedbytes.Float), uint32(k.floatBits(payload)))
 	case Double:
-		return append(append(dst, typedbytes.Double), payload...)
+		return binary.BigEndian.AppendUint64(append(dst, typedbytes.Double), k.floatBits(payload))
 	case Int, VInt:
 		return binary.BigEndian.AppendUint32(append(dst, typedbytes.Int), uint32(k.Integer(payload)))
 	case Long, VLong:
