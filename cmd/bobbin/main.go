@@ -42,7 +42,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(streamingCommand(), runCommand(), jobCommand(), doctorCommand(), containerCommand())
+	root.AddCommand(streamingCommand(), runCommand(), jobCommand(), fsCommand(), doctorCommand(), containerCommand())
 	return root
 }
 

@@ -44,7 +44,7 @@ func standIn(ctx context.Context, name string, typed []string) error {
 		fmt.Printf("Hadoop %s\nbobbin %s, standing in for Hadoop\n", hadoopVersion, version)
 		return nil
 	case "hadoop fs", "hadoop dfs":
-		return fileSystem(ctx, rest)
+		return fileSystem(ctx, rest, func() error { return passOn(ctx, name, typed) })
 	case "mapred streaming":
 		return streaming(ctx, rest, true)
 	case "hadoop jar", "yarn jar":
