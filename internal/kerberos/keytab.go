@@ -103,11 +103,18 @@ func (s keytabSource) choose(owners []Principal) (Principal, error) {
 
 // logIn is the AS exchange of RFC 4120. It leaves out FAST, which Active Directory stumbles over.
 func (c *Config) logIn(ctx context.Context, client Principal, keys []types.EncryptionKey) (ticket, error) {
-	usable := slices.DeleteFunc(c.encryptionTypes("default_tkt_enctypes"), func(t int32) bool { return keyOfType(keys, t) == nil })
+	var usable, others []int32
+	for _, t := range c.encryptionTypes("default_tkt_enctypes") {
+		if keyOfType(keys, t) != nil {
+			usable = append(usable, t)
+		} else {
+			others = append(others, t) // still good for the session key
+		}
+	}
 	if len(usable) == 0 {
 		return ticket{}, fmt.Errorf("the keytab has no key for %v of an encryption type that bobbin has and %s allows: get a keytab with AES keys", client, c.source)
 	}
-	request := messages.ASReq{KDCReqFields: newRequest(msgtype.KRB_AS_REQ, grantingService(client.Realm, client.Realm), usable)}
+	request := messages.ASReq{KDCReqFields: newRequest(msgtype.KRB_AS_REQ, grantingService(client.Realm, client.Realm), slices.Concat(usable, others))}
 	request.ReqBody.CName = client.wire(nametype.KRB_NT_PRINCIPAL)
 	var reply messages.ASRep
 	err := c.exchange(ctx, client.Realm, &request, &reply)
