@@ -61,6 +61,10 @@ func Dial(ctx context.Context, address string, secret []byte) (*Master, error) {
 	if err != nil {
 		return nil, err
 	}
+	return dialWith(ctx, address, config)
+}
+
+func dialWith(ctx context.Context, address string, config *tls.Config) (*Master, error) {
 	dialer := net.Dialer{Timeout: handshakeTimeout}
 	raw, err := dialer.DialContext(ctx, "tcp", address)
 	if err != nil {
