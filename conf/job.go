@@ -62,11 +62,10 @@ type Phase struct {
 
 // YARN holds the settings of the application and its master.
 type YARN struct {
-	Queue       string
-	Priority    int
-	Tags        []string
-	NodeLabel   string // for every container that has no label of its own
-	Reservation string
+	Queue     string
+	Priority  int
+	Tags      []string
+	NodeLabel string // for every container that has no label of its own
 
 	MasterNodeLabel             string
 	MasterMemoryMB, MasterCores int

@@ -117,6 +117,8 @@ func (j *Job) inertSettings() []string {
 		on   bool
 	}{
 		{"mapreduce.job.end-notification.url", c.Get("mapreduce.job.end-notification.url") != ""},
+		{"mapreduce.job.reservation.id", c.Get("mapreduce.job.reservation.id") != ""},
+		{"mapreduce.job.max.map", r.Int("mapreduce.job.max.map", -1) >= 0},
 		{"mapreduce.task.profile", r.Bool("mapreduce.task.profile", false)},
 		{"mapreduce.task.local-fs.write-limit.bytes", r.Int64("mapreduce.task.local-fs.write-limit.bytes", -1) >= 0},
 		{"mapreduce.job.local-fs.single-disk-limit.bytes", r.Int64("mapreduce.job.local-fs.single-disk-limit.bytes", -1) >= 0},

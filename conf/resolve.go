@@ -126,7 +126,6 @@ func readYARN(r *Reader) YARN {
 		Priority:        readPriority(r),
 		Tags:            r.List("mapreduce.job.tags"),
 		NodeLabel:       r.String("mapreduce.job.node-label-expression", ""),
-		Reservation:     r.String("mapreduce.job.reservation.id", ""),
 		MasterNodeLabel: r.String("mapreduce.job.am.node-label-expression", ""),
 		MasterMemoryMB:  readMemory(r, master, r.between(master+"mb", 1536, 1, math.MaxInt32)),
 		MasterCores:     r.between(master+"vcores", max(1, r.Int(master+"cpu-vcores", 1)), 1, math.MaxInt32),
