@@ -58,13 +58,17 @@ build_image() {
   fi
 }
 
+# An engine's default limits can exceed this shell's hard ones, and then nothing starts.
+allowed_limit() {
+  local enough=16384 hard
+  hard=$(ulimit -H "$1")
+  if [[ $hard != unlimited ]] && ((hard < enough)); then echo "$hard"; else echo "$enough"; fi
+}
+
 start_container() {
-  local files processes
-  files=$(ulimit -Hn) processes=$(ulimit -Hu)
   echo "$engine $image" >"$root/container"
-  # An engine's default limits can exceed this shell's hard ones, and then nothing starts.
   run_engine run --detach --name "$container" --network=host --pids-limit=-1 \
-    --ulimit "nofile=${files/unlimited/-1}" --ulimit "nproc=${processes/unlimited/-1}" \
+    --ulimit "nofile=$(allowed_limit -n)" --ulimit "nproc=$(allowed_limit -u)" \
     --volume "$state:$state:z" --env BOBBIN_CLUSTER_DIR="$root" \
     --env BOBBIN_CLUSTER_PROTECTION="$protection" --env BOBBIN_CLUSTER_TOKEN_SECONDS="$token_seconds" \
     "$image" serve "$variant" >/dev/null

@@ -135,6 +135,8 @@ control_daemon() {
     kill) end_daemon "$daemon" KILL ;;
     stop) end_daemon "$daemon" TERM ;;
     start)
+      install_hadoop
+      install_helpers
       pid_of "$daemon" >/dev/null || start_daemon "$daemon"
       await_daemon "$daemon"
       ;;
