@@ -9,7 +9,6 @@ import (
 	"bobbin/internal/format"
 	"bobbin/internal/shuffle"
 	"bobbin/internal/sorter"
-	"bobbin/internal/writable"
 )
 
 // writeMapOutput gives produce a sink that sorts, and leaves the result for
@@ -27,7 +26,7 @@ func (r *run) writeMapOutput(k kinds, produce func(*sink) error) error {
 		return err
 	}
 	defer buffer.Close()
-	out := &sink{write: buffer.Add}
+	out := &sink{write: buffer.Add, writeAll: buffer.AddAll}
 	if err = produce(out); err == nil {
 		err = r.finishMapOutput(buffer)
 	}
@@ -63,7 +62,7 @@ func (r *run) finishMapOutput(buffer *sorter.Buffer) error {
 
 func (r *run) sortJob() (sorter.Job, error) {
 	p := r.plan
-	job := sorter.Job{Partitions: p.job.Reduces, Measure: serializedSize(p.shuffled)}
+	job := sorter.Job{Partitions: p.job.Reduces, Overhead: p.shuffled.prefixSize}
 	partitioner, err := builtin.NewPartitioner(p.job, p.shuffled.key, r.openPartitionFile)
 	if err != nil {
 		return job, err
@@ -79,15 +78,10 @@ func (r *run) sortJob() (sorter.Job, error) {
 	return job, err
 }
 
-// serializedSize returns how Hadoop counts a record's map output bytes.
-func serializedSize(k kinds) func(keyLen, valueLen int) int {
-	var prefix [16]byte
-	return func(keyLen, valueLen int) int {
-		if k == (kinds{writable.Text, writable.Text}) && keyLen|valueLen < 128 {
-			return keyLen + valueLen + 2
-		}
-		return keyLen + valueLen + len(k.value.AppendPrefix(k.key.AppendPrefix(prefix[:0], keyLen), valueLen))
-	}
+// prefixSize returns the bytes that Hadoop's serialization adds to a record.
+func (k kinds) prefixSize(keyLen, valueLen int) int {
+	var prefixes [16]byte
+	return len(k.value.AppendPrefix(k.key.AppendPrefix(prefixes[:0], keyLen), valueLen))
 }
 
 func (r *run) combine(records sorter.Iterator, emit emitFunc) error {

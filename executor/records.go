@@ -46,67 +46,6 @@ func (s *step) readLines(stdout io.Reader, limit int64, take func(block []byte, 
 	}
 }
 
-// splitLines cuts each line as TextOutputReader does: the key ends at the
-// keyFields-th separator, and without one the whole line is the key.
-func (s *step) splitLines(block []byte, emit emitFunc) error {
-	if s.output == keyOnlyText {
-		return emitKeys(block, emit)
-	}
-	separator := s.outputSeparator
-	for len(block) > 0 {
-		// The search runs on past the line's end, to pass over at once the
-		// lines that have no separator.
-		first := bytes.IndexByte(block, separator[0])
-		if first < 0 {
-			return emitKeys(block, emit)
-		}
-		end := bytes.IndexByte(block, '\n')
-		for ; end < first; end = bytes.IndexByte(block, '\n') {
-			if err := emit(block[:end], nil); err != nil {
-				return err
-			}
-			block, first = block[end+1:], first-end-1
-		}
-		key, value := block[:end], []byte(nil)
-		if len(separator) > 1 || s.keyFields > 1 || first == end {
-			first = nthSeparator(key, separator, s.keyFields)
-		}
-		if first >= 0 {
-			key, value = block[:first], block[first+len(separator):end]
-		}
-		if err := emit(key, value); err != nil {
-			return err
-		}
-		block = block[end+1:]
-	}
-	return nil
-}
-
-func emitKeys(block []byte, emit emitFunc) error {
-	for len(block) > 0 {
-		end := bytes.IndexByte(block, '\n')
-		if err := emit(block[:end], nil); err != nil {
-			return err
-		}
-		block = block[end+1:]
-	}
-	return nil
-}
-
-// nthSeparator returns where the nth separator starts, or -1.
-func nthSeparator(line, separator []byte, n int) int {
-	for from := 0; ; n-- {
-		at := bytes.Index(line[from:], separator)
-		if at < 0 {
-			return -1
-		}
-		if n == 1 {
-			return from + at
-		}
-		from += at + len(separator)
-	}
-}
-
 // rawReader reads the pairs of -io rawbytes.
 //
 //	length:4 key  length:4 value      big-endian

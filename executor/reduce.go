@@ -192,6 +192,7 @@ func (in *reduceInput) feed(w *stdinWriter, f *inputFraming) error {
 }
 
 func (in *reduceInput) push(reducer builtin.Reducer, emit emitFunc) error {
+	add := in.adder(reducer)
 	for {
 		inGroup := in.groups > 0
 		record, first, err := in.next()
@@ -204,13 +205,23 @@ func (in *reduceInput) push(reducer builtin.Reducer, emit emitFunc) error {
 		if record == nil || err != nil {
 			return err
 		}
-		for range record.Count {
-			if err := reducer.Add(record.Value, emit); err != nil {
-				return err
-			}
-			if err := in.step(); err != nil {
-				return err
+		if err := add(record.Value, record.Count, emit); err != nil {
+			return err
+		}
+	}
+}
+
+// adder returns the function that gives a reducer n equal values.
+func (in *reduceInput) adder(reducer builtin.Reducer) func(value []byte, n int64, emit emitFunc) error {
+	if repeater, ok := reducer.(builtin.RepeatReducer); ok {
+		return repeater.AddRepeated
+	}
+	return func(value []byte, n int64, emit emitFunc) (err error) {
+		for ; n > 0 && err == nil; n-- {
+			if err = reducer.Add(value, emit); err == nil {
+				err = in.step()
 			}
 		}
+		return err
 	}
 }

@@ -6,12 +6,15 @@ import (
 
 	"bobbin/internal/counters"
 	"bobbin/internal/format"
+	"bobbin/internal/sorter"
 	"bobbin/internal/typedbytes"
 )
 
 // sink is where a step's records go.
 type sink struct {
 	write emitFunc
+	// writeAll, if set, is a faster way to write several records.
+	writeAll func([]sorter.Pair) error
 	// lines, if set, takes a command's text output in blocks instead.
 	lines   format.BlockWriter
 	records int64
@@ -20,6 +23,18 @@ type sink struct {
 func (s *sink) emit(key, value []byte) error {
 	s.records++
 	return s.write(key, value)
+}
+
+func (s *sink) writeBatch(records []sorter.Pair) error {
+	if s.writeAll != nil {
+		return s.writeAll(records)
+	}
+	for _, r := range records {
+		if err := s.write(r.Key, r.Value); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // drain returns the function that moves a command's output into the sink.
@@ -32,12 +47,20 @@ func (s *sink) drain(from *step, limit int64) func(io.Reader) error {
 		case typedBytes:
 			return from.readPairs(typedbytes.NewReader(stdout, limit).Next, "typed bytes", s.emit)
 		}
+		room := make([]sorter.Pair, sorter.BatchSize)
 		return from.readLines(stdout, limit, func(block []byte, lines int) error {
 			s.records += int64(lines)
 			if s.lines != nil && from.output == text {
 				return s.lines.WriteLines(block, from.outputSeparator, from.keyFields)
 			}
-			return from.splitLines(block, s.write)
+			for len(block) > 0 {
+				var records []sorter.Pair
+				records, block = from.splitLines(room, block)
+				if err := s.writeBatch(records); err != nil {
+					return err
+				}
+			}
+			return nil
 		})
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"testing/iotest"
 
 	"bobbin/internal/counters"
+	"bobbin/internal/sorter"
 )
 
 type writerFunc func([]byte)
@@ -47,6 +48,7 @@ func FuzzStdout(f *testing.F) {
 	f.Add([]byte("a\tb\tc\n\n\tx\r\nno tab\rlast\t"), "\t", uint8(0))
 	f.Add([]byte("a:::b::c\nd\n:\n"), "::", uint8(1))
 	f.Add([]byte("a\nb\n"), "\n", uint8(0))
+	f.Add([]byte(strings.Repeat("a\n\x8a\x0b\n\nb\tc\n", 99)+strings.Repeat("long", 99)+"\nx"), "\t", uint8(0))
 	f.Add([]byte("\x00\x00\x00\x01k\x00\x00\x00\x00\x7f\xff\xff\xff"), "\x00", uint8(2))
 	lineEnd := regexp.MustCompile("\r\n|\r|\n")
 	f.Fuzz(func(t *testing.T, data []byte, separator string, moreFields uint8) {
@@ -96,11 +98,14 @@ func BenchmarkSplitLines(b *testing.B) {
 			block = fmt.Appendf(block, line, i*i%50021)
 		}
 		s := &step{outputSeparator: []byte("\t"), keyFields: 1}
+		room := make([]sorter.Pair, sorter.BatchSize)
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			b.SetBytes(int64(len(block)))
 			for b.Loop() {
-				_ = s.splitLines(block, func(_, _ []byte) error { return nil })
+				for rest := block; len(rest) > 0; {
+					_, rest = s.splitLines(room, rest)
+				}
 			}
 		})
 	}

@@ -20,6 +20,7 @@ func (s *Slab) Grow(size, keep int) error {
 	if err != nil {
 		return fmt.Errorf("cannot get %d MB of memory: %w", size>>20, err)
 	}
+	preferHugePages(larger)
 	copy(larger, s.Bytes[:keep])
 	s.Free()
 	s.Bytes = larger

@@ -13,18 +13,17 @@ func (discard) Write(p []byte) (int, error) { return len(p), nil }
 func (discard) End() error                  { return nil }
 
 type sample struct {
-	keys  [][]byte
-	value []byte
-	size  int64
+	records []Pair
+	size    int64
 }
 
 // newSample lays keys out in one buffer, as a pipe delivers them.
 func newSample(n, valueLen int, appendKey func(dst []byte) []byte) sample {
-	s, block := sample{value: make([]byte, valueLen)}, make([]byte, 0, 64*n)
+	s, value, block := sample{}, make([]byte, valueLen), make([]byte, 0, 64*n)
 	for range n {
 		start := len(block)
 		block = appendKey(block)
-		s.keys = append(s.keys, block[start:])
+		s.records = append(s.records, Pair{block[start:], value})
 	}
 	s.size = int64(len(block) + n*valueLen)
 	return s
@@ -34,9 +33,7 @@ func (s sample) sort(t testing.TB, out Output) {
 	b, err := NewBuffer(Options{Budget: 100 << 20}, Job{Partitions: 1})
 	must(t, err)
 	defer b.Close()
-	for _, key := range s.keys {
-		must(t, b.Add(key, s.value))
-	}
+	must(t, b.AddAll(s.records))
 	must(t, b.Finish(out))
 }
 
@@ -91,14 +88,20 @@ func BenchmarkMerge(b *testing.B) {
 }
 
 func TestNoAllocationPerRecord(t *testing.T) {
-	s, memory := distinctKeys(50_000), make([]byte, 1<<20)
+	s, memory, dir := distinctKeys(50_000), make([]byte, 1<<20), t.TempDir()
 	var sorted segments
 	s.sort(t, &sorted)
 	allocations := testing.AllocsPerRun(3, func() {
 		s.sort(t, discard{})
 		mergeAll(t, sorted, memory)
+		b, err := NewBuffer(Options{Dir: dir}, Job{Partitions: 2, Partition: byChecksum, AppendSortKey: fallingStart})
+		must(t, err)
+		defer b.Close()
+		for _, r := range s.records {
+			must(t, b.Add(r.Key, r.Value))
+		}
 	})
-	if allocations > 100 {
-		t.Errorf("%v allocations for %d records", allocations, len(s.keys))
+	if allocations > 200 {
+		t.Errorf("%v allocations for %d records", allocations, len(s.records))
 	}
 }

@@ -2,6 +2,7 @@ package sorter
 
 import (
 	"fmt"
+	"slices"
 
 	"bobbin/internal/slab"
 )
@@ -14,22 +15,34 @@ type Job struct {
 	// AppendSortKey appends bytes that compare as the key should. nil means
 	// that the key's own bytes do.
 	AppendSortKey func(dst, key []byte) ([]byte, error)
-	// Measure, if set, gives the size of a record for Stats.AddedBytes.
-	Measure func(keyLen, valueLen int) int
+	// Overhead, if set, gives what a record counts for in Stats.AddedBytes
+	// beyond its key and value. It is the same for all lengths under 128.
+	Overhead func(keyLen, valueLen int) int
 	// Combine, if set, replaces some sorted records of one partition by those
 	// that it emits. It is never called for no records.
 	Combine func(records Iterator, emit func(key, value []byte) error) error
 }
 
+// BatchSize is how many records AddAll works on at once.
+const BatchSize = 64
+
+// Pair is a record's key and value.
+type Pair struct{ Key, Value []byte }
+
 // Buffer sorts one map's output. It is not safe for concurrent use.
 type Buffer struct {
-	options Options
-	job     Job
-	memory  slab.Slab
-	arena   arena
-	repeats *repeatTable
-	sortKey []byte
-	ends    []int // of the partitions in the sorted index
+	options       Options
+	job           Job
+	memory, table slab.Slab
+	arena         arena
+	repeats       repeatTable
+	ends          []int // of the partitions in the sorted index
+	shortOverhead int
+
+	// For the current batch.
+	probes       [BatchSize]probe
+	sortKeys     [BatchSize]Pair
+	sortKeyBytes []byte
 
 	spills spillFile
 	// bounds has, after a leading 0, where each partition of each spill ends.
@@ -39,65 +52,117 @@ type Buffer struct {
 
 // Stats is what a Buffer has done.
 type Stats struct {
-	AddedBytes     int64 // known once Finish has returned
+	AddedBytes     int64
 	SpilledRecords int64 // written to disk, each time, the final output included
 	OutputBytes    int64
 	Unsorted       int64 // records that the combiner emitted out of order
 }
 
 // NewBuffer returns an empty Buffer, which must be closed.
-func NewBuffer(options Options, job Job) (*Buffer, error) {
-	options = options.withDefaults()
-	memory, err := arenas.Get(int(options.Budget))
+func NewBuffer(options Options, job Job) (_ *Buffer, err error) {
+	if job.Overhead == nil {
+		job.Overhead = func(_, _ int) int { return 0 }
+	}
+	b := &Buffer{
+		options: options.withDefaults(), job: job, ends: make([]int, job.Partitions), shortOverhead: job.Overhead(0, 0),
+		spills: spillFile{dir: options.Dir}, bounds: []int64{0},
+	}
+	if b.memory, err = arenas.Get(b.options.arenaMemory()); err == nil {
+		b.table, err = tables.Get(tableMemory(b.options.Budget))
+	}
 	if err != nil {
+		b.Close()
 		return nil, err
 	}
-	return &Buffer{
-		options: options, job: job, memory: memory, arena: newArena(memory.Bytes),
-		repeats: newRepeatTable(options.Budget), ends: make([]int, job.Partitions),
-		spills: spillFile{dir: options.Dir}, bounds: []int64{0},
-	}, nil
+	b.arena, b.repeats = newArena(b.memory.Bytes), newRepeatTable(b.table.Bytes)
+	return b, nil
 }
 
 // Add copies a record into the buffer, and spills first if that is full.
-func (b *Buffer) Add(key, value []byte) (err error) {
-	sortKey, ownSortKey := key, []byte(nil)
-	if b.job.AppendSortKey != nil {
-		if b.sortKey, err = b.job.AppendSortKey(b.sortKey[:0], key); err != nil {
+func (b *Buffer) Add(key, value []byte) error { return b.addBatch([]Pair{{key, value}}) }
+
+// AddAll is Add for each record, but faster.
+func (b *Buffer) AddAll(records []Pair) error {
+	for batch := range slices.Chunk(records, BatchSize) {
+		if err := b.addBatch(batch); err != nil {
 			return err
 		}
-		sortKey, ownSortKey = b.sortKey, b.sortKey
 	}
-	var slot *uint64
-	var hash uint32
-	if b.repeats.resting > 0 {
-		b.repeats.resting--
-	} else {
-		var counted bool
-		if counted, slot, hash = b.repeats.count(&b.arena, b.job.AppendSortKey != nil, sortKey, key, value); counted {
-			return nil
+	return nil
+}
+
+func (b *Buffer) addBatch(records []Pair) error {
+	sortKeys, ownSortKeys := records, b.job.AppendSortKey != nil
+	if ownSortKeys {
+		if err := b.makeSortKeys(records); err != nil {
+			return err
+		}
+		sortKeys = b.sortKeys[:len(records)]
+	}
+	probes, counting := b.probes[:len(records)], b.repeats.active(len(records))
+	if counting {
+		b.repeats.prepare(&b.arena, probes, sortKeys)
+	}
+	for i := range records {
+		r := &records[i]
+		overhead := b.shortOverhead
+		if len(r.Key)|len(r.Value) >= 128 {
+			overhead = b.job.Overhead(len(r.Key), len(r.Value))
+		}
+		b.stats.AddedBytes += int64(len(r.Key) + len(r.Value) + overhead)
+		var slot *uint64
+		if counting {
+			if slot = b.repeats.count(&b.arena, &probes[i], r, ownSortKeys); slot == nil {
+				continue
+			}
+		}
+		if err := b.store(r, sortKeys[i].Key, slot, probes[i].hash); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// makeSortKeys fills b.sortKeys. If their buffer moves as it grows, the
+// earlier ones stay valid where they are.
+func (b *Buffer) makeSortKeys(records []Pair) (err error) {
+	b.sortKeyBytes = b.sortKeyBytes[:0]
+	for i := range records {
+		start := len(b.sortKeyBytes)
+		if b.sortKeyBytes, err = b.job.AppendSortKey(b.sortKeyBytes, records[i].Key); err != nil {
+			return err
+		}
+		b.sortKeys[i].Key = b.sortKeyBytes[start:]
+	}
+	return nil
+}
+
+// store puts a record in the arena, and in the table's slot unless that is nil.
+func (b *Buffer) store(r *Pair, sortKey []byte, slot *uint64, hash uint32) (err error) {
 	partition := 0
 	if b.job.Partitions > 1 {
-		if partition, err = b.job.Partition(key, b.job.Partitions); err != nil {
+		if partition, err = b.job.Partition(r.Key, b.job.Partitions); err != nil {
 			return err
 		}
 		if uint(partition) >= uint(b.job.Partitions) {
 			return fmt.Errorf("the partitioner chose reducer %d of %d", partition, b.job.Partitions)
 		}
 	}
-	if size := len(ownSortKey) + len(key) + len(value); !b.arena.fits(size) {
+	var ownSortKey []byte
+	if b.job.AppendSortKey != nil {
+		ownSortKey = sortKey
+	}
+	if size := len(ownSortKey) + len(r.Key) + len(r.Value); !b.arena.fits(size) {
 		if err := b.spill(); err != nil {
 			return err
 		}
 		if slot = nil; !b.arena.fits(size) {
 			return b.spillAlone(partition, &Record{
-				SortKey: sortKey, Key: key, Value: value, Count: 1, ownSortKey: b.job.AppendSortKey != nil,
+				SortKey: sortKey, Key: r.Key, Value: r.Value, Count: 1, ownSortKey: b.job.AppendSortKey != nil,
 			})
 		}
 	}
-	offset := b.arena.add(partition, prefixOf(sortKey), ownSortKey, key, value)
+	offset := b.arena.add(partition, prefixOf(sortKey), ownSortKey, r.Key, r.Value)
 	if slot != nil {
 		b.repeats.remember(slot, hash, offset)
 	}
@@ -111,8 +176,6 @@ func (b *Buffer) Stats() Stats { return b.stats }
 func (b *Buffer) Close() {
 	b.spills.remove()
 	arenas.Put(&b.memory)
-	if b.repeats != nil {
-		repeatTables.Put(b.repeats)
-	}
-	b.arena, b.repeats = arena{}, nil
+	tables.Put(&b.table)
+	b.arena, b.repeats = arena{}, repeatTable{}
 }

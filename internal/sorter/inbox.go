@@ -33,7 +33,7 @@ type Inbox struct {
 // NewInbox returns an empty Inbox, which must be closed.
 func NewInbox(options Options) (*Inbox, error) {
 	options = options.withDefaults()
-	memory, err := arenas.Get(int(options.Budget))
+	memory, err := arenas.Get(options.arenaMemory())
 	if err != nil {
 		return nil, err
 	}

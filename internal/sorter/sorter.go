@@ -66,8 +66,8 @@ type Iterator interface {
 	Next() (*Record, error)
 }
 
-// arenas holds the memory of finished Buffers and Inboxes.
-var arenas slab.Pool
+// The memory of finished Buffers and Inboxes.
+var arenas, tables slab.Pool
 
 // withDefaults raises the budget to what a merge of two segments needs.
 func (o Options) withDefaults() Options {
@@ -77,9 +77,13 @@ func (o Options) withDefaults() Options {
 	if o.Tick == nil {
 		o.Tick = func() error { return nil }
 	}
-	o.Budget = min(max(o.Budget, int64(4*o.cursorMemory())), MaxBudget) &^ (entrySize - 1)
+	o.Budget = min(max(o.Budget, int64(5*o.cursorMemory()+tableMemory(0))), MaxBudget)
 	return o
 }
+
+// arenaMemory is the budget less a Buffer's table. An Inbox takes the same, so
+// that it can reuse a Buffer's pages.
+func (o Options) arenaMemory() int { return (int(o.Budget) - tableMemory(o.Budget)) &^ (entrySize - 1) }
 
 // cursorMemory is what reading one segment takes: a block as it is stored,
 // with the header of the next, and the same block decompressed.

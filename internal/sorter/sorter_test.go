@@ -56,9 +56,11 @@ func sortMap(t fataler, options Options, job Job, records []pair) (segments, Sta
 	b, err := NewBuffer(options, job)
 	must(t, err)
 	defer b.Close()
+	var pairs []Pair
 	for _, r := range records {
-		must(t, b.Add([]byte(r.key), []byte(r.value)))
+		pairs = append(pairs, Pair{[]byte(r.key), []byte(r.value)})
 	}
+	must(t, b.AddAll(pairs))
 	var out segments
 	must(t, b.Finish(&out))
 	return out, b.Stats()
@@ -105,7 +107,7 @@ func reduce(t *testing.T, options Options, maps [][]byte, order []int) ([]pair, 
 func drawOptions(t *rapid.T, dir string) Options {
 	return Options{
 		Dir:         dir,
-		Budget:      rapid.SampledFrom([]int64{1, 4000, 50_000, 1 << 20}).Draw(t, "budget"),
+		Budget:      rapid.SampledFrom([]int64{1, 20_000, 50_000, 1 << 20}).Draw(t, "budget"),
 		Width:       rapid.IntRange(0, 5).Draw(t, "width"),
 		Compression: Compression(rapid.IntRange(0, 2).Draw(t, "compression")),
 	}
@@ -136,7 +138,7 @@ func TestSettingsNeverChangeTheStableOrder(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(rt, "seed"), 0))
 		job := Job{Partitions: rapid.IntRange(1, 3).Draw(rt, "partitions"), Partition: byChecksum}
-		job.Measure = func(keyLen, valueLen int) int { return keyLen + valueLen }
+		job.Overhead = func(_, valueLen int) int { return 1 + valueLen/128 }
 		sortKey := func(p pair) string { return p.key }
 		if rapid.Bool().Draw(rt, "own order") {
 			job.AppendSortKey = fallingStart
@@ -154,7 +156,7 @@ func TestSettingsNeverChangeTheStableOrder(t *testing.T) {
 			records, size := randomRecords(random, random.IntN(1000)), 0
 			for _, r := range records {
 				p, _ := byChecksum([]byte(r.key), job.Partitions)
-				want[p], size = append(want[p], r), size+len(r.key)+len(r.value)
+				want[p], size = append(want[p], r), size+len(r.key)+len(r.value)+job.Overhead(0, len(r.value))
 			}
 			out, stats := sortMap(rt, mapSide, job, records)
 			if stats.AddedBytes != int64(size) {

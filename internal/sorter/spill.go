@@ -63,9 +63,6 @@ func (b *Buffer) spillAlone(partition int, r *Record) error {
 	if size := max(len(r.SortKey), len(r.Key), len(r.Value)); size > maxField {
 		return fmt.Errorf("a key or value has %d bytes, and the limit is %d", size, maxField)
 	}
-	if b.job.Measure != nil {
-		b.stats.AddedBytes += int64(b.job.Measure(len(r.Key), len(r.Value)))
-	}
 	for p := range b.job.Partitions {
 		var records oneRecord
 		if p == partition {
@@ -81,12 +78,6 @@ func (b *Buffer) spillAlone(partition int, r *Record) error {
 func (b *Buffer) writeArena(out Output, combine bool) error {
 	ownSortKeys := b.job.AppendSortKey != nil
 	index, sorted := b.arena.indexes()
-	if b.job.Measure != nil {
-		for i := len(index) - 1; i >= 0; i-- {
-			h := b.arena.header(index[i].offset)
-			b.stats.AddedBytes += int64(h.count()) * int64(b.job.Measure(h.keyLen(), h.valueLen()))
-		}
-	}
 	byPartition(sorted, index, b.ends)
 	sorter := radixSorter{arena: &b.arena, ownSortKeys: ownSortKeys}
 	records := &arenaIterator{arena: &b.arena, record: Record{ownSortKey: ownSortKeys}}
