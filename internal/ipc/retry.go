@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"time"
 )
@@ -20,6 +21,8 @@ const (
 const (
 	shortestPause = 100 * time.Millisecond
 	longestPause  = 3 * time.Second
+	// A longer wait than this is logged, so that it is not taken for a hang.
+	quietWait = 10 * time.Second
 )
 
 type timeouts struct{ connect, call, ping time.Duration }
@@ -40,6 +43,7 @@ type retry struct {
 	pause      time.Duration
 	failures   map[string]error // the latest, by address
 	serverSeen bool
+	announced  bool
 }
 
 func newRetry(c *Client) retry {
@@ -62,6 +66,10 @@ func (r *retry) wait(ctx context.Context, address string, cause error) error {
 	left := r.budget() - time.Since(r.start)
 	if left <= 0 {
 		return r.giveUp(address, cause)
+	}
+	if !r.announced && time.Since(r.start) > quietWait {
+		r.announced = true
+		slog.Warn(fmt.Sprintf("Waiting up to %v more for the %s; %s: %v", left.Round(time.Second), r.client.options.Server, address, cause))
 	}
 	pause := min(left, r.pause/2+rand.N(r.pause))
 	r.pause = min(2*r.pause, longestPause)

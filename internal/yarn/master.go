@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"google.golang.org/protobuf/proto"
+
 	"bobbin/conf"
 	"bobbin/internal/hadooppb"
 	"bobbin/internal/ipc"
@@ -23,7 +25,7 @@ var ErrAttemptOver = errors.New("the ResourceManager has ended this attempt")
 // A Master is an ApplicationMaster's link to YARN. It is safe for concurrent use. Calls to the
 // ResourceManager take turns and wait out its failover; calls to NodeManagers never wait for them.
 type Master struct {
-	rm    *ipc.Client
+	rm    caller
 	token atomic.Pointer[token.Token] // replaced when the ResourceManager rolls its key
 	nodes nodeManagers
 
@@ -35,6 +37,12 @@ type Master struct {
 	unanswered   *update // may have been applied, so it must be repeated as it is
 	reregistered bool    // not yet reported
 	completed    map[ContainerID]bool
+}
+
+// A caller is an ipc.Client.
+type caller interface {
+	Call(ctx context.Context, method string, request, response proto.Message) error
+	Close() error
 }
 
 // A Registration says where the master can be found. All of it is optional.
