@@ -94,7 +94,7 @@ func (t *mountTable) targets(p fspath.Path) []fspath.Path {
 		targets = append(targets, *t.fallback)
 	}
 	for _, source := range slices.Sorted(maps.Keys(t.links)) {
-		if _, ok := fspath.Below(p.Name, source); ok {
+		if rest, ok := fspath.Below(p.Name, source); ok && rest != "" {
 			targets = append(targets, t.links[source])
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -167,10 +168,7 @@ func (s *shell) printSequenceFile(it item) error {
 		} else if err != nil {
 			return err
 		}
-		s.out.Write(key)
-		s.out.WriteByte('\t')
-		s.out.Write(value)
-		s.out.WriteByte('\n')
+		fmt.Fprintf(s.out, "%s\t%s\n", key, value)
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ func stat(s *shell, operands []string) error {
 	s.walk(operands, func(it item) error {
 		for i := 0; i < len(format); i++ {
 			if format[i] != '%' {
-				s.out.WriteByte(format[i])
+				fmt.Fprint(s.out, format[i:i+1])
 			} else if i++; i < len(format) {
 				fmt.Fprint(s.out, statField(it.Info, format[i:i+1]))
 			}

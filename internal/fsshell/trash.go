@@ -82,12 +82,17 @@ func (s *shell) makeTrashFolder(current, dir string) (string, error) {
 		return folder, nil
 	}
 	for name := range strings.SplitSeq(dir, "/") {
-		current = hdfsio.Join(current, name)
-		if info, err := s.fs.Stat(current); err == nil && !info.Dir {
-			current += timeSuffix()
+		plain := hdfsio.Join(current, name)
+		for current = plain; s.isFile(current); {
+			current = plain + timeSuffix()
 		}
 	}
 	return current, s.fs.MkdirAll(current, 0o700)
+}
+
+func (s *shell) isFile(path string) bool {
+	info, err := s.fs.Stat(path)
+	return err == nil && !info.Dir
 }
 
 func timeSuffix() string { return strconv.FormatInt(time.Now().UnixMilli(), 10) }
