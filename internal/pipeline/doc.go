@@ -4,12 +4,13 @@
 // No job writes to a final name. Each output DIR/NAME has a workspace beside
 // it, whose underscore hides it from jobs that read DIR:
 //
-//	DIR/_bobbin_NAME/TOKEN/                  the workspace, named after the run that holds it
-//	                 TOKEN/holder-TOKEN      who that is, and when it was last alive
-//	                 TOKEN/output.json       a receipt: the job that writes NAME, and whether it finished
-//	                 TOKEN/output.data/      what that job writes, until it is renamed to DIR/NAME
-//	                 TOKEN/previous/         the old DIR/NAME, between the two renames of a replacement
-//	                 TOKEN/step-S.json, .data/   intermediate data, in the last output's workspace
+//	DIR/_bobbin_NAME/TOKEN/    the workspace, named after the run that holds it
+//	    output.data/           what the job writes, until it is renamed to DIR/NAME
+//	    step-S.data/           intermediate data, in the last output's workspace
+//	    state/holder-TOKEN     who the run is, and when it was last alive
+//	    state/output.json      a receipt: which job writes the data, from what, and whether it finished
+//	    state/step-S.json
+//	    state/previous/        the old DIR/NAME, between the two renames of a replacement
 //
 // The folder's name is the lock. A run takes over from a dead one by renaming
 // it, which only one can do. If the other was not dead after all, or its job is

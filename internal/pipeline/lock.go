@@ -21,8 +21,14 @@ type workspace struct {
 	me     holder
 }
 
+// stateDir is made only with the workspace. An ousted job may make its
+// output's parents again, but not this, so its run can record and publish nothing.
+const stateDir = "state"
+
+func (w *workspace) dir() string { return hdfsio.Join(w.root, w.token) }
+
 func (w *workspace) path(name ...string) string {
-	return hdfsio.Join(hdfsio.Join(w.root, w.token), name...)
+	return hdfsio.Join(hdfsio.Join(w.dir(), stateDir), name...)
 }
 
 func holderName(token string) string { return "holder-" + token }
@@ -65,10 +71,10 @@ func (w *workspace) tryLock() error {
 	}
 	// The folder must never be without a holder file that matches its name.
 	theirs := hdfsio.Join(w.root, token)
-	if err := w.sign(theirs); err != nil {
+	if err := w.sign(hdfsio.Join(theirs, stateDir)); err != nil {
 		return err
 	}
-	if err := w.fs.Rename(theirs, w.path()); err != nil {
+	if err := w.fs.Rename(theirs, w.dir()); err != nil {
 		return err
 	}
 	_ = w.fs.Remove(w.path(holderName(token))) // or else it goes with the workspace
@@ -88,7 +94,7 @@ func (w *workspace) sweep() (token string, h holder, err error) {
 		name := hdfsio.Base(entry.Path)
 		if !entry.Dir {
 			err = w.fs.RemoveAll(entry.Path)
-		} else if err = readState(w.fs, hdfsio.Join(entry.Path, holderName(name)), &h); err == nil {
+		} else if err = readState(w.fs, hdfsio.Join(entry.Path, stateDir, holderName(name)), &h); err == nil {
 			token = name
 		} else if errors.Is(err, fs.ErrNotExist) {
 			err = w.fs.RemoveAll(entry.Path)
@@ -106,10 +112,11 @@ func (w *workspace) sweep() (token string, h holder, err error) {
 // create brings the workspace into being already held.
 func (w *workspace) create() error {
 	draft := hdfsio.Join(w.drafts(), w.token)
-	if err := w.fs.MkdirAll(hdfsio.Join(draft, w.token), 0); err != nil {
+	state := hdfsio.Join(draft, w.token, stateDir)
+	if err := w.fs.MkdirAll(state, 0); err != nil {
 		return err
 	}
-	if err := w.sign(hdfsio.Join(draft, w.token)); err != nil {
+	if err := w.sign(state); err != nil {
 		return err
 	}
 	return w.fs.Rename(draft, w.root)

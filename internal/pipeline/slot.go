@@ -32,7 +32,7 @@ type receipt struct {
 	Result  string // a digest of the listing of what came out; "" until then
 }
 
-func (s slot) data() string { return s.path(s.name + dataSuffix) }
+func (s slot) data() string { return hdfsio.Join(s.dir(), s.name+dataSuffix) }
 
 // load returns the zero receipt if there is none.
 func (s slot) load() (receipt, error) {

@@ -1,0 +1,202 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"bobbin/conf"
+	"bobbin/hdfsio"
+)
+
+// deadPID is above any system's limit.
+const deadPID = 1 << 30
+
+// world is a folder with a job file in it, and a cluster whose jobs join their
+// input into two part files and add their mapper's name.
+type world struct {
+	*testing.T
+	dir string
+	fs  hdfsio.FS
+
+	mu          sync.Mutex
+	ran, killed []string
+	// during is called between a job's two part files. Its error fails the job.
+	during func(ctx context.Context, job *conf.Job) error
+}
+
+func newWorld(t *testing.T, jobFile string) *world {
+	w := &world{T: t, dir: t.TempDir(), fs: hdfsio.New(context.Background(), conf.New())}
+	w.write("job.yaml", "version: 1\n"+jobFile)
+	w.write("in/data", "in")
+	return w
+}
+
+func (w *world) check(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *world) write(name, content string) {
+	path := filepath.Join(w.dir, name)
+	w.check(os.MkdirAll(filepath.Dir(path), 0o700))
+	w.check(os.WriteFile(path, []byte(content), 0o600))
+}
+
+func (w *world) writeOutput(dir, content string) {
+	w.write(dir+"/part-0", content)
+	w.write(dir+"/part-1", ".")
+	w.write(dir+"/"+successMarker, "")
+}
+
+// read returns what writeOutput or a job left in a folder, or says what is wrong with it.
+func read(dir string) string {
+	if _, err := os.Stat(dir); err != nil {
+		return "absent"
+	}
+	var content []byte
+	for _, name := range []string{"part-0", "part-1", successMarker} {
+		b, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil {
+			return "partial"
+		}
+		content = append(content, b...)
+	}
+	return strings.TrimSuffix(string(content), ".")
+}
+
+func (w *world) output(name string) string { return read(filepath.Join(w.dir, name)) }
+
+func (w *world) expectOutput(name, want string) {
+	w.Helper()
+	if got := w.output(name); got != want {
+		w.Errorf("%s is %q, want %q", name, got, want)
+	}
+}
+
+// hidden returns the folders that runs have made for themselves.
+func (w *world) hidden() (dirs []string) {
+	w.check(filepath.WalkDir(w.dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && strings.Contains(path[len(w.dir):], "_bobbin") {
+			dirs = append(dirs, path)
+		}
+		return err
+	}))
+	return dirs
+}
+
+func (w *world) expectNoLitter() {
+	w.Helper()
+	if dirs := w.hidden(); len(dirs) > 0 {
+		w.Errorf("left behind: %v", dirs)
+	}
+}
+
+func (w *world) runAs(me holder, fsys hdfsio.FS) (Report, error) {
+	file, err := conf.LoadJobFile(filepath.Join(w.dir, "job.yaml"), conf.New(), nil, func(string) string { return "" })
+	if err != nil {
+		return Report{}, err
+	}
+	quiet := func(string) {}
+	return Runner{FS: fsys, Cluster: fakeCluster{w, fsys}, Info: quiet, Warn: quiet, me: me}.Run(w.Context(), file)
+}
+
+func (w *world) run() (Report, error) { return w.runAs(holder{}, w.fs) }
+
+// expect runs the job file and compares the steps' outcomes and the error.
+func (w *world) expect(outcomes, problem string) error {
+	w.Helper()
+	report, err := w.run()
+	var got []string
+	for _, s := range report.Steps {
+		got = append(got, string(s.Outcome))
+	}
+	if strings.Join(got, " ") != outcomes || (err == nil) != (problem == "") || !strings.Contains(fmt.Sprint(err), problem) {
+		w.Fatalf("got %v and %v, want [%s] and %q", got, err, outcomes, problem)
+	}
+	return err
+}
+
+func (w *world) failOnce(mapper string) {
+	w.during = func(_ context.Context, job *conf.Job) error {
+		if job.Map.Command != mapper {
+			return nil
+		}
+		w.during = nil
+		return errors.New("the job failed")
+	}
+}
+
+type fakeCluster struct {
+	*world
+	fsys hdfsio.FS
+}
+
+func (c fakeCluster) Check(job *conf.Job) error {
+	if job.Map.Command == "unfit" {
+		return errors.New("it cannot run")
+	}
+	return nil
+}
+
+func (c fakeCluster) Kill(_ context.Context, jobID string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.killed = append(c.killed, jobID)
+	return nil
+}
+
+func (c fakeCluster) Run(ctx context.Context, job *conf.Job, announce func(string) error) (Result, error) {
+	files, _, err := hdfsio.ListInputs(c.fsys, job)
+	if err != nil {
+		return Result{}, err
+	}
+	var content []byte
+	for _, file := range files {
+		b, err := os.ReadFile(hdfsio.LocalPath(file.Path))
+		if err != nil {
+			return Result{}, err
+		}
+		content = append(content, strings.TrimSuffix(string(b), ".")...)
+	}
+	if err := announce("job_" + job.Map.Command); err != nil {
+		return Result{}, err
+	}
+	c.mu.Lock()
+	c.ran = append(c.ran, job.Map.Command)
+	c.mu.Unlock()
+	if taken, _ := exists(c.fs, job.Output); taken {
+		c.Errorf("%s exists before its job", job.Output)
+	}
+	// Unlike a real job, this one makes its folder again whenever that has gone.
+	put := func(name, text string) error {
+		if err := c.fsys.MkdirAll(job.Output, 0); err != nil {
+			return err
+		}
+		return os.WriteFile(filepath.Join(hdfsio.LocalPath(job.Output), name), []byte(text), 0o600)
+	}
+	err = put("part-0", string(content)+">"+job.Map.Command)
+	if err == nil && c.during != nil {
+		err = c.during(ctx, job)
+	}
+	if err == nil {
+		err = put("part-1", ".")
+	}
+	if err == nil {
+		err = put(successMarker, "")
+	}
+	return Result{}, err
+}
+
+func (w *world) timesRun(mapper string) int {
+	return len(slices.DeleteFunc(slices.Clone(w.ran), func(m string) bool { return m != mapper }))
+}
