@@ -55,11 +55,12 @@ func (r *stepRunner) Run(ctx context.Context, job *conf.Job, announce func(strin
 		return pipeline.Result{}, err
 	}
 	plan.BeforeSubmit = announce
-	var observer client.Observer = console.NewPlain(os.Stderr)
-	if r.quiet {
-		observer = console.NewPlain(io.Discard)
+	if job.Verbose && !r.quiet {
+		printSettings(os.Stderr, plan.Job.Props, true)
 	}
+	observer, done := r.observer()
 	status, err := session.Run(ctx, plan, observer)
+	done()
 	result := pipeline.Result{Counters: status.Counters, Warnings: slices.Concat(plan.Warnings, status.Notices)}
 	if err != nil || status.State == record.Succeeded {
 		return result, err
@@ -73,6 +74,13 @@ func (r *stepRunner) Run(ctx context.Context, job *conf.Job, announce func(strin
 	}
 	gist, _, _ := strings.Cut(status.Diagnostics, "\n")
 	return result, fmt.Errorf("%s %s: %s", status.JobID, strings.ToLower(string(status.State)), gist)
+}
+
+func (r *stepRunner) observer() (observer client.Observer, done func()) {
+	if r.quiet {
+		return console.NewPlain(io.Discard), func() {}
+	}
+	return newObserver(false)
 }
 
 func (r *stepRunner) Kill(ctx context.Context, jobID string) error {
