@@ -1,12 +1,15 @@
 # `make test` runs everything, and installs what that needs. See docs/testing.md.
 
-.PHONY: build lint unit conformance integration test
+.PHONY: build dist lint unit conformance integration test
 .NOTPARALLEL:
 
 export CGO_ENABLED = 0
 
 build: | go
 	go build -trimpath -o bobbin ./cmd/bobbin
+
+dist: | go
+	scripts/dist
 
 lint: | go
 	integration/lint

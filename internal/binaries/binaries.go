@@ -53,9 +53,12 @@ func Find(ctx context.Context, props *conf.Config, tell func(string)) ([]Binary,
 	}
 	var released []string
 	for _, architecture := range releasedArchitectures {
-		path := filepath.Join(filepath.Dir(self), "..", "libexec", "bobbin", "bobbin-linux-"+architecture)
-		if _, err := os.Stat(path); err == nil {
-			released = append(released, filepath.Clean(path))
+		for _, top := range []string{"..", "../.."} { // on Windows hadoop/bin holds copies, not links
+			path := filepath.Join(filepath.Dir(self), top, "libexec", "bobbin", "bobbin-linux-"+architecture)
+			if _, err := os.Stat(path); err == nil {
+				released = append(released, path)
+				break
+			}
 		}
 	}
 	if len(released) > 0 {

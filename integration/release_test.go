@@ -1,0 +1,107 @@
+//go:build integration
+
+package integration
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// pathWithoutJava is a PATH with these folders and every system program but Java's.
+func pathWithoutJava(t *testing.T, first ...string) string {
+	dir := t.TempDir()
+	programs, _ := filepath.Glob("/usr/bin/*")
+	for _, program := range programs {
+		if name := filepath.Base(program); !strings.HasPrefix(name, "java") && name != "yarn" {
+			if err := os.Symlink(program, filepath.Join(dir, name)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	return "PATH=" + strings.Join(append(first, dir), ":")
+}
+
+// runExample runs an example with the bobbin on env's PATH, from a copy of its folder. With a
+// cluster, its input is put in a new HDFS folder, which is returned.
+func runExample(t *testing.T, c *testCluster, env []string, example, input, output string) (text, remote string) {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(example)); err != nil {
+		t.Fatal(err)
+	}
+	script := `./run.sh && bobbin fs -text "$2/part-*"`
+	if c != nil {
+		remote = c.Dir(t)
+		script = `bobbin fs -put "$1" "$3" && ./run.sh -D "mapreduce.job.working.dir=$3" && bobbin fs -text "$3/$2/part-*"`
+	}
+	return invocation{Dir: dir, Env: env}.Run(t, "sh", "-c", script, "sh", input, output, remote).OK(t).Stdout, remote
+}
+
+func checkWordCount(t *testing.T, c *testCluster, path, examples string) {
+	t.Helper()
+	local, _ := runExample(t, nil, append(localEnv(), path), examples+"/wordcount", "books", "counts")
+	remote, _ := runExample(t, c, c.With(path).Env, examples+"/wordcount", "books", "counts")
+	if local != remote || !strings.Contains(local, "thread\t7\n") {
+		t.Errorf("locally:\n%s\non the cluster:\n%s", local, remote)
+	}
+}
+
+func TestSimpleExamples(t *testing.T) {
+	c := useCluster(t, "simple")
+	path := pathWithoutJava(t, filepath.Dir(bobbinBinary(t)))
+	for _, example := range []struct{ name, output, want string }{
+		{"join", "joined", "o1\twool\tLowell\no2\tflax\tLeeds\no3\tsilk\tLowell\n"},
+		{"secondary-sort", "best", "loom-a\t110\ttue\nloom-a\t47\twed\nloom-b\t120\tmon\nloom-b\t300\twed\n"},
+	} {
+		for cluster, env := range map[*testCluster][]string{nil: localEnv(), c: c.Env} {
+			got, _ := runExample(t, cluster, append(env, path), projectRoot+"/examples/"+example.name, "data", example.output)
+			if sorted := (invocation{Stdin: got, Env: []string{"LC_ALL=C"}}).Run(t, "sort").Stdout; sorted != example.want {
+				t.Errorf("%s gave:\n%s", example.name, got)
+			}
+		}
+	}
+}
+
+func TestSimpleInstalledFromAClone(t *testing.T) {
+	c := useCluster(t, "simple")
+	dir := t.TempDir()
+	invocation{}.Run(t, "git", "clone", "--quiet", "file://"+projectRoot, dir+"/clone").OK(t)
+	// As on a laptop: with a C compiler at hand, Go links to libc.
+	install := invocation{Dir: dir + "/clone", Env: append(os.Environ(), "GOBIN="+dir+"/bin", "CGO_ENABLED=", "GOFLAGS=-buildvcs=false")}
+	install.Run(t, "go", "install", "./cmd/bobbin").OK(t)
+	goProgram, err := exec.LookPath("go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkWordCount(t, c, pathWithoutJava(t, dir+"/bin", filepath.Dir(goProgram)), dir+"/clone/examples")
+}
+
+func TestSimpleRelease(t *testing.T) {
+	c := useCluster(t, "simple")
+	dist := t.TempDir()
+	invocation{Env: append(os.Environ(), "VERSION=1.2.3")}.Run(t, projectRoot+"/scripts/dist", dist).OK(t)
+	if checked := (invocation{Dir: dist}).Run(t, "sha256sum", "--check", "SHA256SUMS").OK(t).Stdout; strings.Count(checked, ": OK") != 5 {
+		t.Errorf("the archives are:\n%s", checked)
+	}
+	top := dist + "/bobbin-1.2.3-linux-" + runtime.GOARCH
+	invocation{Dir: dist}.Run(t, "tar", "-xzf", top+".tar.gz").OK(t)
+	if version := (invocation{}).Run(t, top+"/bin/bobbin", "--version").OK(t).Stdout; !strings.Contains(version, "1.2.3") {
+		t.Errorf("the version is %q", version)
+	}
+	path := pathWithoutJava(t, top+"/bin", top+"/hadoop/bin")
+	t.Run("word count", func(t *testing.T) { checkWordCount(t, c, path, top+"/examples") })
+	t.Run("doctor", func(t *testing.T) {
+		report := invocation{Env: c.With(path).Env}.Run(t, top+"/bin/bobbin", "doctor").OK(t).Stdout
+		if !strings.Contains(report, "aarch64 nodes") || !strings.Contains(report, "x86_64 nodes") || strings.Count(report, "ok   ") != 9 {
+			t.Error(report)
+		}
+	})
+	// Both tools look under HADOOP_HOME before they look on PATH.
+	tools := c.With(path, "HADOOP_HOME=", "HADOOP_MAPRED_HOME=", "JAVA_HOME=")
+	t.Run("mrjob", func(t *testing.T) { checkMrjob(t, tools) })
+	t.Run("Luigi", func(t *testing.T) { checkLuigi(t, tools) })
+}
