@@ -1,0 +1,66 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/cobra"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"bobbin": main, "hadoop": main, "mapred": main, "yarn": main})
+}
+
+func TestCommands(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("XDG_STATE_HOME", filepath.Join(env.WorkDir, "state"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// capture NAME REGEXP sets a variable to what the last stderr or stdout has of it.
+			"capture": func(ts *testscript.TestScript, _ bool, args []string) {
+				found := regexp.MustCompile(args[1]).FindString(ts.ReadFile("stderr") + ts.ReadFile("stdout"))
+				if found == "" {
+					ts.Fatalf("nothing matches %s", args[1])
+				}
+				ts.Setenv(args[0], found)
+			},
+			"isjson": func(ts *testscript.TestScript, _ bool, _ []string) {
+				if !json.Valid([]byte(ts.ReadFile("stdout"))) {
+					ts.Fatalf("stdout is not JSON")
+				}
+			},
+		},
+	})
+}
+
+func TestEveryCommandsHelpHasAnExample(t *testing.T) {
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		if cmd.Hidden {
+			return
+		}
+		capture, err := os.Create(filepath.Join(t.TempDir(), "help"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		stdout := os.Stdout
+		os.Stdout = capture
+		err = cmd.Help()
+		os.Stdout = stdout
+		if help, _ := os.ReadFile(capture.Name()); err != nil || !strings.Contains(string(help), "Example") {
+			t.Errorf("%s: %v\n%s", cmd.CommandPath(), err, help)
+		}
+		for _, child := range cmd.Commands() {
+			visit(child)
+		}
+	}
+	visit(newRoot())
+}
