@@ -121,11 +121,6 @@ func (r *run) explain(err error) *Failure {
 		failure = r.phase.step.failure("", err.Error()+r.storageRemedy(err))
 		failure.err = err
 	}
-	if parts := r.Split.Parts; r.phase.isMap && len(parts) > 0 {
-		failure.Input = fmt.Sprintf("%s, bytes %d to %d", parts[0].Path, parts[0].Offset, parts[0].Offset+parts[0].Length)
-		if len(parts) > 1 {
-			failure.Input += fmt.Sprintf(", and %d more", len(parts)-1)
-		}
-	}
+	failure.Input = r.Split.String()
 	return failure
 }

@@ -113,3 +113,24 @@ func hostsOf(blocks []Block, offset, length int64) []string {
 	slices.SortStableFunc(hosts, func(a, b string) int { return cmp.Compare(stored[b], stored[a]) })
 	return hosts[:min(replicas, len(hosts))]
 }
+
+// Length is the number of bytes in all the parts.
+func (s Split) Length() (bytes int64) {
+	for _, part := range s.Parts {
+		bytes += part.Length
+	}
+	return bytes
+}
+
+// String names the split's file and byte range, for messages.
+func (s Split) String() string {
+	if len(s.Parts) == 0 {
+		return ""
+	}
+	first := s.Parts[0]
+	text := fmt.Sprintf("%s, bytes %d to %d", first.Path, first.Offset, first.Offset+first.Length)
+	if len(s.Parts) > 1 {
+		text += fmt.Sprintf(", and %d more", len(s.Parts)-1)
+	}
+	return text
+}

@@ -105,7 +105,7 @@ func failAndReplay(j *gatedJob) {
 	j.must(os.WriteFile(j.gates+"/m.sh", []byte("echo \"$GREETING $mapreduce_task_attempt_id\" >&2; exit 3\n"), 0o644))
 	out := j.run("streaming", "-D", "mapreduce.map.maxattempts=1", "-D", "mapreduce.job.maps=1", "-files", "m.sh", "-cmdenv", "GREETING=$(hello) `there`",
 		"-input", j.input+"/2.txt", "-output", j.output, "-mapper", "sh m.sh")
-	wantSaid(j, out, `Error: exit status 3\n +command +sh m.sh\n +attempt +attempt_\w+\n +host +127\S+\n +input +hdfs://\S+/2.txt:0\+\d+\n`+
+	wantSaid(j, out, `Error: exit status 3\n +command +sh m.sh\n +attempt +attempt_\w+\n +host +127\S+\n +input +hdfs://\S+/2.txt, bytes 0 to \d+\n`+
 		" +the end of its stderr\n +\\$\\(hello\\) `there` attempt_\\w+\n.*\n.*\nStreaming Command Failed!\n$")
 	j.checkNothingLeft()
 	attempt := regexp.MustCompile(`attempt_\w+`).FindString(out.Stderr)

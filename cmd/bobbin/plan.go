@@ -76,10 +76,7 @@ type rowPrinter = func(name, format string, args ...any)
 func printSplits(row rowPrinter, splits []hdfsio.Split) {
 	const shown = 10
 	for i, split := range splits[:min(len(splits), shown)] {
-		text := fmt.Sprintf("%s:%d+%d", split.Parts[0].Path, split.Parts[0].Offset, split.Parts[0].Length)
-		if more := len(split.Parts) - 1; more > 0 {
-			text += fmt.Sprintf(" and %d more", more)
-		}
+		text := split.String()
 		if len(split.Hosts) > 0 {
 			text += " on " + strings.Join(split.Hosts, ", ")
 		}

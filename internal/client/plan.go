@@ -165,20 +165,12 @@ func (s *Session) split(plan *Plan) error {
 	}
 	plan.Warnings = append(plan.Warnings, plan.Input.Warnings...)
 	// JobSubmitter numbers maps from the largest split, so that the longest start first.
-	slices.SortStableFunc(plan.Input.Splits, func(a, b hdfsio.Split) int { return cmp.Compare(SplitBytes(b), SplitBytes(a)) })
+	slices.SortStableFunc(plan.Input.Splits, func(a, b hdfsio.Split) int { return cmp.Compare(b.Length(), a.Length()) })
 	if plan.JavaReason == "" && plan.Job.Engine != conf.EngineJava {
 		plan.Job.Props.Set("mapreduce.job.maps", strconv.Itoa(len(plan.Input.Splits)), sourceClient)
 		plan.Job.Props.Set("mapreduce.input.fileinputformat.numinputfiles", strconv.Itoa(plan.Input.Files), sourceClient)
 	}
 	return nil
-}
-
-// SplitBytes is the length of a split.
-func SplitBytes(split hdfsio.Split) (bytes int64) {
-	for _, part := range split.Parts {
-		bytes += part.Length
-	}
-	return bytes
 }
 
 // LaunchError is a refusal by a file system or the cluster, such as a missing input or an existing

@@ -90,10 +90,7 @@ func (m *master) runTasks(ctx context.Context, startWorkers func() error) error 
 	}
 	splits := make([]sched.Split, len(m.spec.Splits))
 	for i, split := range m.spec.Splits {
-		splits[i].Hosts = split.Hosts
-		for _, part := range split.Parts {
-			splits[i].Bytes += part.Length
-		}
+		splits[i] = sched.Split{Hosts: split.Hosts, Bytes: split.Length()}
 	}
 	config, err := sched.Configure(m.job, splits)
 	if err != nil {

@@ -101,23 +101,10 @@ func (m *master) endAttempt(w *peer, ended record.Attempt) {
 		ended.Command = phase.Command + phase.Class
 	}
 	if ended.Input == "" && !id.Reduce {
-		ended.Input = m.describeInput(id.Task)
+		ended.Input = m.spec.Splits[id.Task].String()
 	}
 	w.running = nil
 	m.ledger.add(ended)
-}
-
-func (m *master) describeInput(task int) string {
-	const shown = 3
-	parts := m.spec.Splits[task].Parts
-	var texts []string
-	for _, part := range parts[:min(len(parts), shown)] {
-		texts = append(texts, fmt.Sprintf("%s:%d+%d", part.Path, part.Offset, part.Length))
-	}
-	if len(parts) > shown {
-		texts = append(texts, fmt.Sprintf("and %d more", len(parts)-shown))
-	}
-	return strings.Join(texts, ", ")
 }
 
 func (m *master) start(start sched.Start) {

@@ -48,10 +48,8 @@ func HeadStart(job *conf.Job, splits []hdfsio.Split) (time.Duration, error) {
 	room := read.Size("bobbin.small.job.bytes", 16<<20)
 	wait := time.Duration(read.Int64("bobbin.small.job.ms", 2000)) * time.Millisecond
 	for _, split := range splits {
-		for _, part := range split.Parts {
-			if room -= part.Length; room < 0 {
-				return 0, read.Err()
-			}
+		if room -= split.Length(); room < 0 {
+			return 0, read.Err()
 		}
 	}
 	return wait, read.Err()
