@@ -81,8 +81,8 @@ func TestOracleRunNightlyExample(t *testing.T) {
 	expectRun(t, localBobbin(t, "run", "--json", "--set", "day=never", job), 4, "not_run not_run")
 }
 
-// gatedJob's second step runs whatever the variable "second" says.
-const gatedJob = `version: 1
+// gatedJobFile's second step runs whatever the variable "second" says.
+const gatedJobFile = `version: 1
 deadline: ${deadline}
 vars: {second: cat, deadline: 1h, exists: replace}
 files: [fail.sh, hang.sh]
@@ -92,7 +92,7 @@ steps:
 `
 
 func gatedJobFolder(t *testing.T) string {
-	return jobFolder(t, "job.yaml", gatedJob, "in", "olleh\n",
+	return jobFolder(t, "job.yaml", gatedJobFile, "in", "olleh\n",
 		"fail.sh", "#!/bin/sh\necho no such table >&2\nexit 7\n", "hang.sh", "#!/bin/sh\necho hanging now >&2\nexec sleep 600\n")
 }
 
