@@ -261,5 +261,12 @@ func (j *randomJob) fieldSelectionJob() func() string {
 	if j.oneIn(4) {
 		j.option("-inputformat", "KeyValueTextInputFormat")
 	}
-	return func() string { return j.words(j.IntN(6), strings.TrimSuffix(separator, "+")) }
+	return func() string {
+		between := strings.TrimSuffix(separator, "+")
+		line := j.words(j.IntN(6), between)
+		if j.reduces > 0 && strings.Trim(line, between) == "" {
+			return "" // bare separators would give an empty line's key with another value
+		}
+		return line
+	}
 }

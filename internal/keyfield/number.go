@@ -77,10 +77,7 @@ func significant(text []byte) []byte {
 	if len(text) == 0 {
 		return nil
 	}
-	text = text[1:]
-	if countDigits(text) == len(text) {
-		return bytes.TrimRight(text, "0")
-	}
+	text = bytes.TrimRight(text[1:], "0")
 	for len(text) > 0 && !isDigit(text[len(text)-1]) {
 		text = text[:len(text)-1]
 	}
