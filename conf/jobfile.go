@@ -122,7 +122,7 @@ func (p *jobParser) document() *yaml.Node {
 		case errors.Is(err, io.EOF):
 			return root
 		case err != nil:
-			p.notYAML(err)
+			p.notYAML(err, data)
 		case isBlank(document.Content[0]):
 		case root != nil:
 			p.failf(document.Line, "a second document starts here; list the jobs under one \"steps\"")
@@ -149,7 +149,7 @@ var yamlRemedies = []struct{ symptom, remedy string }{
 	{"UTF-", "save the file as UTF-8"},
 	{"control characters", "save the file as UTF-8"},
 	{"tab character", "indent with spaces"},
-	{"cannot start any token", "indent with spaces, not tabs, and quote a value that starts with @, % or `"},
+	{"cannot start any token", "indent with spaces, not tabs, remove any ``` line, and quote a value that starts with @, % or `"},
 	{"mapping values are not allowed", `check the indentation, and quote a value that contains ": "`},
 	{"did not find expected ','", "quote each item between [ ] or { } that contains ${...}"},
 	{"did not find expected key", "check the indentation from here on, and that nothing follows a closing quote"},
@@ -157,11 +157,14 @@ var yamlRemedies = []struct{ symptom, remedy string }{
 	{"alphabetic or numeric", "quote a value that starts with * or &"},
 }
 
-func (p *jobParser) notYAML(err error) {
+func (p *jobParser) notYAML(err error, data []byte) {
 	text, line := err.Error(), 0
 	if match := yamlErrorLine.FindStringSubmatch(text); match != nil {
 		text = text[len(match[0]):]
 		line, _ = strconv.Atoi(match[1])
+	}
+	if at := bytes.Index(data, []byte(":\u00a0")); at >= 0 {
+		p.failf(1+bytes.Count(data[:at], []byte("\n")), "a no-break space follows the colon, as in text pasted from a web page; type a plain blank")
 	}
 	for _, r := range yamlRemedies {
 		if strings.Contains(text, r.symptom) {

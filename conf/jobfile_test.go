@@ -242,6 +242,7 @@ func TestJobFileErrors(t *testing.T) {
 		{step + "    mapper: [cut, -f1]", "", ":5: mapper must be a single value"},
 		{step + "    mapper: !grep x", "", ":5: YAML takes !grep for a tag"},
 		{step + "    mapper: sed s/a: /b/", "", ":5: this is not valid YAML: mapping values"},
+		{step + "    mapper:\u00a0cat\n    io: text", "", ":5: a no-break space"},
 		{step + "\tmapper: cat", "", "indent with spaces"},
 		{step + "    mapper: caf\xe9 x", "", "save the file as UTF-8"},
 		{step + "    mapper: echo ${HOME}", "", `:5: ${HOME} is not listed under "vars" (write $${HOME} to`},

@@ -107,7 +107,7 @@ func (s *State) grantCommit(t *task) {
 		return
 	}
 	for _, a := range t.attempts {
-		if a.asksCommit && !a.killed {
+		if a.asksCommit && !a.killed && !a.node.lost {
 			t.committer = a
 			s.emit(GrantCommit{a.worker.id, a.id})
 			return

@@ -67,12 +67,11 @@ func (s *simulation) carryOut(action Action) {
 		s.then(victim, time.Second, func() { s.end(victim, Killed) })
 	case GrantCommit:
 		must(s.holder[a.Attempt.Task] == nil && !s.settled[a.Attempt.Task], "one attempt commits at a time, and none after a success")
-		if w := s.workers[a.Worker]; w != nil {
-			holder := w.attempt
-			must(holder.id == a.Attempt && !holder.killed, "the attempt is live")
-			s.holder[a.Attempt.Task] = holder
-			s.then(holder, time.Second, func() { s.conclude(holder) })
-		}
+		must(s.workers[a.Worker] != nil, "the worker is up")
+		holder := s.workers[a.Worker].attempt
+		must(holder.id == a.Attempt && !holder.killed, "the attempt is live")
+		s.holder[a.Attempt.Task] = holder
+		s.then(holder, time.Second, func() { s.conclude(holder) })
 	case TaskCommitted:
 		must(s.succeeded.id == a.Attempt && !s.settled[a.Attempt.Task], "each task commits once")
 		s.settled[a.Attempt.Task] = true
