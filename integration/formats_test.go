@@ -5,6 +5,7 @@ package integration
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -106,7 +107,7 @@ func (o *formatOracle) read(inputs string, settings ...string) (dump, text []byt
 		r, err := in.Open(fsys, split)
 		o.must(err)
 		keyKind, valueKind := r.Kinds()
-		for key, value, err := r.Next(); err != io.EOF; key, value, err = r.Next() {
+		for key, value, err := r.Next(); !errors.Is(err, io.EOF); key, value, err = r.Next() {
 			o.must(err)
 			dump = fmt.Appendf(dump, "%d %s %s\n", i, show(keyKind, key), show(valueKind, value))
 			text = fmt.Appendf(text, "%s\t%s\n", key, value)

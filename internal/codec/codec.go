@@ -60,7 +60,7 @@ func (c *Codec) decoding() *decoding {
 
 func (c *Codec) explain(err error) error {
 	switch {
-	case err == nil || err == io.EOF:
+	case err == nil || err == io.EOF: //nolint:errorlint // only a bare EOF is a clean end
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("the %s data is truncated: %w", c.Suffix, err)
@@ -116,7 +116,7 @@ func (c *Codec) AppendDecoded(dst, stream []byte, limit int64) ([]byte, error) {
 		switch limit -= int64(n); {
 		case limit < 0:
 			return dst, ErrTooLarge
-		case err == io.EOF:
+		case err == io.EOF: //nolint:errorlint // only a bare EOF is a clean end
 			return dst, nil
 		case err != nil:
 			return dst, c.explain(err)

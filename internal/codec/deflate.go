@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -85,7 +86,7 @@ func (d *zlibDecoder) Read(p []byte) (n int, err error) {
 			}
 		}
 		n, err = d.zlib.Read(p)
-		if d.inStream = err != io.EOF; !d.inStream {
+		if d.inStream = err != io.EOF; !d.inStream { //nolint:errorlint // only a bare EOF is a clean end
 			if _, err = d.src.ReadByte(); err == nil {
 				err = d.src.UnreadByte()
 			}
@@ -103,7 +104,7 @@ func (d *zlibDecoder) open() (err error) {
 }
 
 func noEOF(err error) error {
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF
 	}
 	return err

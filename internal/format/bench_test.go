@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"io/fs"
 	"testing"
@@ -36,7 +37,7 @@ func hotPaths(t tb, count int) (paths []hotPath, size int) {
 			for err == nil {
 				_, _, err = r.Next()
 			}
-			if must(t, r.Close()); err != io.EOF {
+			if must(t, r.Close()); !errors.Is(err, io.EOF) {
 				must(t, err)
 			}
 		}})

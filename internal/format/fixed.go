@@ -2,6 +2,7 @@ package format
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 
@@ -34,7 +35,7 @@ func (f *fixedRecords) next() (key, value []byte, err error) {
 		return nil, nil, io.EOF
 	}
 	if err := f.src.need(f.length); err != nil {
-		if left := len(f.src.data()); err == io.EOF && left > 0 {
+		if left := len(f.src.data()); errors.Is(err, io.EOF) && left > 0 {
 			err = fmt.Errorf("the file ends with a partial record of %d bytes; it is truncated, or %s=%d is wrong", left, recordLengthProperty, f.length)
 		}
 		return nil, nil, err

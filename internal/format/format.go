@@ -33,7 +33,9 @@ type Reader interface {
 
 // A BlockReader is a Reader of plain lines that can give many values at once.
 type BlockReader interface {
-	// NextLines returns whole records, each ending in one \n, with Next's lifetime.
+	// NextLines returns the values, each ending in one \n, and how many end in
+	// the block, which has Next's lifetime. A long line comes in pieces, so that
+	// it takes no memory. A Reader is read with either Next or NextLines.
 	NextLines() (block []byte, records int, err error)
 }
 

@@ -74,7 +74,7 @@ func (m *memoryFS) Stat(name string) (hdfsio.Info, error) {
 	return hdfsio.Info{Path: name, Size: int64(len(m.files[name]))}, nil
 }
 
-func (m *memoryFS) MkdirAll(string, fs.FileMode) error { return nil }
+func (m *memoryFS) Mkdir(string, fs.FileMode) error { return nil }
 
 func (m *memoryFS) names() []string { return slices.Sorted(maps.Keys(m.files)) }
 
@@ -161,7 +161,7 @@ func readSplits(in *Input, fsys hdfsio.FS, splits []hdfsio.Split) (all []record,
 			}
 		}
 		skipped += r.Skipped()
-		if closeErr := r.Close(); err != io.EOF || closeErr != nil {
+		if closeErr := r.Close(); !errors.Is(err, io.EOF) || closeErr != nil {
 			return all, 0, errors.Join(err, closeErr)
 		}
 	}

@@ -77,6 +77,17 @@ func TestBadInputNamesFileAndCause(t *testing.T) {
 	}
 }
 
+func TestALineInPiecesIsRefusedAtItsStart(t *testing.T) {
+	m := newFS("/f", []byte("ok\n"+strings.Repeat("x", 3*blockSize)))
+	r, err := newInput(t, limitProperty+"=300k").Open(m, m.cutAt()[0])
+	must(t, err)
+	defer r.Close()
+	for err == nil {
+		_, _, err = r.(BlockReader).NextLines()
+	}
+	wantError(t, err, "/f at offset 3: a record is longer")
+}
+
 func TestAFileThatShrankFails(t *testing.T) {
 	m := newFS("/f", []byte("a\nb\n"))
 	splits := m.cutAt()

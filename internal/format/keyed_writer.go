@@ -33,6 +33,7 @@ type keyedWriter struct {
 	name    string
 
 	folders map[string]*folder // by key
+	files   map[string]int     // by path, since typed keys that differ may print alike
 	waiting []*folder
 	held    int
 	budget  int
@@ -46,11 +47,13 @@ type folder struct {
 	path   string
 	values []byte // each after its length as a uvarint
 	file   Writer
-	files  int
 }
 
 func newKeyedWriter(out *Output, fsys hdfsio.FS, target Target, name string) *keyedWriter {
-	w := &keyedWriter{out: out, fs: fsys, target: target, keyKind: target.Key, name: name, folders: map[string]*folder{}, budget: keyedBudget}
+	w := &keyedWriter{
+		out: out, fs: fsys, target: target, keyKind: target.Key, name: name,
+		folders: map[string]*folder{}, files: map[string]int{}, budget: keyedBudget,
+	}
 	if out.container == textFile {
 		w.target.Key = writable.Null // the folder says it
 	}
@@ -115,10 +118,11 @@ func (w *keyedWriter) write(f *folder, value []byte) {
 	}
 	if f.file == nil {
 		name := f.path + "/" + w.name
-		if f.files > 0 {
-			name = fmt.Sprintf("%s-%d", name, f.files)
+		if n := w.files[f.path]; n > 0 {
+			name = fmt.Sprintf("%s-%d", name, n)
 		}
-		f.file, f.files, w.open = w.out.newFileWriter(w.fs, w.target, name), f.files+1, append(w.open, f)
+		w.files[f.path]++
+		f.file, w.open = w.out.newFileWriter(w.fs, w.target, name), append(w.open, f)
 	}
 	w.err = f.file.Write(f.key, value)
 }

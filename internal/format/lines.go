@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"math"
 )
@@ -71,7 +72,7 @@ func (c *lineCutter) measure(enough int) (length, size int, err error) {
 			if err = c.more(); err == nil {
 				continue
 			}
-			if size = len(c.data()); err != io.EOF || size == 0 {
+			if size = len(c.data()); !errors.Is(err, io.EOF) || size == 0 {
 				return 0, 0, err
 			}
 			if c.delimiter != nil {
@@ -115,7 +116,7 @@ func (c *lineCutter) discard(stop *int64) error {
 	defer func() { c.limit = limit }()
 	for begun := false; ; begun = true {
 		length, size, err := c.measure(1)
-		if err == io.EOF && begun {
+		if errors.Is(err, io.EOF) && begun {
 			return nil
 		}
 		if c.skip(max(length, size)); err != nil || size > 0 {

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -48,7 +49,7 @@ func (in *Input) appendLineSplits(splits []hdfsio.Split, fsys hdfsio.FS, path st
 			return nil, fmt.Errorf("they make more than %d splits; raise %s", maxSplits, linesPerMapProperty)
 		}
 	}
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	return splits, nil

@@ -152,12 +152,12 @@ type fileWriter interface {
 }
 
 func (out *Output) newFileWriter(fsys hdfsio.FS, target Target, name string) fileWriter {
-	file := sink{fs: fsys, path: hdfsio.Join(target.Dir, name), nested: strings.Contains(name, "/")}
+	file := sink{fs: fsys, dir: target.Dir, name: name}
 	if out.container != textFile {
 		return newSequenceWriter(out, file, target)
 	}
 	if file.codec = out.codec; out.codec != nil {
-		file.path += out.codec.Suffix
+		file.name += out.codec.Suffix
 	}
 	w := &textWriter{sink: file, separator: out.separator, trailing: out.trailing, key: target.Key, value: target.Value}
 	if target.Key == writable.Text && target.Value == writable.Text {

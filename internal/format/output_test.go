@@ -38,6 +38,9 @@ func TestTextOutput(t *testing.T) {
 		"null format":    {records: two, settings: []string{outputFormat + "NullOutputFormat"}},
 		"named by input": {records: two[:1], settings: []string{multiple, inputLegsProperty + "=2"}, want: []string{"/out/day/a.txt=a\t1\n"}},
 		"too many legs":  {records: two[:1], settings: []string{multiple, inputLegsProperty + "=9"}, want: []string{"/out/logs/day/a.txt=a\t1\n"}},
+		"keys that print alike": {
+			records: []record{{"\x01\x05", "a"}, {"\x03\x00\x00\x00\x05", "b"}}, key: writable.TypedBytes, settings: []string{byKeyProperty + "=true"},
+			want: []string{"/out/5/part-00007=a\n", "/out/5/part-00007-1=b\n"}},
 		"by key": {
 			records: []record{{"y=1/m=2", "a"}, {"../x", "b"}, {"y=1/m=2", "c"}, {"", "d"}}, settings: []string{byKeyProperty + "=true"},
 			want: []string{"/out/%2E./x/part-00007=b\n", "/out/%empty/part-00007=d\n", "/out/y=1/m=2/part-00007=a\nc\n"}},

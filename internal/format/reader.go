@@ -75,7 +75,7 @@ func (r *splitReader) describe(err error) error {
 
 // advance deals with the end or failure of a part, and returns what stops the reader, if anything.
 func (r *splitReader) advance(err error) error {
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		return r.describe(err)
 	}
 	if len(r.parts) == 0 {
@@ -106,7 +106,7 @@ func (r *splitReader) Skipped() int64                    { return r.skipped + r.
 func (r *splitReader) Position() (string, int64)         { return r.source.part.Path, r.source.offset() }
 
 func (r *splitReader) Progress() float64 {
-	if r.err == io.EOF || r.size == 0 {
+	if errors.Is(r.err, io.EOF) || r.size == 0 {
 		return 1
 	}
 	return float64(r.done+r.source.done()) / float64(r.size)

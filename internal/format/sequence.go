@@ -58,7 +58,7 @@ func (f *fieldReader) bytes(n, limit int64) []byte {
 	if f.err == nil {
 		if f.err = f.need(int(n)); f.err == nil {
 			return f.take(int(n))
-		} else if f.err == io.EOF {
+		} else if errors.Is(f.err, io.EOF) {
 			f.err = errTruncated
 		}
 	}
@@ -98,7 +98,7 @@ func (f *fieldReader) text() string {
 // isSequence takes a version for part of the magic, so that text may start with SEQ.
 func isSequence(w *window) (bool, error) {
 	err := w.need(len(sequenceMagic) + 1)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return false, nil
 	}
 	return err == nil && string(w.data()[:3]) == sequenceMagic && w.data()[3] < '\t', err

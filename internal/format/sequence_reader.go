@@ -64,7 +64,7 @@ func (in *Input) openSequence(src *source) (_ records, err error) {
 	if src.start > src.position() {
 		err = s.seekSync()
 	}
-	if s.finished = err == io.EOF || src.position() >= src.end; s.finished && err == io.EOF {
+	if s.finished = errors.Is(err, io.EOF) || src.position() >= src.end; s.finished && errors.Is(err, io.EOF) {
 		return s, nil
 	}
 	return s, err
@@ -123,7 +123,7 @@ func payloadOf(kind writable.Kind, serialized []byte) ([]byte, error) {
 func (s *sequenceRecords) passSyncs() (seen bool, err error) {
 	for !s.finished {
 		if err := s.src.need(len(syncEscape)); err != nil {
-			if err == io.EOF && len(s.src.data()) > 0 {
+			if errors.Is(err, io.EOF) && len(s.src.data()) > 0 {
 				err = errTruncated
 			}
 			return false, err
@@ -244,13 +244,14 @@ func (t *textualRecords) next() (key, value []byte, err error) {
 		return nil, nil, err
 	}
 	keyKind, valueKind := t.inner.kinds()
-	t.key, t.value = appendString(t.key[:0], keyKind, key), appendString(t.value[:0], valueKind, value)
-	return t.key, t.value, nil
+	return javaString(&t.key, keyKind, key), javaString(&t.value, valueKind, value), nil
 }
 
-func appendString(dst []byte, kind writable.Kind, payload []byte) []byte {
+func javaString(scratch *[]byte, kind writable.Kind, payload []byte) []byte {
 	if kind == writable.Text {
-		return javafmt.AppendString(dst, payload)
+		*scratch = javafmt.AppendString((*scratch)[:0], payload)
+	} else {
+		*scratch = kind.AppendText((*scratch)[:0], payload)
 	}
-	return kind.AppendText(dst, payload)
+	return *scratch
 }

@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -13,10 +14,10 @@ import (
 // A sink is a buffered output file. Its first error sticks, so that callers
 // check err once for each record.
 type sink struct {
-	fs     hdfsio.FS
-	path   string
-	nested bool // its folder may not exist
-	codec  *codec.Codec
+	fs    hdfsio.FS
+	dir   string // exists
+	name  string // may have folders, which may not
+	codec *codec.Codec
 
 	file    io.WriteCloser
 	encoder io.WriteCloser
@@ -30,17 +31,24 @@ type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
+func (s *sink) path() string { return hdfsio.Join(s.dir, s.name) }
+
 // create creates the file unless that has been done.
 func (s *sink) create() error {
 	if s.buf != nil || s.err != nil {
 		return s.err
 	}
-	if s.nested {
-		if s.err = s.fs.MkdirAll(hdfsio.Dir(s.path), 0); s.err != nil {
-			return s.err
+	// One level at a time, so that an attempt whose folder was removed cannot bring it back.
+	for i, c := range s.name {
+		if c != '/' {
+			continue
+		}
+		if err := s.fs.Mkdir(hdfsio.Join(s.dir, s.name[:i]), 0); err != nil && !errors.Is(err, fs.ErrExist) {
+			s.err = err
+			return err
 		}
 	}
-	if s.file, s.err = s.fs.Create(s.path, 0); s.err != nil {
+	if s.file, s.err = s.fs.Create(s.path(), 0); s.err != nil {
 		return s.err
 	}
 	if s.codec != nil {
@@ -90,7 +98,7 @@ func (s *sink) write(p []byte) {
 
 func (s *sink) fail(err error) {
 	if err != nil && s.err == nil {
-		s.err = fmt.Errorf("writing %s: %w", s.path, err)
+		s.err = fmt.Errorf("writing %s: %w", s.path(), err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -34,6 +35,7 @@ type source struct {
 	fileOffset  int64 // of the next read
 	bytesRead   int64
 	skipped     int64
+	given       int64 // bytes of an unfinished line that have left the window
 }
 
 type readerFunc func([]byte) (int, error)
@@ -81,9 +83,9 @@ func (s *source) seekBack(distance int64, align func() (bool, error)) error {
 		}
 		found, err := align()
 		switch {
-		case err == io.EOF && s.start == unknown:
+		case errors.Is(err, io.EOF) && s.start == unknown:
 			return io.EOF // no block starts in this part
-		case err != nil && err != io.EOF:
+		case err != nil && !errors.Is(err, io.EOF):
 			return err
 		case found && s.position() <= s.start:
 			return nil
@@ -97,7 +99,10 @@ func (s *source) readFile(p []byte) (int, error) {
 	n, err := s.file.Read(p[:min(int64(len(p)), max(end-s.fileOffset, s.fileOffset-end, 4<<10))])
 	s.fileOffset += int64(n)
 	s.bytesRead += int64(n)
-	if err == io.EOF && s.fileOffset < end && (s.codec == nil || !s.plainOffsets) {
+	if err != io.EOF && errors.Is(err, io.EOF) { //nolint:errorlint // a connection that broke must not pass for the end of the file
+		return n, errors.New(err.Error())
+	}
+	if errors.Is(err, io.EOF) && s.fileOffset < end && (s.codec == nil || !s.plainOffsets) {
 		err = fmt.Errorf("the file ends at byte %d but had at least %d when the job began", s.fileOffset, end)
 	}
 	return n, err
@@ -124,7 +129,7 @@ func (s *source) offset() int64 {
 	if s.start == unknown {
 		return s.part.Offset
 	}
-	return s.part.Offset + s.position() - s.start
+	return s.part.Offset + s.position() - s.given - s.start
 }
 
 // done returns how many of the part's bytes are behind the reader.

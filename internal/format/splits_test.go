@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -98,6 +99,7 @@ func TestBlocksHoldTheSameLinesAsRecords(t *testing.T) {
 			must(t, err)
 			r, err := in.Open(m, split)
 			must(t, err)
+			r.(blockReader).records.(*textRecords).pieceSize = rapid.IntRange(1, 9).Draw(t, "pieceSize")
 			same(t, drainBlocks(t, r.(BlockReader)), values(want))
 			must(t, r.Close())
 		}
@@ -105,17 +107,21 @@ func TestBlocksHoldTheSameLinesAsRecords(t *testing.T) {
 }
 
 func drainBlocks(t tb, r BlockReader) (lines []string) {
+	var text []byte
 	for {
 		block, n, err := r.NextLines()
-		if err == io.EOF {
-			return lines
+		if errors.Is(err, io.EOF) {
+			break
 		}
 		must(t, err)
-		if n == 0 || bytes.Count(block, newline) != n || !bytes.HasSuffix(block, newline) {
-			t.Fatalf("the block %q is said to hold %d lines", block, n)
+		if len(block) == 0 || bytes.Count(block, newline) != n {
+			t.Fatalf("the block %.99q is said to end %d lines", block, n)
 		}
-		lines = append(lines, strings.Split(string(block[:len(block)-1]), "\n")...)
+		text = append(text, block...)
 	}
+	lines = strings.Split(string(text), "\n")
+	same(t, lines[len(lines)-1:], []string{""})
+	return lines[:len(lines)-1]
 }
 
 func TestLineSplitsHoldTheirCountOfLines(t *testing.T) {

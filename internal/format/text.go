@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"io"
 	"math"
 
@@ -18,6 +19,7 @@ type textRecords struct {
 	lines     lineCutter
 	endSize   int64 // a lower bound on the size of a record's end
 	maxLength int   // a record of this size or more, with its end, is skipped
+	pieceSize int   // nextLines holds no longer part of a line
 	atFirst   bool  // the next record is the file's first
 	finished  bool
 	key       [8]byte
@@ -43,6 +45,7 @@ func (in *Input) newText(src *source) *textRecords {
 		lines:     lineCutter{window: &src.window, delimiter: in.delimiter, limit: in.limit},
 		endSize:   int64(max(len(in.delimiter), 1)),
 		maxLength: in.maxLineLength,
+		pieceSize: blockSize / 4,
 		atFirst:   src.part.Offset == 0,
 	}
 }
@@ -78,7 +81,7 @@ func (t *textRecords) skipToStart(err error) error {
 	for err == nil && !t.atFirst && t.src.position()-t.endSize < t.src.start {
 		err = t.lines.discard(&t.src.end)
 	}
-	if t.finished = err == io.EOF; t.finished {
+	if t.finished = errors.Is(err, io.EOF); t.finished {
 		return nil
 	}
 	return err
@@ -124,9 +127,25 @@ func (t *textRecords) next() (key, value []byte, err error) {
 }
 
 func (t *textRecords) nextLines() (block []byte, records int, err error) {
-	if err := t.begin(); err != nil {
-		return nil, 0, err
+	if t.src.given == 0 {
+		if err := t.begin(); err != nil {
+			return nil, 0, err
+		}
 	}
+	length, size, err := t.lines.measure(t.pieceSize)
+	switch {
+	case errors.Is(err, io.EOF) && t.src.given > 0:
+		t.src.given = 0
+		return []byte{'\n'}, 1, nil
+	case err != nil:
+		return nil, 0, err
+	case t.src.given+int64(length) > t.lines.limit:
+		return nil, 0, &TooLongError{t.lines.limit}
+	case size == 0:
+		t.src.given += int64(length)
+		return t.src.take(length), 0, nil
+	}
+	t.src.given = 0
 	return t.lines.block(&t.src.end)
 }
 

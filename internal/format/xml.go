@@ -91,7 +91,7 @@ func (in *Input) openXML(src *source) (_ records, err error) {
 		x.isSplit = src.part.Length < file.Size
 	}
 	err = src.seekBack(x.maxCDATA+int64(4*(x.begin.reach+x.end.reach)), x.align)
-	if x.finished = err == io.EOF; x.finished {
+	if x.finished = errors.Is(err, io.EOF); x.finished {
 		return x, nil
 	}
 	return x, err
@@ -108,7 +108,7 @@ func (x *xmlRecords) align() (bool, error) {
 		}
 		x.src.skip(lo)
 		size := max(hi-lo, 1)
-		if err := x.src.need(size + x.begin.reach); err != nil && (err != io.EOF || len(x.src.data()) < size) {
+		if err := x.src.need(size + x.begin.reach); err != nil && (!errors.Is(err, io.EOF) || len(x.src.data()) < size) {
 			return false, err
 		}
 		data := x.src.data()
@@ -135,7 +135,7 @@ func (x *xmlRecords) next() (key, value []byte, err error) {
 		}
 		_, hi, err := x.find(&x.end, stop)
 		switch {
-		case err == io.EOF && owned:
+		case errors.Is(err, io.EOF) && owned:
 			x.src.skipped++
 			x.finished = true
 		case err != nil:
@@ -175,7 +175,7 @@ func (x *xmlRecords) find(m *mark, stop *int64) (lo, hi int, err error) {
 		case int64(scan.from) > x.limit:
 			return 0, 0, &TooLongError{x.limit}
 		}
-		if err := x.src.more(); err == io.EOF {
+		if err := x.src.more(); errors.Is(err, io.EOF) {
 			atEOF = true
 		} else if err != nil {
 			return 0, 0, err

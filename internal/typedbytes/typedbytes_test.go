@@ -2,6 +2,7 @@ package typedbytes
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"strings"
 	"testing"
@@ -45,7 +46,7 @@ func TestPairsArriveWholeOrFail(t *testing.T) {
 				t.Fatalf("%q: got %q, %q, %v", value, k, v, err)
 			}
 		}
-		if _, _, err := r.Next(); err != io.EOF {
+		if _, _, err := r.Next(); !errors.Is(err, io.EOF) {
 			t.Errorf("%q: got %v at the end", value, err)
 		}
 		for size := 1; size < len(stream); size++ {
@@ -79,7 +80,7 @@ func FuzzReader(f *testing.F) {
 		for {
 			key, value, err := r.Next()
 			if err != nil {
-				if err == io.EOF && len(data) > 0 {
+				if errors.Is(err, io.EOF) && len(data) > 0 {
 					t.Fatalf("%d bytes were dropped", len(data))
 				}
 				return

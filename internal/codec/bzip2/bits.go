@@ -1,6 +1,9 @@
 package bzip2
 
-import "io"
+import (
+	"errors"
+	"io"
+)
 
 // A bitReader gives zeros once its source has ended, so that the inner loops
 // need no error checks. Callers ask overrun afterwards.
@@ -57,7 +60,7 @@ func (b *bitReader) overrun() bool { return b.padding > b.count }
 
 // failure explains an overrun at a place where the data may not end.
 func (b *bitReader) failure() error {
-	if b.err == io.EOF {
+	if errors.Is(b.err, io.EOF) {
 		return io.ErrUnexpectedEOF
 	}
 	return b.err
