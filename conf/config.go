@@ -56,6 +56,9 @@ func (c *Config) lookup(name string) (string, bool, error) {
 	return value, true, err
 }
 
+// Unexpanded returns a property's value as it was written.
+func (c *Config) Unexpanded(name string) string { return c.props[canonical(name)].Value }
+
 // Get returns a property's value expanded and trimmed, or "" if it is not set.
 func (c *Config) Get(name string) string {
 	value, _ := c.Lookup(name)

@@ -40,6 +40,10 @@ type Spec struct {
 	ShuffleTrust []byte            `json:"shuffle_trust,omitempty"` // PEM, when the shuffle service uses TLS
 	// JavaArgs is set when Hadoop's own streaming jar is to run the job, with these arguments.
 	JavaArgs []string `json:"java_args,omitempty"`
+	// LibJars are that job's. These, and its shipped files, have no time if only Java can read them.
+	LibJars []Resource `json:"lib_jars,omitempty"`
+	// KeepOutput says that the output folder may be older than that job, so none of it is cleaned up.
+	KeepOutput bool `json:"keep_output,omitempty"`
 }
 
 // Write stores the spec in a new file that only its owner can read.

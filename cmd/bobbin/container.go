@@ -8,6 +8,7 @@ import (
 
 	"bobbin/internal/client"
 	"bobbin/internal/console"
+	"bobbin/internal/handover"
 	"bobbin/internal/launch"
 	"bobbin/internal/master"
 	"bobbin/internal/worker"
@@ -35,6 +36,9 @@ func containerCommand() *cobra.Command {
 				spec, err := container.Spec()
 				if err != nil {
 					return err
+				}
+				if spec.JavaArgs != nil {
+					return handover.RunContainer(ctx, container, spec)
 				}
 				return master.RunContainer(ctx, container, spec)
 			}

@@ -108,7 +108,7 @@ func streaming(ctx context.Context, args []string, asHadoop bool) error {
 	}
 	var refused *client.LaunchError
 	exit := &exitError{status: exitFailed}
-	if errors.As(err, &refused) || status.OutputTaken {
+	if errors.As(err, &refused) || status.OutputTaken || status.Refused {
 		exit.status = exitNotLaunched
 	}
 	if !isPlain {

@@ -99,6 +99,9 @@ func (s *Session) execute(ctx context.Context, spec *staging.Spec, job *conf.Job
 			defer worker.RemoveTree(dir)
 		}
 	}
+	if err == nil && spec.JavaArgs != nil {
+		return s.executeWithJava(ctx, spec, job, place.LocalDirs[0], observer), nil
+	}
 	if err == nil {
 		place.Shipped, err = staging.Localize(s.FS, spec.Shipped, filepath.Join(place.LocalDirs[0], "shipped"))
 	}

@@ -10,6 +10,7 @@ import (
 	"os/user"
 	"slices"
 	"strconv"
+	"strings"
 
 	"bobbin/conf"
 	"bobbin/executor"
@@ -17,6 +18,7 @@ import (
 	"bobbin/internal/commit"
 	"bobbin/internal/dfs"
 	"bobbin/internal/format"
+	"bobbin/internal/handover"
 	"bobbin/internal/master"
 	"bobbin/staging"
 )
@@ -38,6 +40,8 @@ type Plan struct {
 
 	compiled     *executor.Plan
 	recordLimits []int64 // for each map, in a sample
+	libJars      []staging.Resource
+	keepOutput   bool
 }
 
 // Plan checks a job and works out its splits. It changes nothing anywhere.
@@ -45,7 +49,7 @@ func (s *Session) Plan(ctx context.Context, job *conf.Job) (*Plan, error) {
 	defer s.interruptible(ctx)()
 	plan := &Plan{Job: job, Warnings: slices.Clone(job.Warnings)}
 	// A job's own mistakes are reported ahead of the need for Java, which is noted and passed over.
-	for _, check := range []func(*Plan) error{s.findShipped, launching(s.checkOutput), launching(s.qualify), compile, launching(s.split)} {
+	for _, check := range []func(*Plan) error{s.findShipped, launching(s.checkOutput), launching(s.qualify), compile, checkShuffle, launching(s.split)} {
 		var needsJava *conf.NeedsJavaError
 		if err := check(plan); errors.As(err, &needsJava) {
 			plan.JavaReason = cmp.Or(plan.JavaReason, needsJava.Reason)
@@ -59,17 +63,22 @@ func (s *Session) Plan(ctx context.Context, job *conf.Job) (*Plan, error) {
 	case job.Engine == conf.EngineNative && plan.JavaReason != "":
 		return nil, fmt.Errorf("%s, and bobbin.engine=native forbids handing the job to Hadoop's streaming jar: set it to auto", plan.JavaReason)
 	}
+	if plan.JavaReason != "" {
+		return plan, s.planHandover(plan)
+	}
 	return plan, nil
 }
 
 func (s *Session) findShipped(plan *Plan) (err error) {
 	var warnings []string
-	plan.Shipped, warnings, err = staging.Find(s.FS, plan.Job)
+	plan.Shipped, warnings, err = s.findForeign(plan.Job.Files, plan.Job.Archives)
 	plan.Warnings = append(plan.Warnings, warnings...)
+	// A NodeManager decodes what bobbin cannot, but under Kerberos it needs a token for an encryption zone.
+	secure := strings.EqualFold(plan.Job.Props.Get("hadoop.security.authentication"), "kerberos")
 	for _, resource := range plan.Shipped {
-		if err == nil && !hdfsio.IsLocal(resource.Path) && !plan.Job.OnYARN {
+		if err == nil && !hdfsio.IsLocal(resource.Path) && (!plan.Job.OnYARN || secure) {
 			var info hdfsio.Info
-			if info, err = s.FS.Stat(resource.Path); err == nil && !info.Dir {
+			if info, err = s.FS.Stat(resource.Path); err == nil && (!plan.Job.OnYARN || info.Encrypted) {
 				err = dfs.CheckReadable(info)
 			}
 		}
@@ -81,6 +90,9 @@ func (s *Session) checkOutput(plan *Plan) error {
 	output, err := s.FS.Qualify(plan.Job.Output)
 	if err != nil {
 		return err
+	}
+	if handover.ChecksOwnOutput(plan.Job) {
+		return nil
 	}
 	if _, err := s.FS.Stat(output); err == nil {
 		return &commit.ExistsError{Dir: output}

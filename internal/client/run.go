@@ -2,9 +2,9 @@ package client
 
 import (
 	"context"
-	"errors"
 	"time"
 
+	"bobbin/internal/handover"
 	"bobbin/internal/record"
 	"bobbin/staging"
 )
@@ -16,11 +16,12 @@ func (s *Session) Run(ctx context.Context, plan *Plan, observer Observer) (recor
 	for _, warning := range plan.Warnings {
 		observer.Warn(warning)
 	}
-	if plan.JavaReason != "" {
-		return record.Status{}, errors.New(plan.JavaReason)
+	if plan.JavaReason == "" {
+		observer.Planned(plan.Input.Files, len(plan.Input.Splits))
+	} else if err := announceHandover(plan, observer); err != nil {
+		return record.Status{}, err
 	}
-	observer.Planned(plan.Input.Files, len(plan.Input.Splits))
-	if plan.compiled.NeedsSampling() {
+	if plan.JavaReason == "" && plan.compiled.NeedsSampling() {
 		if err := s.sampleKeys(ctx, plan, observer); err != nil {
 			return record.Status{}, err
 		}
@@ -43,6 +44,9 @@ func newSpec(plan *Plan, jobID string, folder record.Folder) (*staging.Spec, err
 	spec := &staging.Spec{
 		JobID: jobID, User: props.Get("mapreduce.job.user.name"), Submitted: time.Now(), Record: folder.Dir,
 		Props: props, Splits: plan.Input.Splits, Shipped: plan.Shipped,
+	}
+	if plan.JavaReason != "" {
+		spec.Splits, spec.JavaArgs, spec.LibJars, spec.KeepOutput = nil, handover.Args(plan.Job), plan.libJars, plan.keepOutput
 	}
 	if plan.BeforeSubmit == nil {
 		return spec, nil

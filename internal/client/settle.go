@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"bobbin/internal/commit"
 	"bobbin/internal/launch"
 	"bobbin/internal/record"
 	"bobbin/internal/worker"
@@ -38,7 +37,7 @@ func (s *Session) settle(ctx context.Context, folder record.Folder, report *yarn
 			return status, err
 		}
 	}
-	complete, err := commit.Output{FS: s.FS, Dir: status.Output, JobID: status.JobID}.Abort()
+	complete, err := s.abort(ctx, status)
 	if status.State.Final() {
 		return status, nil
 	}

@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"bobbin/conf"
 	"bobbin/internal/binaries"
+	"bobbin/internal/handover"
 	"bobbin/internal/launch"
 	"bobbin/internal/master"
 	"bobbin/internal/record"
@@ -84,11 +86,16 @@ func (s *Session) submit(ctx context.Context, plan *Plan, h home, observer Obser
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
+	queue, size := job.YARN.Queue, MasterSize(job)
+	if spec.JavaArgs != nil {
+		launcher, _ := handover.ReadSettings(job) // Plan has checked them
+		queue, size = launcher.Queue, launcher.Size
+	}
 	// An interrupt must not leave it in doubt whether the job was submitted.
 	return spec, cluster.Submit(context.WithoutCancel(ctx), yarn.Submission{
 		ID: app, Name: job.Name, Type: ApplicationType,
-		Queue: job.YARN.Queue, Tags: job.YARN.Tags, Priority: job.YARN.Priority, MaxAttempts: job.YARN.MaxAttempts,
-		Master: launch.Master(spec, specFile, job, creds), MasterSize: MasterSize(job),
+		Queue: queue, Tags: job.YARN.Tags, Priority: job.YARN.Priority, MaxAttempts: job.YARN.MaxAttempts,
+		Master: launch.Master(spec, specFile, job, creds), MasterSize: size,
 		NodeLabel: job.YARN.NodeLabel, MasterNodeLabel: job.YARN.MasterNodeLabel,
 		KeepTokens: len(fetched) == 0 || !job.Props.Read().Bool("mapreduce.job.complete.cancel.delegation.tokens", true),
 	})
@@ -123,7 +130,7 @@ func (s *Session) stage(ctx context.Context, plan *Plan, spec *staging.Spec, h h
 	if err := s.prepareHome(h, spec.User); err != nil {
 		return err
 	}
-	if spec.ShuffleTrust, err = shuffle.TrustedCertificates(spec.Props); err != nil {
+	if spec.ShuffleTrust, err = shuffle.TrustedCertificates(spec.Props); err != nil && !needsJava(err) && spec.JavaArgs == nil {
 		return err
 	}
 	builds, err := binaries.Find(ctx, spec.Props, observer.Warn)
@@ -139,8 +146,14 @@ func (s *Session) stage(ctx context.Context, plan *Plan, spec *staging.Spec, h h
 		return err
 	}
 	var group errgroup.Group
-	group.Go(func() error {
+	group.Go(func() (err error) {
 		cache := &staging.Cache{FS: s.FS, Dir: h.cache(), Progress: observer.Uploading}
+		if spec.JavaArgs != nil {
+			if spec.Binaries, err = cache.Stage(ctx, resources); err != nil {
+				return err
+			}
+			return stageForJava(ctx, spec, cache)
+		}
 		staged, err := cache.Stage(ctx, append(resources, plan.Shipped...))
 		spec.Binaries, spec.Shipped = staged[:len(builds)], staged[len(builds):]
 		return err
@@ -167,13 +180,16 @@ func (s *Session) racks(ctx context.Context) map[string]string {
 }
 
 // credentials returns what the job's containers act with, and the tokens that were fetched for it.
-func (s *Session) credentials(_ context.Context, plan *Plan, spec *staging.Spec) (creds token.Credentials, fetched []token.Token, err error) {
+func (s *Session) credentials(ctx context.Context, plan *Plan, spec *staging.Spec) (creds token.Credentials, fetched []token.Token, err error) {
 	identity, err := s.Identity()
 	if err != nil {
 		return creds, nil, err
 	}
 	creds = identity.Credentials().Without(token.KindMaster)
 	launch.AddSecrets(&creds)
+	if identity.Secure() && !identity.HasKerberos() && spec.JavaArgs != nil {
+		return creds, nil, checkLauncherTokens(creds)
+	}
 	if !identity.Secure() || !identity.HasKerberos() {
 		return creds, nil, nil
 	}
@@ -186,6 +202,11 @@ func (s *Session) credentials(_ context.Context, plan *Plan, spec *staging.Spec)
 		return creds, nil, err
 	}
 	fetched, err = s.FS.DelegationTokens(renewer, touchedPaths(plan, spec)...)
+	if err == nil && spec.JavaArgs != nil {
+		var more []token.Token
+		more, err = s.javaTokens(ctx)
+		fetched = append(fetched, more...)
+	}
 	for _, t := range fetched {
 		creds.Add(t)
 	}
@@ -199,7 +220,10 @@ func touchedPaths(plan *Plan, spec *staging.Spec) []string {
 	if read.Bool("yarn.log-aggregation-enable", false) {
 		paths = append(paths, read.String("yarn.nodemanager.remote-app-log-dir", "/tmp/logs"))
 	}
-	for _, resource := range spec.Shipped {
+	if spec.JavaArgs != nil {
+		paths = append(paths, plan.Job.Inputs...)
+	}
+	for _, resource := range slices.Concat(spec.Shipped, spec.LibJars) {
 		paths = append(paths, resource.Path)
 	}
 	for _, split := range spec.Splits {

@@ -1922,6 +1922,110 @@ func (x *KillReply) GetDone() bool {
 	return false
 }
 
+type Deadline struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Kind          *int32                 `protobuf:"varint,1,opt,name=kind" json:"kind,omitempty"`
+	At            *string                `protobuf:"bytes,2,opt,name=at" json:"at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Deadline) Reset() {
+	*x = Deadline{}
+	mi := &file_bobbin_yarn_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Deadline) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Deadline) ProtoMessage() {}
+
+func (x *Deadline) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Deadline.ProtoReflect.Descriptor instead.
+func (*Deadline) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *Deadline) GetKind() int32 {
+	if x != nil && x.Kind != nil {
+		return *x.Kind
+	}
+	return 0
+}
+
+func (x *Deadline) GetAt() string {
+	if x != nil && x.At != nil {
+		return *x.At
+	}
+	return ""
+}
+
+type DeadlineRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	App           *AppId                 `protobuf:"bytes,1,opt,name=app" json:"app,omitempty"`
+	Deadlines     []*Deadline            `protobuf:"bytes,2,rep,name=deadlines" json:"deadlines,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeadlineRequest) Reset() {
+	*x = DeadlineRequest{}
+	mi := &file_bobbin_yarn_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeadlineRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeadlineRequest) ProtoMessage() {}
+
+func (x *DeadlineRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeadlineRequest.ProtoReflect.Descriptor instead.
+func (*DeadlineRequest) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *DeadlineRequest) GetApp() *AppId {
+	if x != nil {
+		return x.App
+	}
+	return nil
+}
+
+func (x *DeadlineRequest) GetDeadlines() []*Deadline {
+	if x != nil {
+		return x.Deadlines
+	}
+	return nil
+}
+
 type ListRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Types         []string               `protobuf:"bytes,1,rep,name=types" json:"types,omitempty"`
@@ -1934,7 +2038,7 @@ type ListRequest struct {
 
 func (x *ListRequest) Reset() {
 	*x = ListRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[28]
+	mi := &file_bobbin_yarn_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1946,7 +2050,7 @@ func (x *ListRequest) String() string {
 func (*ListRequest) ProtoMessage() {}
 
 func (x *ListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[28]
+	mi := &file_bobbin_yarn_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1959,7 +2063,7 @@ func (x *ListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRequest.ProtoReflect.Descriptor instead.
 func (*ListRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{28}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ListRequest) GetTypes() []string {
@@ -1999,7 +2103,7 @@ type ListReply struct {
 
 func (x *ListReply) Reset() {
 	*x = ListReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[29]
+	mi := &file_bobbin_yarn_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2011,7 +2115,7 @@ func (x *ListReply) String() string {
 func (*ListReply) ProtoMessage() {}
 
 func (x *ListReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[29]
+	mi := &file_bobbin_yarn_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2024,7 +2128,7 @@ func (x *ListReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListReply.ProtoReflect.Descriptor instead.
 func (*ListReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{29}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ListReply) GetReports() []*Report {
@@ -2043,7 +2147,7 @@ type NodesRequest struct {
 
 func (x *NodesRequest) Reset() {
 	*x = NodesRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[30]
+	mi := &file_bobbin_yarn_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2055,7 +2159,7 @@ func (x *NodesRequest) String() string {
 func (*NodesRequest) ProtoMessage() {}
 
 func (x *NodesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[30]
+	mi := &file_bobbin_yarn_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2068,7 +2172,7 @@ func (x *NodesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodesRequest.ProtoReflect.Descriptor instead.
 func (*NodesRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{30}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *NodesRequest) GetStates() []int32 {
@@ -2087,7 +2191,7 @@ type NodesReply struct {
 
 func (x *NodesReply) Reset() {
 	*x = NodesReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[31]
+	mi := &file_bobbin_yarn_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2099,7 +2203,7 @@ func (x *NodesReply) String() string {
 func (*NodesReply) ProtoMessage() {}
 
 func (x *NodesReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[31]
+	mi := &file_bobbin_yarn_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2112,7 +2216,7 @@ func (x *NodesReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodesReply.ProtoReflect.Descriptor instead.
 func (*NodesReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{31}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *NodesReply) GetNodes() []*Node {
@@ -2134,7 +2238,7 @@ type QueueRequest struct {
 
 func (x *QueueRequest) Reset() {
 	*x = QueueRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[32]
+	mi := &file_bobbin_yarn_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2146,7 +2250,7 @@ func (x *QueueRequest) String() string {
 func (*QueueRequest) ProtoMessage() {}
 
 func (x *QueueRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[32]
+	mi := &file_bobbin_yarn_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2159,7 +2263,7 @@ func (x *QueueRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueRequest.ProtoReflect.Descriptor instead.
 func (*QueueRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{32}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *QueueRequest) GetName() string {
@@ -2199,7 +2303,7 @@ type QueueReply struct {
 
 func (x *QueueReply) Reset() {
 	*x = QueueReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[33]
+	mi := &file_bobbin_yarn_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2211,7 +2315,7 @@ func (x *QueueReply) String() string {
 func (*QueueReply) ProtoMessage() {}
 
 func (x *QueueReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[33]
+	mi := &file_bobbin_yarn_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2224,7 +2328,7 @@ func (x *QueueReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueReply.ProtoReflect.Descriptor instead.
 func (*QueueReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{33}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *QueueReply) GetQueue() *Queue {
@@ -2245,7 +2349,7 @@ type RegisterRequest struct {
 
 func (x *RegisterRequest) Reset() {
 	*x = RegisterRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[34]
+	mi := &file_bobbin_yarn_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2257,7 +2361,7 @@ func (x *RegisterRequest) String() string {
 func (*RegisterRequest) ProtoMessage() {}
 
 func (x *RegisterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[34]
+	mi := &file_bobbin_yarn_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2270,7 +2374,7 @@ func (x *RegisterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterRequest.ProtoReflect.Descriptor instead.
 func (*RegisterRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{34}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *RegisterRequest) GetHost() string {
@@ -2305,7 +2409,7 @@ type RegisterReply struct {
 
 func (x *RegisterReply) Reset() {
 	*x = RegisterReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[35]
+	mi := &file_bobbin_yarn_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2317,7 +2421,7 @@ func (x *RegisterReply) String() string {
 func (*RegisterReply) ProtoMessage() {}
 
 func (x *RegisterReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[35]
+	mi := &file_bobbin_yarn_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2330,7 +2434,7 @@ func (x *RegisterReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterReply.ProtoReflect.Descriptor instead.
 func (*RegisterReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{35}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *RegisterReply) GetMaxSize() *Size {
@@ -2367,7 +2471,7 @@ type AllocateRequest struct {
 
 func (x *AllocateRequest) Reset() {
 	*x = AllocateRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[36]
+	mi := &file_bobbin_yarn_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2379,7 +2483,7 @@ func (x *AllocateRequest) String() string {
 func (*AllocateRequest) ProtoMessage() {}
 
 func (x *AllocateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[36]
+	mi := &file_bobbin_yarn_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2392,7 +2496,7 @@ func (x *AllocateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AllocateRequest.ProtoReflect.Descriptor instead.
 func (*AllocateRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{36}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *AllocateRequest) GetAsks() []*Ask {
@@ -2446,7 +2550,7 @@ type AllocateReply struct {
 
 func (x *AllocateReply) Reset() {
 	*x = AllocateReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[37]
+	mi := &file_bobbin_yarn_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2458,7 +2562,7 @@ func (x *AllocateReply) String() string {
 func (*AllocateReply) ProtoMessage() {}
 
 func (x *AllocateReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[37]
+	mi := &file_bobbin_yarn_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2471,7 +2575,7 @@ func (x *AllocateReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AllocateReply.ProtoReflect.Descriptor instead.
 func (*AllocateReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{37}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *AllocateReply) GetResponseId() int32 {
@@ -2541,7 +2645,7 @@ type FinishRequest struct {
 
 func (x *FinishRequest) Reset() {
 	*x = FinishRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[38]
+	mi := &file_bobbin_yarn_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2553,7 +2657,7 @@ func (x *FinishRequest) String() string {
 func (*FinishRequest) ProtoMessage() {}
 
 func (x *FinishRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[38]
+	mi := &file_bobbin_yarn_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2566,7 +2670,7 @@ func (x *FinishRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishRequest.ProtoReflect.Descriptor instead.
 func (*FinishRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{38}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *FinishRequest) GetDiagnostics() string {
@@ -2599,7 +2703,7 @@ type FinishReply struct {
 
 func (x *FinishReply) Reset() {
 	*x = FinishReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[39]
+	mi := &file_bobbin_yarn_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2611,7 +2715,7 @@ func (x *FinishReply) String() string {
 func (*FinishReply) ProtoMessage() {}
 
 func (x *FinishReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[39]
+	mi := &file_bobbin_yarn_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2624,7 +2728,7 @@ func (x *FinishReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishReply.ProtoReflect.Descriptor instead.
 func (*FinishReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{39}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *FinishReply) GetDone() bool {
@@ -2643,7 +2747,7 @@ type StartRequest struct {
 
 func (x *StartRequest) Reset() {
 	*x = StartRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[40]
+	mi := &file_bobbin_yarn_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2655,7 +2759,7 @@ func (x *StartRequest) String() string {
 func (*StartRequest) ProtoMessage() {}
 
 func (x *StartRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[40]
+	mi := &file_bobbin_yarn_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2668,7 +2772,7 @@ func (x *StartRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartRequest.ProtoReflect.Descriptor instead.
 func (*StartRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{40}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *StartRequest) GetContainers() []*StartRequest_One {
@@ -2688,7 +2792,7 @@ type StartReply struct {
 
 func (x *StartReply) Reset() {
 	*x = StartReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[41]
+	mi := &file_bobbin_yarn_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2700,7 +2804,7 @@ func (x *StartReply) String() string {
 func (*StartReply) ProtoMessage() {}
 
 func (x *StartReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[41]
+	mi := &file_bobbin_yarn_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2713,7 +2817,7 @@ func (x *StartReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartReply.ProtoReflect.Descriptor instead.
 func (*StartReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{41}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *StartReply) GetServiceData() []*NamedBytes {
@@ -2739,7 +2843,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[42]
+	mi := &file_bobbin_yarn_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2751,7 +2855,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[42]
+	mi := &file_bobbin_yarn_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2764,7 +2868,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{42}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *StopRequest) GetContainers() []*ContainerId {
@@ -2783,7 +2887,7 @@ type StopReply struct {
 
 func (x *StopReply) Reset() {
 	*x = StopReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[43]
+	mi := &file_bobbin_yarn_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2795,7 +2899,7 @@ func (x *StopReply) String() string {
 func (*StopReply) ProtoMessage() {}
 
 func (x *StopReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[43]
+	mi := &file_bobbin_yarn_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2808,7 +2912,7 @@ func (x *StopReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopReply.ProtoReflect.Descriptor instead.
 func (*StopReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{43}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *StopReply) GetFailures() []*ContainerFailure {
@@ -2827,7 +2931,7 @@ type Ask_Execution struct {
 
 func (x *Ask_Execution) Reset() {
 	*x = Ask_Execution{}
-	mi := &file_bobbin_yarn_proto_msgTypes[44]
+	mi := &file_bobbin_yarn_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2839,7 +2943,7 @@ func (x *Ask_Execution) String() string {
 func (*Ask_Execution) ProtoMessage() {}
 
 func (x *Ask_Execution) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[44]
+	mi := &file_bobbin_yarn_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2872,7 +2976,7 @@ type ContainerFailure_Exception struct {
 
 func (x *ContainerFailure_Exception) Reset() {
 	*x = ContainerFailure_Exception{}
-	mi := &file_bobbin_yarn_proto_msgTypes[45]
+	mi := &file_bobbin_yarn_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2884,7 +2988,7 @@ func (x *ContainerFailure_Exception) String() string {
 func (*ContainerFailure_Exception) ProtoMessage() {}
 
 func (x *ContainerFailure_Exception) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[45]
+	mi := &file_bobbin_yarn_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2924,7 +3028,7 @@ type AllocateRequest_Blacklist struct {
 
 func (x *AllocateRequest_Blacklist) Reset() {
 	*x = AllocateRequest_Blacklist{}
-	mi := &file_bobbin_yarn_proto_msgTypes[46]
+	mi := &file_bobbin_yarn_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2936,7 +3040,7 @@ func (x *AllocateRequest_Blacklist) String() string {
 func (*AllocateRequest_Blacklist) ProtoMessage() {}
 
 func (x *AllocateRequest_Blacklist) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[46]
+	mi := &file_bobbin_yarn_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2949,7 +3053,7 @@ func (x *AllocateRequest_Blacklist) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AllocateRequest_Blacklist.ProtoReflect.Descriptor instead.
 func (*AllocateRequest_Blacklist) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{36, 0}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{38, 0}
 }
 
 func (x *AllocateRequest_Blacklist) GetAdd() []string {
@@ -2976,7 +3080,7 @@ type StartRequest_One struct {
 
 func (x *StartRequest_One) Reset() {
 	*x = StartRequest_One{}
-	mi := &file_bobbin_yarn_proto_msgTypes[47]
+	mi := &file_bobbin_yarn_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2988,7 +3092,7 @@ func (x *StartRequest_One) String() string {
 func (*StartRequest_One) ProtoMessage() {}
 
 func (x *StartRequest_One) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[47]
+	mi := &file_bobbin_yarn_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3001,7 +3105,7 @@ func (x *StartRequest_One) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartRequest_One.ProtoReflect.Descriptor instead.
 func (*StartRequest_One) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{40, 0}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{42, 0}
 }
 
 func (x *StartRequest_One) GetLaunch() *Launch {
@@ -3185,7 +3289,13 @@ const file_bobbin_yarn_proto_rawDesc = "" +
 	"\vReportReply\x12-\n" +
 	"\x06report\x18\x01 \x01(\v2\x15.bobbin.hadoop.ReportR\x06report\"\x1f\n" +
 	"\tKillReply\x12\x12\n" +
-	"\x04done\x18\x01 \x01(\bR\x04done\"e\n" +
+	"\x04done\x18\x01 \x01(\bR\x04done\".\n" +
+	"\bDeadline\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\x05R\x04kind\x12\x0e\n" +
+	"\x02at\x18\x02 \x01(\tR\x02at\"p\n" +
+	"\x0fDeadlineRequest\x12&\n" +
+	"\x03app\x18\x01 \x01(\v2\x14.bobbin.hadoop.AppIdR\x03app\x125\n" +
+	"\tdeadlines\x18\x02 \x03(\v2\x17.bobbin.hadoop.DeadlineR\tdeadlines\"e\n" +
 	"\vListRequest\x12\x14\n" +
 	"\x05types\x18\x01 \x03(\tR\x05types\x12\x16\n" +
 	"\x06states\x18\x02 \x03(\x05R\x06states\x12\x14\n" +
@@ -3273,7 +3383,7 @@ func file_bobbin_yarn_proto_rawDescGZIP() []byte {
 	return file_bobbin_yarn_proto_rawDescData
 }
 
-var file_bobbin_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
+var file_bobbin_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 50)
 var file_bobbin_yarn_proto_goTypes = []any{
 	(*AppId)(nil),                      // 0: bobbin.hadoop.AppId
 	(*AttemptId)(nil),                  // 1: bobbin.hadoop.AttemptId
@@ -3303,27 +3413,29 @@ var file_bobbin_yarn_proto_goTypes = []any{
 	(*AppRequest)(nil),                 // 25: bobbin.hadoop.AppRequest
 	(*ReportReply)(nil),                // 26: bobbin.hadoop.ReportReply
 	(*KillReply)(nil),                  // 27: bobbin.hadoop.KillReply
-	(*ListRequest)(nil),                // 28: bobbin.hadoop.ListRequest
-	(*ListReply)(nil),                  // 29: bobbin.hadoop.ListReply
-	(*NodesRequest)(nil),               // 30: bobbin.hadoop.NodesRequest
-	(*NodesReply)(nil),                 // 31: bobbin.hadoop.NodesReply
-	(*QueueRequest)(nil),               // 32: bobbin.hadoop.QueueRequest
-	(*QueueReply)(nil),                 // 33: bobbin.hadoop.QueueReply
-	(*RegisterRequest)(nil),            // 34: bobbin.hadoop.RegisterRequest
-	(*RegisterReply)(nil),              // 35: bobbin.hadoop.RegisterReply
-	(*AllocateRequest)(nil),            // 36: bobbin.hadoop.AllocateRequest
-	(*AllocateReply)(nil),              // 37: bobbin.hadoop.AllocateReply
-	(*FinishRequest)(nil),              // 38: bobbin.hadoop.FinishRequest
-	(*FinishReply)(nil),                // 39: bobbin.hadoop.FinishReply
-	(*StartRequest)(nil),               // 40: bobbin.hadoop.StartRequest
-	(*StartReply)(nil),                 // 41: bobbin.hadoop.StartReply
-	(*StopRequest)(nil),                // 42: bobbin.hadoop.StopRequest
-	(*StopReply)(nil),                  // 43: bobbin.hadoop.StopReply
-	(*Ask_Execution)(nil),              // 44: bobbin.hadoop.Ask.Execution
-	(*ContainerFailure_Exception)(nil), // 45: bobbin.hadoop.ContainerFailure.Exception
-	(*AllocateRequest_Blacklist)(nil),  // 46: bobbin.hadoop.AllocateRequest.Blacklist
-	(*StartRequest_One)(nil),           // 47: bobbin.hadoop.StartRequest.One
-	(*Token)(nil),                      // 48: bobbin.hadoop.Token
+	(*Deadline)(nil),                   // 28: bobbin.hadoop.Deadline
+	(*DeadlineRequest)(nil),            // 29: bobbin.hadoop.DeadlineRequest
+	(*ListRequest)(nil),                // 30: bobbin.hadoop.ListRequest
+	(*ListReply)(nil),                  // 31: bobbin.hadoop.ListReply
+	(*NodesRequest)(nil),               // 32: bobbin.hadoop.NodesRequest
+	(*NodesReply)(nil),                 // 33: bobbin.hadoop.NodesReply
+	(*QueueRequest)(nil),               // 34: bobbin.hadoop.QueueRequest
+	(*QueueReply)(nil),                 // 35: bobbin.hadoop.QueueReply
+	(*RegisterRequest)(nil),            // 36: bobbin.hadoop.RegisterRequest
+	(*RegisterReply)(nil),              // 37: bobbin.hadoop.RegisterReply
+	(*AllocateRequest)(nil),            // 38: bobbin.hadoop.AllocateRequest
+	(*AllocateReply)(nil),              // 39: bobbin.hadoop.AllocateReply
+	(*FinishRequest)(nil),              // 40: bobbin.hadoop.FinishRequest
+	(*FinishReply)(nil),                // 41: bobbin.hadoop.FinishReply
+	(*StartRequest)(nil),               // 42: bobbin.hadoop.StartRequest
+	(*StartReply)(nil),                 // 43: bobbin.hadoop.StartReply
+	(*StopRequest)(nil),                // 44: bobbin.hadoop.StopRequest
+	(*StopReply)(nil),                  // 45: bobbin.hadoop.StopReply
+	(*Ask_Execution)(nil),              // 46: bobbin.hadoop.Ask.Execution
+	(*ContainerFailure_Exception)(nil), // 47: bobbin.hadoop.ContainerFailure.Exception
+	(*AllocateRequest_Blacklist)(nil),  // 48: bobbin.hadoop.AllocateRequest.Blacklist
+	(*StartRequest_One)(nil),           // 49: bobbin.hadoop.StartRequest.One
+	(*Token)(nil),                      // 50: bobbin.hadoop.Token
 }
 var file_bobbin_yarn_proto_depIdxs = []int32{
 	0,  // 0: bobbin.hadoop.AttemptId.app:type_name -> bobbin.hadoop.AppId
@@ -3336,7 +3448,7 @@ var file_bobbin_yarn_proto_depIdxs = []int32{
 	10, // 7: bobbin.hadoop.Launch.acls:type_name -> bobbin.hadoop.Acl
 	5,  // 8: bobbin.hadoop.Ask.priority:type_name -> bobbin.hadoop.Priority
 	4,  // 9: bobbin.hadoop.Ask.size:type_name -> bobbin.hadoop.Size
-	44, // 10: bobbin.hadoop.Ask.execution:type_name -> bobbin.hadoop.Ask.Execution
+	46, // 10: bobbin.hadoop.Ask.execution:type_name -> bobbin.hadoop.Ask.Execution
 	0,  // 11: bobbin.hadoop.Submission.app:type_name -> bobbin.hadoop.AppId
 	5,  // 12: bobbin.hadoop.Submission.priority:type_name -> bobbin.hadoop.Priority
 	11, // 13: bobbin.hadoop.Submission.master:type_name -> bobbin.hadoop.Launch
@@ -3355,42 +3467,44 @@ var file_bobbin_yarn_proto_depIdxs = []int32{
 	3,  // 26: bobbin.hadoop.Container.node:type_name -> bobbin.hadoop.NodeId
 	4,  // 27: bobbin.hadoop.Container.size:type_name -> bobbin.hadoop.Size
 	5,  // 28: bobbin.hadoop.Container.priority:type_name -> bobbin.hadoop.Priority
-	48, // 29: bobbin.hadoop.Container.token:type_name -> bobbin.hadoop.Token
+	50, // 29: bobbin.hadoop.Container.token:type_name -> bobbin.hadoop.Token
 	2,  // 30: bobbin.hadoop.ContainerStatus.id:type_name -> bobbin.hadoop.ContainerId
 	3,  // 31: bobbin.hadoop.NodeToken.node:type_name -> bobbin.hadoop.NodeId
-	48, // 32: bobbin.hadoop.NodeToken.token:type_name -> bobbin.hadoop.Token
-	45, // 33: bobbin.hadoop.ContainerFailure.exception:type_name -> bobbin.hadoop.ContainerFailure.Exception
+	50, // 32: bobbin.hadoop.NodeToken.token:type_name -> bobbin.hadoop.Token
+	47, // 33: bobbin.hadoop.ContainerFailure.exception:type_name -> bobbin.hadoop.ContainerFailure.Exception
 	0,  // 34: bobbin.hadoop.NewAppReply.app:type_name -> bobbin.hadoop.AppId
 	4,  // 35: bobbin.hadoop.NewAppReply.max_size:type_name -> bobbin.hadoop.Size
 	13, // 36: bobbin.hadoop.SubmitRequest.submission:type_name -> bobbin.hadoop.Submission
 	0,  // 37: bobbin.hadoop.AppRequest.app:type_name -> bobbin.hadoop.AppId
 	15, // 38: bobbin.hadoop.ReportReply.report:type_name -> bobbin.hadoop.Report
-	15, // 39: bobbin.hadoop.ListReply.reports:type_name -> bobbin.hadoop.Report
-	16, // 40: bobbin.hadoop.NodesReply.nodes:type_name -> bobbin.hadoop.Node
-	17, // 41: bobbin.hadoop.QueueReply.queue:type_name -> bobbin.hadoop.Queue
-	4,  // 42: bobbin.hadoop.RegisterReply.max_size:type_name -> bobbin.hadoop.Size
-	20, // 43: bobbin.hadoop.RegisterReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
-	12, // 44: bobbin.hadoop.AllocateRequest.asks:type_name -> bobbin.hadoop.Ask
-	2,  // 45: bobbin.hadoop.AllocateRequest.release:type_name -> bobbin.hadoop.ContainerId
-	46, // 46: bobbin.hadoop.AllocateRequest.blacklist:type_name -> bobbin.hadoop.AllocateRequest.Blacklist
-	18, // 47: bobbin.hadoop.AllocateReply.granted:type_name -> bobbin.hadoop.Container
-	19, // 48: bobbin.hadoop.AllocateReply.completed:type_name -> bobbin.hadoop.ContainerStatus
-	4,  // 49: bobbin.hadoop.AllocateReply.headroom:type_name -> bobbin.hadoop.Size
-	16, // 50: bobbin.hadoop.AllocateReply.changed_nodes:type_name -> bobbin.hadoop.Node
-	20, // 51: bobbin.hadoop.AllocateReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
-	48, // 52: bobbin.hadoop.AllocateReply.master_token:type_name -> bobbin.hadoop.Token
-	47, // 53: bobbin.hadoop.StartRequest.containers:type_name -> bobbin.hadoop.StartRequest.One
-	9,  // 54: bobbin.hadoop.StartReply.service_data:type_name -> bobbin.hadoop.NamedBytes
-	21, // 55: bobbin.hadoop.StartReply.failures:type_name -> bobbin.hadoop.ContainerFailure
-	2,  // 56: bobbin.hadoop.StopRequest.containers:type_name -> bobbin.hadoop.ContainerId
-	21, // 57: bobbin.hadoop.StopReply.failures:type_name -> bobbin.hadoop.ContainerFailure
-	11, // 58: bobbin.hadoop.StartRequest.One.launch:type_name -> bobbin.hadoop.Launch
-	48, // 59: bobbin.hadoop.StartRequest.One.token:type_name -> bobbin.hadoop.Token
-	60, // [60:60] is the sub-list for method output_type
-	60, // [60:60] is the sub-list for method input_type
-	60, // [60:60] is the sub-list for extension type_name
-	60, // [60:60] is the sub-list for extension extendee
-	0,  // [0:60] is the sub-list for field type_name
+	0,  // 39: bobbin.hadoop.DeadlineRequest.app:type_name -> bobbin.hadoop.AppId
+	28, // 40: bobbin.hadoop.DeadlineRequest.deadlines:type_name -> bobbin.hadoop.Deadline
+	15, // 41: bobbin.hadoop.ListReply.reports:type_name -> bobbin.hadoop.Report
+	16, // 42: bobbin.hadoop.NodesReply.nodes:type_name -> bobbin.hadoop.Node
+	17, // 43: bobbin.hadoop.QueueReply.queue:type_name -> bobbin.hadoop.Queue
+	4,  // 44: bobbin.hadoop.RegisterReply.max_size:type_name -> bobbin.hadoop.Size
+	20, // 45: bobbin.hadoop.RegisterReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
+	12, // 46: bobbin.hadoop.AllocateRequest.asks:type_name -> bobbin.hadoop.Ask
+	2,  // 47: bobbin.hadoop.AllocateRequest.release:type_name -> bobbin.hadoop.ContainerId
+	48, // 48: bobbin.hadoop.AllocateRequest.blacklist:type_name -> bobbin.hadoop.AllocateRequest.Blacklist
+	18, // 49: bobbin.hadoop.AllocateReply.granted:type_name -> bobbin.hadoop.Container
+	19, // 50: bobbin.hadoop.AllocateReply.completed:type_name -> bobbin.hadoop.ContainerStatus
+	4,  // 51: bobbin.hadoop.AllocateReply.headroom:type_name -> bobbin.hadoop.Size
+	16, // 52: bobbin.hadoop.AllocateReply.changed_nodes:type_name -> bobbin.hadoop.Node
+	20, // 53: bobbin.hadoop.AllocateReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
+	50, // 54: bobbin.hadoop.AllocateReply.master_token:type_name -> bobbin.hadoop.Token
+	49, // 55: bobbin.hadoop.StartRequest.containers:type_name -> bobbin.hadoop.StartRequest.One
+	9,  // 56: bobbin.hadoop.StartReply.service_data:type_name -> bobbin.hadoop.NamedBytes
+	21, // 57: bobbin.hadoop.StartReply.failures:type_name -> bobbin.hadoop.ContainerFailure
+	2,  // 58: bobbin.hadoop.StopRequest.containers:type_name -> bobbin.hadoop.ContainerId
+	21, // 59: bobbin.hadoop.StopReply.failures:type_name -> bobbin.hadoop.ContainerFailure
+	11, // 60: bobbin.hadoop.StartRequest.One.launch:type_name -> bobbin.hadoop.Launch
+	50, // 61: bobbin.hadoop.StartRequest.One.token:type_name -> bobbin.hadoop.Token
+	62, // [62:62] is the sub-list for method output_type
+	62, // [62:62] is the sub-list for method input_type
+	62, // [62:62] is the sub-list for extension type_name
+	62, // [62:62] is the sub-list for extension extendee
+	0,  // [0:62] is the sub-list for field type_name
 }
 
 func init() { file_bobbin_yarn_proto_init() }
@@ -3405,7 +3519,7 @@ func file_bobbin_yarn_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_yarn_proto_rawDesc), len(file_bobbin_yarn_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   48,
+			NumMessages:   50,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -85,6 +85,9 @@ func (c *Container) Shipped(spec *staging.Spec) (map[string]string, error) {
 	return targets, nil
 }
 
+// LibJar says where the NodeManager has put one of a launcher's jars.
+func (c *Container) LibJar(i int) (string, error) { return os.Readlink(libJarLink(i)) }
+
 // maxStderrBytes bounds the log of one container, which may run thousands of attempts, well below
 // what NodeManagers that limit logs allow. An attempt's record keeps the end of its stderr anyway.
 const maxStderrBytes = 256 << 20

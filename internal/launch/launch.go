@@ -31,6 +31,7 @@ const (
 )
 
 func shippedLink(i int) string { return fmt.Sprintf("shipped-%d", i) }
+func libJarLink(i int) string  { return fmt.Sprintf("libjar-%d", i) }
 
 // AddSecrets gives a new job's credentials its random secrets.
 func AddSecrets(creds *token.Credentials) {
@@ -61,10 +62,18 @@ func describe(role string, spec *staging.Spec, job *conf.Job, creds token.Creden
 	for _, binary := range spec.Binaries {
 		launch.Resources[binary.Link] = localized(binary, yarn.Private)
 	}
+	if spec.JavaArgs != nil { // a launcher runs no task
+		for i, jar := range spec.LibJars {
+			if !jar.ModTime.IsZero() {
+				launch.Resources[libJarLink(i)] = localized(jar, yarn.Private)
+			}
+		}
+		return launch
+	}
 	for i, resource := range spec.Shipped {
 		launch.Resources[shippedLink(i)] = localized(resource, yarn.Private)
 	}
-	if job.Reduces > 0 && spec.JavaArgs == nil {
+	if job.Reduces > 0 {
 		// ShuffleHandler expects a JobTokenIdentifier, which is the job ID as a Text, and uses only the password.
 		identifier := append([]byte{byte(len(spec.JobID))}, spec.JobID...)
 		jobToken := token.Token{Identifier: identifier, Password: creds.Secrets[shuffleAlias], Kind: "mapreduce.job", Service: spec.JobID}

@@ -48,7 +48,7 @@ func (status Status) Explanation() string {
 			continue
 		}
 		text := status.Diagnostics + "\n" + failure.Explanation()
-		if id, err := ParseAttemptID(failure.ID); err == nil && !id.Reduce && failure.Ended != "" {
+		if id, err := ParseAttemptID(failure.ID); err == nil && !id.Reduce && failure.Ended != "" && !status.HandedOver {
 			text += "\n  to run it again here: bobbin job replay " + failure.ID
 		}
 		return text

@@ -36,15 +36,16 @@ const MaxFailures = 50
 
 // Status is a job as its master last saw it.
 type Status struct {
-	Version   int       `json:"version"`
-	JobID     string    `json:"job"`
-	Name      string    `json:"name"`
-	User      string    `json:"user"`
-	Output    string    `json:"output"`
-	State     State     `json:"state"`
-	Submitted time.Time `json:"submitted"`
-	Started   time.Time `json:"started,omitzero"`
-	Finished  time.Time `json:"finished,omitzero"`
+	Version    int       `json:"version"`
+	JobID      string    `json:"job"`
+	Name       string    `json:"name"`
+	User       string    `json:"user"`
+	Output     string    `json:"output"`
+	State      State     `json:"state"`
+	HandedOver bool      `json:"handed_over,omitempty"` // to Hadoop's streaming jar
+	Submitted  time.Time `json:"submitted"`
+	Started    time.Time `json:"started,omitzero"`
+	Finished   time.Time `json:"finished,omitzero"`
 
 	Maps           int     `json:"maps"`
 	Reduces        int     `json:"reduces"`
@@ -59,6 +60,7 @@ type Status struct {
 	Diagnostics string       `json:"diagnostics,omitempty"`  // why the job failed or was killed
 	Culprit     string       `json:"culprit,omitempty"`      // the attempt that failed the job
 	OutputTaken bool         `json:"output_taken,omitempty"` // another job created the output first
+	Refused     bool         `json:"refused,omitempty"`      // Hadoop's streaming jar would not submit it
 	Counters    counters.Set `json:"counters,omitempty"`
 	Remarks     []string     `json:"remarks,omitempty"` // skewed reducers and stragglers
 }

@@ -13,6 +13,7 @@ func StatusOf(spec *staging.Spec, job *conf.Job) Status {
 	return Status{
 		Version: Version, JobID: spec.JobID, Name: job.Name, User: spec.User, Output: job.Output,
 		State: Waiting, Submitted: spec.Submitted, Maps: len(spec.Splits), Reduces: job.Reduces,
+		HandedOver: spec.JavaArgs != nil,
 	}
 }
 
