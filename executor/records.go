@@ -1,13 +1,14 @@
 package executor
 
 import (
-	"bytes"
+	"bufio"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 
 	"bobbin/internal/format"
+	"bobbin/internal/slab"
 )
 
 // emitFunc takes one record, which is valid only during the call.
@@ -46,42 +47,54 @@ func (s *step) readLines(stdout io.Reader, limit int64, take func(block []byte, 
 	}
 }
 
+const rawBufferSize = 64 << 10
+
 // rawReader reads the pairs of -io rawbytes.
 //
 //	length:4 key  length:4 value      big-endian
 type rawReader struct {
-	src    io.Reader
+	src    *bufio.Reader
 	limit  int64
-	pair   bytes.Buffer
-	field  io.LimitedReader
+	pair   slab.Slab
 	length [4]byte
 }
 
 func (r *rawReader) next() (key, value []byte, err error) {
-	r.pair.Reset()
-	if err := r.readField(); err != nil {
+	keyEnd, err := r.readField(0)
+	if err != nil {
 		return nil, nil, err
 	}
-	keyLen := r.pair.Len()
-	if err = r.readField(); errors.Is(err, io.EOF) {
+	end, err := r.readField(keyEnd)
+	if errors.Is(err, io.EOF) {
 		err = errors.New("it ends after a key")
 	}
-	return r.pair.Bytes()[:keyLen], r.pair.Bytes()[keyLen:], err
+	if err != nil {
+		return nil, nil, err
+	}
+	return r.pair.Bytes[:keyEnd], r.pair.Bytes[keyEnd:end], nil
 }
 
-func (r *rawReader) readField() error {
+func (r *rawReader) readField(start int) (end int, err error) {
 	if _, err := io.ReadFull(r.src, r.length[:]); err != nil {
-		return err
+		return 0, err
 	}
 	size := int64(binary.BigEndian.Uint32(r.length[:]))
-	if int64(r.pair.Len())+size > r.limit {
-		return fmt.Errorf("%q would be a length of %d, and a record may have %d bytes", r.length[:], size, r.limit)
+	if int64(start)+size > r.limit {
+		return 0, fmt.Errorf("%q would be a length of %d, more than bobbin.record.max.bytes (%d)", r.length[:], size, r.limit)
 	}
 	// The buffer grows with the data that comes, not with the length claimed.
-	r.field = io.LimitedReader{R: r.src, N: size}
-	n, err := r.pair.ReadFrom(&r.field)
-	if err == nil && n < size {
-		err = fmt.Errorf("it ends after %d of a field's %d bytes", n, size)
+	for end = start; end < start+int(size); {
+		if end == len(r.pair.Bytes) {
+			if err := r.pair.Grow(max(2*end, rawBufferSize), end); err != nil {
+				return 0, err
+			}
+		}
+		n, err := r.src.Read(r.pair.Bytes[end:min(len(r.pair.Bytes), start+int(size))])
+		if end += n; errors.Is(err, io.EOF) {
+			return 0, fmt.Errorf("it ends after %d of a field's %d bytes", end-start, size)
+		} else if err != nil {
+			return 0, err
+		}
 	}
-	return err
+	return end, nil
 }

@@ -42,7 +42,8 @@ func (s *sink) drain(from *step, limit int64) func(io.Reader) error {
 	return func(stdout io.Reader) error {
 		switch from.output {
 		case rawBytes:
-			raw := &rawReader{src: bufio.NewReaderSize(stdout, 64<<10), limit: limit}
+			raw := &rawReader{src: bufio.NewReaderSize(stdout, rawBufferSize), limit: limit}
+			defer raw.pair.Free()
 			return from.readPairs(raw.next, "raw bytes", s.emit)
 		case typedBytes:
 			return from.readPairs(typedbytes.NewReader(stdout, limit).Next, "typed bytes", s.emit)

@@ -1,11 +1,10 @@
 package executor
 
 import (
-	"encoding/binary"
 	"errors"
 	"sync"
 
-	"bobbin/internal/writable"
+	"bobbin/internal/slab"
 )
 
 const (
@@ -28,7 +27,7 @@ type stdinWriter struct {
 	program *program
 	storage *[stdinBufferSize]byte
 	buffer  []byte
-	scratch []byte
+	scratch slab.Slab // for a large record that needs converting
 
 	broken bool
 	unread int64
@@ -70,8 +69,10 @@ func (w *stdinWriter) writeLarge(f *inputFraming, key, value []byte, count int64
 	pieces := [][]byte{key, f.separator, value, newline}
 	switch {
 	case !f.asIs:
-		w.scratch = f.appendRecord(w.scratch[:0], key, value)
-		pieces = [][]byte{w.scratch}
+		if err := w.scratch.Grow(len(key)+len(value)+stdinBufferSize, 0); err != nil {
+			return err
+		}
+		pieces = [][]byte{f.appendRecord(w.scratch.Bytes[:0], key, value)}
 	case f.framing == keyOnlyText:
 		pieces = [][]byte{key, newline}
 	case f.ignoreKey:
@@ -128,6 +129,7 @@ func (w *stdinWriter) leftTooMuch() bool { return w.unread > maxUnread }
 // a part of its input for the whole.
 func (w *stdinWriter) finish(err error) error {
 	defer stdinBuffers.Put(w.storage)
+	w.scratch.Free()
 	if err == nil {
 		err = w.flush()
 	}
@@ -138,56 +140,4 @@ func (w *stdinWriter) finish(err error) error {
 		return nil // the program's own ending decides what is reported
 	}
 	return err
-}
-
-var newline = []byte{'\n'}
-
-// inputFraming is how records of known kinds are written to a program.
-type inputFraming struct {
-	framing   framing
-	kinds     kinds
-	separator []byte
-	ignoreKey bool
-	asIs      bool // it is text, and the fields that are written need no conversion
-}
-
-func (s *step) inputFraming(k kinds) *inputFraming {
-	f := &inputFraming{framing: s.input, kinds: k, separator: s.inputSeparator, ignoreKey: s.ignoreKey}
-	switch s.input {
-	case text:
-		f.asIs = (s.ignoreKey || k.key.PipesAsIs()) && k.value.PipesAsIs()
-	case keyOnlyText:
-		f.asIs = k.key.PipesAsIs()
-	}
-	return f
-}
-
-func (f *inputFraming) appendRecord(dst, key, value []byte) []byte {
-	switch f.framing {
-	case keyOnlyText:
-		return append(f.kinds.key.AppendPipeText(dst, key), '\n')
-	case rawBytes:
-		return appendRaw(appendRaw(dst, f.kinds.key, key), f.kinds.value, value)
-	case typedBytes:
-		return f.kinds.value.AppendTyped(f.kinds.key.AppendTyped(dst, key), value)
-	}
-	if f.asIs && !f.ignoreKey && len(f.separator) == 1 {
-		return append(append(append(append(dst, key...), f.separator[0]), value...), '\n')
-	}
-	if !f.ignoreKey {
-		dst = append(f.kinds.key.AppendPipeText(dst, key), f.separator...)
-	}
-	return append(f.kinds.value.AppendPipeText(dst, value), '\n')
-}
-
-// RawBytesInputWriter gives a BytesWritable's content, and any other class as
-// it is serialized, after a length.
-func appendRaw(dst []byte, kind writable.Kind, payload []byte) []byte {
-	if kind == writable.Bytes || kind == writable.TypedBytes {
-		return append(binary.BigEndian.AppendUint32(dst, uint32(len(payload))), payload...)
-	}
-	start := len(dst)
-	dst = kind.AppendSerialized(append(dst, 0, 0, 0, 0), payload)
-	binary.BigEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
-	return dst
 }

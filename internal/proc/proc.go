@@ -5,6 +5,7 @@ package proc
 import (
 	"fmt"
 	"os"
+	"sync"
 	"time"
 )
 
@@ -29,6 +30,7 @@ type Process struct {
 	pid      int
 	mark     string
 	lifeline lifeline
+	killed   sync.Once
 	exited   chan struct{}
 	exit     Exit
 }

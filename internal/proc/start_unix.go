@@ -95,6 +95,8 @@ func SignalName(number int) string {
 
 // Kill ends the program and its descendants. It may be called again.
 func (p *Process) Kill() {
-	_ = unix.Kill(-p.pid, unix.SIGKILL)
-	p.killStrays()
+	p.killed.Do(func() {
+		_ = unix.Kill(-p.pid, unix.SIGKILL)
+		p.killStrays()
+	})
 }
