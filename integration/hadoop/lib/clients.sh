@@ -45,6 +45,12 @@ run_as_user() {
     -cp "$(hadoop_classpath "$hadoop_home")${CLASSPATH:+:$CLASSPATH}" "$@"
 }
 
+run_streaming_jar() {
+  if $force_local; then read_requested_settings; fi
+  install_hadoop
+  run_as_user org.apache.hadoop.util.RunJar "$hadoop_home"/share/hadoop/tools/lib/hadoop-streaming-*.jar "$@"
+}
+
 run_as_superuser() {
   cluster_client hdfs
   exec "${client[@]}" "${quick_jvm[@]}" "$@"

@@ -6,7 +6,7 @@ fill_in() {
   local encrypt=false classpath
   [[ $protection == privacy ]] && encrypt=true
   # shellcheck disable=SC2016 # the NodeManager expands these
-  classpath='$HADOOP_CONF_DIR:'$(hadoop_classpath '$HADOOP_HOME')
+  classpath='$HADOOP_CONF_DIR:'$(hadoop_classpath '$HADOOP_COMMON_HOME')
   [[ $variant == kerberos ]] && classpath=$helpers/SecureIOUtils.jar:$classpath
   sed -e "s|@STATE@|$state|g; s|@REALM@|$realm|g; s|@PROTECTION@|$protection|g; s|@ENCRYPT@|$encrypt|g" \
     -e "s|@TOKEN_SECONDS@|$token_seconds|g; s|@CONTAINER_CLASSPATH@|${classpath//:/,}|g" "$@"

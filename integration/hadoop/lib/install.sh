@@ -32,11 +32,6 @@ hadoop_classpath() {
   echo "$share/common/*:$share/common/lib/*:$share/hdfs/*:$share/yarn/*:$share/mapreduce/*:$share/tools/lib/*"
 }
 
-streaming_jar() {
-  if $force_local; then read_requested_settings; fi
-  echo "$hadoop_home/share/hadoop/tools/lib/hadoop-streaming-$version.jar"
-}
-
 # Lays Maven's jars out as Apache's tarball does.
 install_hadoop() {
   find_java
@@ -50,10 +45,13 @@ install_hadoop() {
   mkdir -p "$share"/{common/lib,hdfs,yarn,mapreduce,tools/lib}
   cp "$support/pom.xml" "$work"
   if ! mvn --batch-mode --quiet --file "$work/pom.xml" -Dhadoop.version="$version" \
+    -Dstreaming.version="${BOBBIN_HADOOP_STREAMING_VERSION:-$version}" \
     -DoutputDirectory="$share/common/lib" dependency:copy-dependencies >&2; then
     rm -rf "$work"
     die "Maven could not fetch Hadoop $version; check the version and Maven's access to its repository"
   fi
+  # Some releases reach two bindings for log4j, and SLF4J complains of that at every start.
+  if compgen -G "$share/common/lib/slf4j-reload4j-*" >/dev/null; then rm -f "$share"/common/lib/slf4j-log4j12-*; fi
   mv "$share"/common/lib/hadoop-common-* "$share/common"
   mv "$share"/common/lib/hadoop-hdfs-* "$share/hdfs"
   mv "$share"/common/lib/hadoop-yarn-* "$share/yarn"
