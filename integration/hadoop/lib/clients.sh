@@ -42,7 +42,7 @@ run_as_user() {
   install_hadoop
   exec env -u HADOOP_USER_NAME -u HADOOP_CONF_DIR HADOOP_HOME="$hadoop_home" "$java_home/bin/java" \
     -Dlog4j.configuration="file:$support/conf/log4j.properties" \
-    -cp "$(hadoop_classpath "$hadoop_home")${CLASSPATH:+:$CLASSPATH}" "$@"
+    -cp "$(hadoop_classpath "$hadoop_home")${CLASSPATH:+:$CLASSPATH}:$support/conf/local" "$@"
 }
 
 run_streaming_jar() {
