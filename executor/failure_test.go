@@ -36,7 +36,7 @@ func TestFailuresAreExplained(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			j := newJob(t, "-mapper", c.mapper)
 			j.write("mapper.sh", c.script)
-			wantAll(t, j.fails("line\n", c.fragments...).Input, "input0, bytes 0 to 5")
+			wantAll(t, j.fails("line\n", c.fragments...), "input0, bytes 0 to 5")
 		})
 	}
 }

@@ -132,14 +132,14 @@ func (j *testJob) run(inputs ...string) string {
 }
 
 // fails checks that the job fails with a message that has all the fragments.
-func (j *testJob) fails(input string, fragments ...string) *Failure {
+func (j *testJob) fails(input string, fragments ...string) (blamedInput string) {
 	j.Helper()
 	var failure *Failure
 	if _, err := j.try(j.Context(), input); !errors.As(err, &failure) {
 		j.Fatalf("got %v, want a failure", err)
 	}
 	wantAll(j, failure.Error(), fragments...)
-	return failure
+	return failure.Input
 }
 
 func wantAll(t testing.TB, text string, fragments ...string) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"syscall"
 	"time"
 
 	"bobbin/internal/counters"
@@ -84,7 +85,8 @@ func (r *run) pipe(x exchange) error {
 	r.count(counters.CPUMillis, exit.CPU.Milliseconds())
 
 	// A program that fails often leaves broken output, which is not the cause.
-	if failure := r.verdict(p, exit); failure != nil && (!killed || exit.Signal != "SIGKILL") {
+	byUs := killed && (exit.Signal == "SIGKILL" || exit.Code == shellSignal+int(syscall.SIGKILL))
+	if failure := r.verdict(p, exit); failure != nil && !byUs {
 		return failure
 	}
 	if stdin.leftTooMuch() && ctx.Err() == nil {

@@ -62,6 +62,9 @@ func Compile(job *conf.Job) (*Plan, error) {
 	if p.linger < 100*time.Millisecond {
 		props.Reject(lingerProperty, "at least 100")
 	}
+	if job.Timeout > 0 {
+		p.linger = min(p.linger, max(job.Timeout/2, 100*time.Millisecond))
+	}
 	var err error
 	if p.recordLimit, err = format.RecordLimit(job.Props); err != nil {
 		return nil, err

@@ -118,7 +118,7 @@ func (r *run) explain(err error) *Failure {
 	}
 	var failure *Failure
 	if !errors.As(err, &failure) {
-		failure = r.phase.step.failure("", err.Error()+r.storageRemedy(err))
+		failure = r.phase.failure("", err.Error()+r.storageRemedy(err))
 		failure.err = err
 	}
 	failure.Input = r.Split.String()

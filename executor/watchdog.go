@@ -18,7 +18,8 @@ const (
 func (r *run) watch(done <-chan error) error {
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
-	quietSince, ticks, cpuBefore := time.Now(), r.Progress.ticks.Load(), time.Duration(0)
+	var quiet, cpuBefore time.Duration
+	last, ticks := time.Now(), r.Progress.ticks.Load()
 	for {
 		select {
 		case err := <-done:
@@ -35,14 +36,16 @@ func (r *run) watch(done <-chan error) error {
 		case <-ticker.C:
 		}
 		now, use := time.Now(), r.measure()
+		// Time for which this process was suspended is not held against the task.
+		quiet, last = quiet+min(now.Sub(last), 5*watchInterval), now
 		r.Progress.notePeak(use.rss)
 		if r.MemoryLimit > 0 && use.rss > r.MemoryLimit {
 			r.stop(r.overMemory(use))
 		}
 		if latest := r.Progress.ticks.Load(); latest != ticks || r.fetching.Load() {
-			quietSince, ticks, cpuBefore = now, latest, use.cpu
-		} else if timeout := r.plan.job.Timeout; timeout > 0 && now.Sub(quietSince) >= timeout {
-			r.stop(r.timedOut(use, float64(use.cpu-cpuBefore)/float64(now.Sub(quietSince))))
+			quiet, ticks, cpuBefore = 0, latest, use.cpu
+		} else if timeout := r.plan.job.Timeout; timeout > 0 && quiet >= timeout {
+			r.stop(r.timedOut(use, float64(use.cpu-cpuBefore)/float64(quiet)))
 		}
 	}
 }
@@ -80,12 +83,12 @@ func (r *run) overMemory(use usage) *Failure {
 func (r *run) timedOut(use usage, cpuShare float64) *Failure {
 	ended := fmt.Sprintf("timed out after %v without reading, writing or reporting", r.plan.job.Timeout)
 	if use.step == nil {
-		return r.phase.step.failure("", "the task "+ended+"; no program was running, so check the disks and HDFS, or raise mapreduce.task.timeout")
+		return r.phase.failure("", "the task "+ended+"; no program was running, so check the disks and HDFS, or raise mapreduce.task.timeout")
 	}
 	remedy := "if it needs the time, have it print reporter:status: lines on stderr, or raise mapreduce.task.timeout"
 	switch {
 	case !use.known:
-	case cpuShare >= 0.05:
+	case cpuShare >= 0.02:
 		remedy = fmt.Sprintf("it was using CPU (%.0f%% of a core), so it is computing or looping; %s", 100*cpuShare, remedy)
 	default:
 		remedy = "it was not using CPU, so it is waiting for something; " + remedy

@@ -3,8 +3,8 @@ package executor
 import "testing"
 
 func TestTimeoutSaysWhetherCPUWasUsed(t *testing.T) {
-	scriptJob(t, "sleep 600", "-D", "mapreduce.task.timeout=600").fails("", "it was not using CPU")
-	scriptJob(t, "(while :; do :; done) | cat", "-D", "mapreduce.task.timeout=600").fails("", "it was using CPU")
+	scriptJob(t, "sleep 600", "-D", "mapreduce.task.timeout=1500").fails("", "it was not using CPU")
+	scriptJob(t, "(while :; do :; done) | cat", "-D", "mapreduce.task.timeout=1500").fails("", "it was using CPU")
 }
 
 func TestMemoryLimitCoversDescendants(t *testing.T) {
