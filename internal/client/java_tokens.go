@@ -1,24 +1,44 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
+	"bobbin/internal/kms"
+	"bobbin/internal/security"
+	"bobbin/internal/shuffle"
 	"bobbin/internal/token"
+	"bobbin/internal/yarn"
 )
 
-// javaTokens returns what the streaming jar needs beyond a native job's tokens. It has no Kerberos
+// addJavaTokens adds what the streaming jar needs beyond a native job's tokens. It has no Kerberos
 // login, so it can fetch none itself.
-func (s *Session) javaTokens(ctx context.Context) ([]token.Token, error) {
-	cluster, err := s.Cluster()
-	if err != nil {
-		return nil, err
-	}
+func (s *Session) addJavaTokens(ctx context.Context, creds *token.Credentials, identity *security.Identity, cluster *yarn.Client, renewer string) error {
 	submitter, err := cluster.DelegationToken(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("the launcher needs a token of the ResourceManager's: %w", err)
+		return fmt.Errorf("the launcher needs a token of the ResourceManager's: %w", err)
 	}
-	return []token.Token{submitter}, nil
+	creds.Add(submitter)
+
+	provider := cmp.Or(s.Props.Get("hadoop.security.key.provider.path"), s.Props.Get("dfs.encryption.key.provider.uri"))
+	if !strings.HasPrefix(provider, "kms:") {
+		return nil
+	}
+	request := kms.Request{Provider: provider, Renewer: renewer, DoAs: identity.ActsFor(), Negotiate: identity.Negotiate}
+	if strings.HasPrefix(provider, "kms://https@") {
+		if request.Transport, err = shuffle.SiteTransport(s.Props); err != nil {
+			return err
+		}
+	}
+	keys, first, err := kms.Token(ctx, request)
+	if err != nil {
+		return err
+	}
+	creds.Add(keys)
+	creds.Tokens[identity.TokenService(first)] = keys
+	return nil
 }
 
 // checkLauncherTokens is for a client that has only tokens itself, as under a workflow's launcher.

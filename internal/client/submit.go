@@ -203,9 +203,7 @@ func (s *Session) credentials(ctx context.Context, plan *Plan, spec *staging.Spe
 	}
 	fetched, err = s.FS.DelegationTokens(renewer, touchedPaths(plan, spec)...)
 	if err == nil && spec.JavaArgs != nil {
-		var more []token.Token
-		more, err = s.javaTokens(ctx)
-		fetched = append(fetched, more...)
+		err = s.addJavaTokens(ctx, &creds, identity, cluster, renewer)
 	}
 	for _, t := range fetched {
 		creds.Add(t)

@@ -35,13 +35,17 @@ type transcript struct {
 	crash     string // what LocalJobRunner says of a failed job
 	loose     string // the end of what belongs to no message: a dying JVM's words, or local tasks' stderr
 
-	more func(line string) bool // takes the next line of the current message, or says that it has ended
+	more      func(line string) bool // takes the next line of the current message, or says that it has ended
+	inFailure bool                   // the current message is of a failure, which a blank line completes
 }
 
 // add takes one line without its newline, and reports whether it belongs to no message.
 func (t *transcript) add(line string) (loose bool) {
 	if match := logLine.FindStringSubmatch(line); match != nil {
-		t.more = nil
+		if t.more != nil && t.inFailure {
+			t.more("")
+		}
+		t.more, t.inFailure = nil, false
 		t.begin(match[1], match[2], match[3])
 		return false
 	}
@@ -76,10 +80,13 @@ func (t *transcript) begin(level, logger, message string) {
 	} else if level == "WARN" && strings.HasSuffix(logger, "LocalJobRunner") && message == t.child {
 		t.more = appendTo(&t.crash)
 	} else {
-		t.more = func(line string) bool {
-			return stackFrame.MatchString(line) || thrown.MatchString(line) || strings.HasPrefix(line, "\t")
-		}
+		t.more = continuesTrace
 	}
+}
+
+// continuesTrace takes what is logged under a message of no interest, but not a dying JVM's words.
+func continuesTrace(line string) bool {
+	return strings.HasPrefix(line, "\t") || thrown.MatchString(line) && !strings.HasPrefix(line, "Exception in thread")
 }
 
 // fraction is shown as the same percentage again, although the console rounds down.
@@ -98,6 +105,7 @@ func appendTo(text *string) func(string) bool {
 func (t *transcript) beginFailure(id string) {
 	var diagnostics string
 	collect := appendTo(&diagnostics)
+	t.inFailure = true
 	t.more = func(line string) bool {
 		if line != "" {
 			return collect(line)

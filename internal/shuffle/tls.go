@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"net"
+	"net/http"
 	"strings"
 
 	"bobbin/conf"
@@ -73,4 +74,20 @@ func (t *trust) verify(host string, chain []*x509.Certificate) error {
 		leaf.DNSNames = []string{leaf.Subject.CommonName}
 	}
 	return leaf.VerifyHostname(host)
+}
+
+// SiteTransport reaches the site's other web services, trusting what the shuffle would.
+func SiteTransport(cfg *conf.Config) (*http.Transport, error) {
+	cfg = cfg.Clone()
+	cfg.Set(tlsProperty, "true", "a web service with TLS")
+	cfg.Unset("hadoop.ssl.require.client.cert")
+	trustPEM, err := TrustedCertificates(cfg)
+	if err != nil {
+		return nil, err
+	}
+	t, err := newTrust(cfg, trustPEM)
+	if err != nil {
+		return nil, err
+	}
+	return &http.Transport{DialTLSContext: t.dial(&net.Dialer{}), DisableKeepAlives: true}, nil
 }
