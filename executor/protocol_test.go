@@ -68,6 +68,12 @@ func TestFrameworkCounters(t *testing.T) {
 	}
 }
 
+func TestLongKeysAreGrouped(t *testing.T) {
+	j, start := newJob(t, "-mapper", "cat", "-reducer", "wc -l"), strings.Repeat("k", longKey)
+	j.run(start+"a\t1\n"+start+"b\n", start+"a\t2\n")
+	wantEqual(t, "groups", j.total.Counters.Get(counters.Task, counters.ReduceInputGroups), 2)
+}
+
 func TestIdleReducerIsDroppedWithANotice(t *testing.T) {
 	j := newJob(t, "-mapper", "cat", "-reducer", "sh -c 'echo reporter:counter:G,runs,1 >&2; cat; echo end'", "-numReduceTasks", "2")
 	wantEqual(t, "output", j.run("a\n"), "a\t\nend\t\n|")

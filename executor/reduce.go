@@ -3,18 +3,22 @@ package executor
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"sync/atomic"
 
 	"bobbin/internal/builtin"
 	"bobbin/internal/counters"
 	"bobbin/internal/shuffle"
-	"bobbin/internal/slab"
 	"bobbin/internal/sorter"
 )
 
-// shuffleShare is the part of a reduce attempt's progress that its fetch makes.
-const shuffleShare = 1.0 / 3
+const (
+	// shuffleShare is the part of a reduce attempt's progress that its fetch makes.
+	shuffleShare = 1.0 / 3
+	// A key longer than longKey is remembered by its digest, to save a copy.
+	longKey = 1 << 20
+)
 
 // RunReduce runs a reduce attempt, whose output goes to a.OutputDir. The error
 // is a *Failure, or the cause of ctx if that ended first.
@@ -124,13 +128,13 @@ type reduceInput struct {
 	fraction func() float64 // nil for a combiner
 
 	key           []byte // of the current group
-	longKey       slab.Slab
+	keyLen        int
+	digest        [sha256.Size]byte
 	count, groups int64
 	untilTick     int
 }
 
 func (in *reduceInput) reduce(s *step, out *sink) error {
-	defer in.longKey.Free()
 	if s.isCommand() {
 		f := s.inputFraming(in.run.plan.shuffled)
 		feed := func(w *stdinWriter) error { return in.feed(w, f) }
@@ -151,15 +155,14 @@ func (in *reduceInput) next() (record *sorter.Record, first bool, err error) {
 		return nil, false, err
 	}
 	in.count += record.Count
-	if first = in.groups == 0 || !bytes.Equal(record.Key, in.key); first {
+	key := record.Key
+	if len(key) > longKey {
+		in.digest = sha256.Sum256(key)
+		key = in.digest[:]
+	}
+	if first = in.groups == 0 || len(record.Key) != in.keyLen || !bytes.Equal(key, in.key); first {
+		in.key, in.keyLen = append(in.key[:0], key...), len(record.Key)
 		in.groups++
-		if len(record.Key) > max(cap(in.key), stdinBufferSize) {
-			if err := in.longKey.Grow(len(record.Key), 0); err != nil {
-				return nil, false, err
-			}
-			in.key = in.longKey.Bytes
-		}
-		in.key = append(in.key[:0], record.Key...)
 	}
 	return record, first, in.step()
 }

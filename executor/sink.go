@@ -46,7 +46,9 @@ func (s *sink) drain(from *step, limit int64) func(io.Reader) error {
 			defer raw.pair.Free()
 			return from.readPairs(raw.next, "raw bytes", s.emit)
 		case typedBytes:
-			return from.readPairs(typedbytes.NewReader(stdout, limit).Next, "typed bytes", s.emit)
+			typed := typedbytes.NewReader(stdout, limit)
+			defer typed.Close()
+			return from.readPairs(typed.Next, "typed bytes", s.emit)
 		}
 		room := make([]sorter.Pair, sorter.BatchSize)
 		return from.readLines(stdout, limit, func(block []byte, lines int) error {

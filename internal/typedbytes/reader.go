@@ -4,7 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+
+	"bobbin/internal/slab"
 )
 
 // Reader cuts a stream into pairs of values.
@@ -13,12 +14,14 @@ type Reader struct {
 	srcErr  error
 	limit   int64
 	buf     []byte
-	start   int   // of the unread part of buf
-	offset  int64 // of that part in the stream
+	large   slab.Slab // holds buf once a pair has outgrown the first buffer
+	start   int       // of the unread part of buf
+	offset  int64     // of that part in the stream
 	scanner scanner
 }
 
 // NewReader returns a Reader that refuses a pair of more than limit bytes.
+// It must be closed.
 func NewReader(src io.Reader, limit int64) *Reader {
 	return &Reader{src: src, limit: limit, buf: make([]byte, 0, 128<<10)}
 }
@@ -38,6 +41,12 @@ func (r *Reader) Next() (key, value []byte, err error) {
 	r.start += len(pair)
 	r.offset += int64(len(pair))
 	return pair[:keyEnd], pair[keyEnd:], nil
+}
+
+// Close frees the memory of the pairs.
+func (r *Reader) Close() {
+	r.buf = nil
+	r.large.Free()
 }
 
 func (r *Reader) scanTo(values int) error {
@@ -67,7 +76,13 @@ func (r *Reader) fill() {
 		r.buf, r.start = r.buf[:copy(r.buf, r.buf[r.start:])], 0
 	}
 	if len(r.buf) == cap(r.buf) {
-		r.buf = slices.Grow(r.buf, len(r.buf))
+		var larger slab.Slab
+		if r.srcErr = larger.Grow(2*len(r.buf), 0); r.srcErr != nil {
+			return
+		}
+		r.buf = append(larger.Bytes[:0], r.buf...)
+		r.large.Free()
+		r.large = larger
 	}
 	n, err := r.src.Read(r.buf[len(r.buf):cap(r.buf)])
 	r.buf, r.srcErr = r.buf[:len(r.buf)+n], err
