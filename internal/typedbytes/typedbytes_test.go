@@ -57,6 +57,17 @@ func TestPairsArriveWholeOrFail(t *testing.T) {
 	}
 }
 
+func TestALongValueBetweenShortOnes(t *testing.T) {
+	long := "\x00\x00\x10\x00\x00" + strings.Repeat("x", 1<<20)
+	r := NewReader(strings.NewReader(word+one+word+long+word+one), 2<<20)
+	defer r.Close()
+	for _, want := range []string{one, long, one} {
+		if key, value, err := r.Next(); err != nil || string(key) != word || string(value) != want {
+			t.Fatalf("got %q and %d bytes, %v; want %d bytes", key, len(value), err, len(want))
+		}
+	}
+}
+
 func TestBadStreamsAreRefusedAtOnce(t *testing.T) {
 	for stream, want := range map[string]string{
 		"debug message":                    `found "debug message"`,
@@ -77,6 +88,7 @@ func FuzzReader(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		r := NewReader(iotest.HalfReader(bytes.NewReader(data)), 1<<20)
+		defer r.Close()
 		for {
 			key, value, err := r.Next()
 			if err != nil {
@@ -105,5 +117,6 @@ func BenchmarkReader(b *testing.B) {
 		for err := error(nil); err == nil; {
 			_, _, err = r.Next()
 		}
+		r.Close()
 	}
 }
