@@ -149,11 +149,15 @@ func (j *randomJob) mapOnlyJob() func() string {
 // numberColumn returns one way of spelling numbers. Hadoop's -n contradicts itself on a mixture.
 func (j *randomJob) numberColumn(separator string) func() string {
 	sign := func() string { return j.pick("", "", "-") }
+	empty := ""
+	if separator == "." { // Hadoop takes the next separator for a decimal point, which ties with every word
+		empty = "0"
+	}
 	styles := []func() string{
 		func() string { return sign() + strconv.Itoa(j.IntN(120)) },
 		func() string { return sign() + j.pick("", "0", "00") + strconv.Itoa(1+j.IntN(12)) },
 		func() string { return sign() + strconv.Itoa(1+j.IntN(3)) + strings.Repeat("9", 17+j.IntN(5)) },
-		func() string { return j.pick("0", "3", "12", "-4", "n/a", "é", "+5", "3kg", "3%", "1e3", "") },
+		func() string { return j.pick("0", "3", "12", "-4", "n/a", "é", "+5", "3kg", "3%", "1e3", empty) },
 	}
 	if separator != "." {
 		styles = append(styles,
