@@ -5,6 +5,7 @@ package integration
 import (
 	"net/http"
 	"net/netip"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -48,4 +49,16 @@ func checkCluster(t *testing.T, c *testCluster) {
 			}
 		}
 	})
+}
+
+func TestOracleStockJarRunsLocally(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(dir+"/in", []byte("b\na\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	localStock(t, "-input", dir+"/in", "-output", dir+"/out", "-mapper", "cat", "-reducer", "cat").OK(t)
+	got := invocation{}.Run(t, clusterScript, "--local", "fs", "-cat", dir+"/out/part-00000").OK(t).Stdout
+	if want := "a\t\nb\t\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
