@@ -23,8 +23,9 @@ const deadPID = 1 << 30
 // input into two part files and add their mapper's name.
 type world struct {
 	*testing.T
-	dir string
-	fs  hdfsio.FS
+	dir     string
+	fs      hdfsio.FS
+	lastErr error // of expect
 
 	mu          sync.Mutex
 	ran, killed []string
@@ -113,7 +114,7 @@ func (w *world) runAs(me holder, fsys hdfsio.FS) (Report, error) {
 func (w *world) run() (Report, error) { return w.runAs(holder{}, w.fs) }
 
 // expect runs the job file and compares the steps' outcomes and the error.
-func (w *world) expect(outcomes, problem string) error {
+func (w *world) expect(outcomes, problem string) {
 	w.Helper()
 	report, err := w.run()
 	var got []string
@@ -123,7 +124,7 @@ func (w *world) expect(outcomes, problem string) error {
 	if strings.Join(got, " ") != outcomes || (err == nil) != (problem == "") || !strings.Contains(fmt.Sprint(err), problem) {
 		w.Fatalf("got %v and %v, want [%s] and %q", got, err, outcomes, problem)
 	}
-	return err
+	w.lastErr = err
 }
 
 func (w *world) failOnce(mapper string) {

@@ -28,8 +28,9 @@ func TestASecondRunIsLockedOutForAsLongAsTheFirstLives(t *testing.T) {
 		w.during = func(context.Context, *conf.Job) error {
 			time.Sleep(10*staleAfter + time.Second)
 			w.write("job.yaml", "version: 1\nsteps: [{input: in, mapper: x, output: another}, {mapper: y, output: out}]")
-			if err := w.expect("not_run not_run", "on far"); !errors.As(err, new(*BusyError)) {
-				t.Errorf("got %T", err)
+			w.expect("not_run not_run", "on far")
+			if !errors.As(w.lastErr, new(*BusyError)) {
+				t.Errorf("got %T", w.lastErr)
 			}
 			return nil
 		}

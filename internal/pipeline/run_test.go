@@ -32,8 +32,9 @@ func TestStepsReadEarlierOnes(t *testing.T) {
 func TestExistsFailStopsBeforeAnyStep(t *testing.T) {
 	w := newWorld(t, threeSteps)
 	w.writeOutput("out", "old")
-	if err := w.expect("not_run not_run not_run", "already exists"); !errors.As(err, new(*ExistsError)) {
-		t.Errorf("got %T", err)
+	w.expect("not_run not_run not_run", "already exists")
+	if !errors.As(w.lastErr, new(*ExistsError)) {
+		t.Errorf("got %T", w.lastErr)
 	}
 	w.expectOutput("out", "old")
 	w.expectNoLitter()
