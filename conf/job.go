@@ -7,9 +7,6 @@ type Job struct {
 	Props  *Config
 	Name   string
 	Engine Engine
-	// Args is the command line to give Hadoop's streaming jar for the same job. Only
-	// ParseStreaming sets it.
-	Args   []string
 	OnYARN bool
 
 	Inputs  []string // paths or globs

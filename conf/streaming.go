@@ -9,7 +9,7 @@ import (
 // properties that Hadoop's StreamJob would. Options may come in any order.
 //
 // A job that only Java can run is still returned: [Job.CheckNative] and the packages that compile
-// its classes say so, and [Job.Args] is what to hand to Hadoop's jar.
+// its classes say so.
 func ParseStreaming(args []string, site *Config) (*Job, error) {
 	if len(args) > 0 && strings.EqualFold(args[0], "streamjob") {
 		args = args[1:]
@@ -48,7 +48,6 @@ func ParseStreaming(args []string, site *Config) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	job.Args = o.javaArgs(c)
 	job.Background, job.Verbose = o.has("background"), o.has("verbose")
 	return job, nil
 }

@@ -72,8 +72,6 @@ func TestJobFields(t *testing.T) {
 		{"-D mapreduce.job.acl-view-job=~staff", func(j *Job) any { return j.YARN.ViewACL }, " staff"},
 		{"-D mapreduce.framework.name=yarn", func(j *Job) any { return j.OnYARN }, true},
 		{"-D bobbin.engine=Java", func(j *Job) any { return j.Engine }, EngineJava},
-		{"-mapper RegexMapper -reduce NONE -files a -verbose -files b -Dmapred.output.key.class=Text", func(j *Job) any { return j.Args },
-			words("-D mapred.output.key.class=" + ioPackage + "Text -files a,b -input in -mapper " + libPackage + "RegexMapper -output out -reducer NONE -verbose")},
 	} {
 		if got := test.field(parse(t, test.line)); !reflect.DeepEqual(got, test.want) {
 			t.Errorf("%s: got %q, want %q", test.line, got, test.want)
@@ -190,7 +188,7 @@ func TestResolveGivesTheSameJob(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if again.Args = job.Args; !reflect.DeepEqual(again, job) {
+	if !reflect.DeepEqual(again, job) {
 		t.Errorf("got %+v, want %+v", again, job)
 	}
 }
