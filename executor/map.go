@@ -76,7 +76,8 @@ func (in *mapInput) feed(w *stdinWriter) error {
 		}
 		in.records += int64(records)
 		in.run.Progress.setFraction(in.Progress())
-		if err := w.writeBlock(block); err != nil {
+		file, end := blocks.Origin()
+		if err := w.writeFrom(file, end, block); err != nil {
 			return err
 		}
 	}

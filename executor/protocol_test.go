@@ -68,6 +68,20 @@ func TestFrameworkCounters(t *testing.T) {
 	}
 }
 
+func TestLargeInputArrivesWhole(t *testing.T) {
+	var input, want strings.Builder
+	input.WriteString("\ufeff")
+	for i := range 200_000 {
+		line, end := fmt.Sprintf("%d\t%s", i, strings.Repeat("v", i%9+i%70_001/70_000*300_000)), "\n"
+		if i%60_000 == 59_999 {
+			end = "\r\n"
+		}
+		input.WriteString(line + end)
+		want.WriteString(line + "\n")
+	}
+	wantEqual(t, "output", scriptJob(t, "cat").run(input.String()), want.String())
+}
+
 func TestLongKeysAreGrouped(t *testing.T) {
 	j, start := newJob(t, "-mapper", "cat", "-reducer", "wc -l"), strings.Repeat("k", longKey)
 	j.run(start+"a\t1\n"+start+"b\n", start+"a\t2\n")

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"errors"
+	"os"
 	"sync"
 
 	"bobbin/internal/slab"
@@ -96,6 +97,27 @@ func (w *stdinWriter) writeBlock(block []byte) error {
 	}
 	if err := w.flush(); err != nil {
 		return err
+	}
+	return w.send(block)
+}
+
+// writeFrom is writeBlock for a block that also lies in a file, up to end.
+func (w *stdinWriter) writeFrom(file *os.File, end int64, block []byte) error {
+	if file == nil || len(block) < stdinBufferSize/2 {
+		return w.writeBlock(block)
+	}
+	if err := w.flush(); err != nil {
+		return err
+	}
+	for len(block) > 0 && !w.broken {
+		sent := w.program.Splice(file, end-int64(len(block)), len(block))
+		if sent == 0 {
+			break
+		}
+		block = block[sent:]
+		if err := w.run.alive(); err != nil {
+			return err
+		}
 	}
 	return w.send(block)
 }

@@ -6,6 +6,8 @@
 package format
 
 import (
+	"os"
+
 	"fmt"
 	"math"
 	"strings"
@@ -37,6 +39,9 @@ type BlockReader interface {
 	// the block, which has Next's lifetime. A long line comes in pieces, so that
 	// it takes no memory. A Reader is read with either Next or NextLines.
 	NextLines() (block []byte, records int, err error)
+	// Origin returns the local file that holds the last block byte for byte,
+	// and where the block ends in it. The file is nil if there is none.
+	Origin() (file *os.File, end int64)
 }
 
 // A Writer writes one task's output. It must be closed, also after an error.

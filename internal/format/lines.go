@@ -52,6 +52,7 @@ type lineCutter struct {
 	*window
 	delimiter []byte // nil for LF, CR and CRLF
 	limit     int64
+	verbatim  bool  // the last block is as it was in the stream
 	noCRUntil int64 // saves a second search of every line
 }
 
@@ -153,7 +154,7 @@ func (c *lineCutter) block(stop *int64) (block []byte, lines int, err error) {
 	case length < size || data[size-1] != '\n' && data[size-1] != '\r':
 		return append(data[:length], '\n'), 1, nil
 	case clean:
-		block = data[:size]
+		block, c.verbatim = data[:size], true
 	default:
 		block = unifyLineEnds(data[:size])
 	}

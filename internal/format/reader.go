@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 
 	"bobbin/hdfsio"
 	"bobbin/internal/writable"
@@ -137,4 +138,11 @@ func (r blockReader) NextLines() (block []byte, records int, err error) {
 		r.err = r.advance(err)
 	}
 	return nil, 0, r.err
+}
+
+func (r blockReader) Origin() (file *os.File, end int64) {
+	if r.source.codec == nil && r.records.(*textRecords).lines.verbatim {
+		file, _ = r.source.file.(*os.File)
+	}
+	return file, r.source.position()
 }

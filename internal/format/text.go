@@ -127,6 +127,7 @@ func (t *textRecords) next() (key, value []byte, err error) {
 }
 
 func (t *textRecords) nextLines() (block []byte, records int, err error) {
+	t.lines.verbatim = false
 	if t.src.given == 0 {
 		if err := t.begin(); err != nil {
 			return nil, 0, err

@@ -1,6 +1,8 @@
 package proc
 
 import (
+	"errors"
+	"os"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -39,6 +41,21 @@ func (p *Process) Unread() (n int) {
 		_ = conn.Control(func(fd uintptr) { n, _ = unix.IoctlGetInt(int(fd), unix.TIOCINQ) })
 	}
 	return n
+}
+
+// Splice passes up to size bytes of a file to Stdin without copying them, and
+// returns how many. Whatever stops it is left for a plain write to report.
+func (p *Process) Splice(file *os.File, offset int64, size int) (sent int) {
+	conn, err := p.Stdin.SyscallConn()
+	if err != nil {
+		return 0
+	}
+	_ = conn.Write(func(pipe uintptr) (done bool) {
+		n, err := unix.Splice(int(file.Fd()), &offset, int(pipe), nil, size, unix.SPLICE_F_NONBLOCK)
+		sent = max(int(n), 0)
+		return !errors.Is(err, unix.EAGAIN)
+	})
+	return sent
 }
 
 // lifeline makes the kernel kill a process group when this process dies, even

@@ -2,6 +2,8 @@
 
 package proc
 
+import "os"
+
 // AdoptOrphans does nothing here: only Linux can.
 func AdoptOrphans() {}
 
@@ -10,6 +12,9 @@ func (p *Process) Usage() (Usage, bool) { return Usage{}, false }
 
 // Unread is not known here.
 func (p *Process) Unread() int { return 0 }
+
+// Splice sends nothing here.
+func (p *Process) Splice(*os.File, int64, int) int { return 0 }
 
 type lifeline struct{}
 
