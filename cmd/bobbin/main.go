@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -20,6 +21,7 @@ var version = "devel"
 
 func main() {
 	executor.Init()
+	slog.SetDefault(slog.New(slowServers{slog.NewTextHandler(os.Stderr, nil)}))
 	// The first signal kills the job and cleans up; a second is left to end the process at once.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)

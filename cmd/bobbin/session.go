@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"log/slog"
 	"os"
 	"slices"
 
@@ -82,6 +84,16 @@ func withLongGenerics(args []string) []string {
 		}
 	}
 	return args
+}
+
+// slowServers shows what the IPC layer says while it waits for a server.
+type slowServers struct{ slog.Handler }
+
+func (slowServers) Handle(_ context.Context, entry slog.Record) error {
+	text := entry.Message
+	entry.Attrs(func(attr slog.Attr) bool { text += " " + attr.String(); return true })
+	console.NewPlain(os.Stderr).Log(entry.Level.String(), "ipc.Client", text)
+	return nil
 }
 
 func onTerminal() bool { return term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb" }

@@ -64,18 +64,8 @@ func RunContainer(ctx context.Context, container *launch.Container, spec *stagin
 }
 
 func (m *master) startWorkersOnYARN(ctx context.Context, place worker.Place, container *launch.Container) error {
-	read := m.job.Props.Read()
-	enforced := read.Bool("yarn.nodemanager.pmem-check-enabled", true)
-	smallest := read.Int("yarn.scheduler.minimum-allocation-mb", 1024)
-	if err := read.Err(); err != nil {
-		return err
-	}
 	place.ReadsOwnOutput = true
-	if enforced {
-		place.MemoryLimit = func(phase conf.Phase) int64 {
-			return int64(min(max(phase.MemoryMB, smallest), m.job.YARN.MasterMemoryMB-ownMemoryMB)) << 20
-		}
-	}
+	place.MemoryLimit = int64(m.job.YARN.MasterMemoryMB-ownMemoryMB) << 20
 	runtime, err := worker.NewRuntime(m.spec, m.job, place)
 	if err != nil {
 		return err

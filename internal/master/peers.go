@@ -74,6 +74,9 @@ func (m *master) onReport(w *peer, report control.Report) {
 		m.step(sched.CommitAsked{Attempt: scheduleID(*report.AskCommit)})
 	case report.FetchFailed != nil:
 		m.fetchFailed(*report.FetchFailed)
+	case report.Ended != nil && report.Ended.Outcome == record.AttemptLost:
+		m.lose(w, *report.Ended)
+		m.pool.endHeadStart()
 	case report.Ended != nil:
 		id := scheduleID(w.running.id)
 		m.endAttempt(w, *report.Ended)
@@ -83,6 +86,9 @@ func (m *master) onReport(w *peer, report control.Report) {
 			outcome = sched.Succeeded
 		case record.AttemptFailed:
 			outcome = sched.Failed
+			if m.pool != nil {
+				m.pool.endHeadStart() // the retry is to go to another node
+			}
 		}
 		m.step(sched.AttemptEnded{Attempt: id, Outcome: outcome})
 	}
@@ -148,7 +154,7 @@ func (m *master) remove(id string) {
 // lose handles a worker that went without being released. ended explains it.
 func (m *master) lose(w *peer, ended record.Attempt) {
 	if w.running != nil {
-		ended.Stderr, ended.PeakRSS = w.running.last.Stderr, w.running.last.PeakRSS
+		ended.Stderr, ended.PeakRSS = w.running.last.Stderr, max(ended.PeakRSS, w.running.last.PeakRSS)
 		m.endAttempt(w, ended)
 	}
 	m.remove(w.ID)

@@ -121,6 +121,11 @@ func (p *pool) setWant(want sched.Want) {
 	p.ask()
 }
 
+func (p *pool) endHeadStart() {
+	p.heldUntil = [2]time.Time{}
+	p.ask()
+}
+
 func (p *pool) avoid(action sched.AvoidNode) {
 	if action.Avoid {
 		p.avoided[action.Node] = true

@@ -59,6 +59,10 @@ func (a *attempt) run() {
 	}
 	ended := Describe(result, err)
 	ended.ID, ended.Shuffle = a.name, a.Shuffle
+	if err != nil && a.MemoryLimit > 0 && result.PeakRSS > a.MemoryLimit {
+		ended.Outcome, ended.Ended = record.AttemptLost, ""
+		ended.Cause = fmt.Sprintf("at %d MB it outgrew the master's container, and moves to one of its own", result.PeakRSS>>20)
+	}
 	if err != nil && a.ctx.Err() != nil {
 		if !errors.Is(context.Cause(a.ctx), errKilled) {
 			return // the container is going, and its exit status tells the master why
@@ -92,17 +96,14 @@ func (a *attempt) execute() (executor.Result, error) {
 	dir := a.localDir(a.Attempt)
 	task := executor.Attempt{
 		ID: a.name, Partition: a.Attempt.Task, FS: a.FS, Split: a.Split,
-		OutputDir: a.output.AttemptDir(a.name), Stderr: stderr, Progress: &a.progress,
+		OutputDir: a.output.AttemptDir(a.name), Stderr: stderr, Progress: &a.progress, MemoryLimit: a.MemoryLimit,
 	}
-	run, phase := a.plan.RunMap, a.job.Map
+	run := a.plan.RunMap
 	if a.Attempt.Reduce {
-		run, phase = a.plan.RunReduce, a.job.Reduce
+		run = a.plan.RunReduce
 		task.Shuffle = executor.Shuffle{Fetcher: a.fetcher, Maps: a.maps, Source: &source{outputs: a.outputs, reduce: a.Attempt, master: a.master}}
 	} else if a.RecordLimits != nil {
 		task.MaxRecords = a.RecordLimits[a.Attempt.Task]
-	}
-	if a.MemoryLimit != nil {
-		task.MemoryLimit = a.MemoryLimit(phase)
 	}
 	if !a.writesFinalOutput() {
 		task.MapOutputDir = shuffle.OutputDir(dir, a.name)

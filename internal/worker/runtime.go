@@ -30,8 +30,9 @@ type Place struct {
 
 	// ReadsOwnOutput lets reducers read this process's map output from disk.
 	ReadsOwnOutput bool
-	// MemoryLimit gives an attempt's limit in bytes where YARN's own would kill the master too.
-	MemoryLimit func(conf.Phase) int64
+	// MemoryLimit, in bytes, stops an attempt before YARN would kill the master for it. The attempt
+	// is then lost, not failed: whether it may use that much is for YARN to say.
+	MemoryLimit int64
 	// OpenStderr returns where an attempt's stderr goes.
 	OpenStderr func(attemptID string) io.WriteCloser
 	// RecordLimits, if set, says how many records each map reads.
