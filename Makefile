@@ -1,6 +1,6 @@
 # `make test` runs everything, and installs what that needs. See docs/testing.md.
 
-.PHONY: build dist lint unit conformance integration test
+.PHONY: build dist bench chaos lint unit conformance integration test
 .NOTPARALLEL:
 
 export CGO_ENABLED = 0
@@ -23,6 +23,12 @@ conformance: build
 
 integration: | go
 	integration/run-tests
+
+bench: build
+	integration/bench/run ./bobbin
+
+chaos: | go
+	BOBBIN_CLUSTER_RUNTIME=host go test -tags integration ./integration -run TestSimpleChaos -chaos-jobs 100 -parallel 3 -timeout 1h -v
 
 test: lint unit conformance integration
 

@@ -113,6 +113,9 @@ func (s *Session) qualify(plan *Plan) error {
 	}
 	job.Props.Set("user.name", name, sourceClient)
 	job.Props.Set("mapreduce.job.user.name", name, sourceClient)
+	if !job.OnYARN && job.Props.Source("mapreduce.job.maps") == conf.SourceDefault {
+		job.Props.Set("mapreduce.job.maps", "1", "local mode") // as LocalClientProtocolProvider does
+	}
 	workingDir, err := s.FS.Qualify(".")
 	if err != nil {
 		return err

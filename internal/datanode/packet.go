@@ -19,9 +19,9 @@ const (
 	headerSize = 25
 	// MaxPacketData is four times Hadoop's, for fewer system calls and acks.
 	MaxPacketData = 256 << 10
-	// MinChunkSize bounds the room that checksums can take.
-	MinChunkSize = 64
-	dataStart    = 6 + headerSize + 4*MaxPacketData/MinChunkSize
+	// maxChunks bounds the room that checksums can take.
+	maxChunks = 4096
+	dataStart = 6 + headerSize + 4*maxChunks
 
 	heartbeatSequence = -1
 )
@@ -91,3 +91,6 @@ func appendHeader(b []byte, offset, sequence int64, last bool, sumsSize, dataSiz
 	}
 	return binary.LittleEndian.AppendUint32(append(b, 0x25), uint32(dataSize))
 }
+
+// PacketSize is the most data that a packet can hold in whole chunks.
+func (c Checksum) PacketSize() int { return min(MaxPacketData/c.ChunkSize, maxChunks) * c.ChunkSize }

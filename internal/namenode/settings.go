@@ -98,8 +98,8 @@ func readSettings(cfg *conf.Config) (settings, error) {
 		return s, r.Err()
 	case !known:
 		return s, fmt.Errorf("dfs.checksum.type is %q; use CRC32C, CRC32 or NULL", sumName)
-	case chunk < datanode.MinChunkSize || chunk > datanode.MaxPacketData:
-		return s, fmt.Errorf("dfs.bytes-per-checksum is %d; use %d to %d", chunk, datanode.MinChunkSize, datanode.MaxPacketData)
+	case chunk < 1 || chunk > datanode.MaxPacketData:
+		return s, fmt.Errorf("dfs.bytes-per-checksum is %d; use 1 to %d", chunk, datanode.MaxPacketData)
 	case s.blockSize <= 0 || s.blockSize%int64(chunk) != 0:
 		return s, fmt.Errorf("dfs.blocksize is %d; use a positive multiple of dfs.bytes-per-checksum, which is %d", s.blockSize, chunk)
 	case s.replication < 1:

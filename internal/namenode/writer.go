@@ -69,7 +69,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	settings, written := &w.file.settings, 0
-	packetSize := datanode.MaxPacketData - datanode.MaxPacketData%settings.checksum.ChunkSize
+	packetSize := settings.checksum.PacketSize()
 	for w.err == nil && written < len(p) {
 		if w.packet == nil {
 			w.packet = datanode.NewPacket()
