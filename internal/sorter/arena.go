@@ -88,13 +88,14 @@ func (a *arena) indexes() (index, spare []entry) {
 }
 
 // readAhead is how many records an arenaIterator pulls into the cache at once.
-const readAhead = 16
+const readAhead = 32
 
 // arenaIterator yields the records of a sorted index.
 type arenaIterator struct {
 	arena   *arena
 	index   []entry
 	record  Record
+	reach   int // how much of each record to pull in
 	touched byte
 }
 
@@ -105,9 +106,12 @@ func (it *arenaIterator) Next() (*Record, error) {
 	if len(it.index)%readAhead == 0 {
 		// Sorted order is random order in memory. These loads do not wait for
 		// each other, so their cache misses overlap.
+		records, last, touched := it.arena.bytes, len(it.arena.bytes)-1, it.touched
 		for _, e := range it.index[:readAhead] {
-			it.touched += it.arena.bytes[e.offset] + it.arena.bytes[min(int(e.offset)+64, len(it.arena.bytes)-1)]
+			at := int(e.offset)
+			touched += records[at] + records[min(at+it.reach/2, last)] + records[min(at+it.reach, last)]
 		}
+		it.touched = touched
 	}
 	offset := it.index[0].offset
 	it.index = it.index[1:]

@@ -61,31 +61,34 @@ func (s *radixSorter) sort(entries, spare []entry, depth int) {
 		case len(entries) <= insertionSortMax:
 			s.insertionSort(entries, spare, depth)
 		default:
-			s.distribute(entries, spare, depth, max(bits.Len64(differing)-8, 0))
+			// Few entries get few buckets, since each bucket costs as an entry does.
+			width := min(bits.Len(uint(len(entries))), 8)
+			s.distribute(entries, spare, depth, max(bits.Len64(differing)-width, 0), width)
 		}
 		return
 	}
 }
 
-// distribute sorts by the eight bits above shift, and then each bucket.
-func (s *radixSorter) distribute(entries, spare []entry, depth, shift int) {
+// distribute sorts by the width bits above shift, and then each bucket.
+func (s *radixSorter) distribute(entries, spare []entry, depth, shift, width int) {
 	var ends [256]uint32
+	mask := byte(1<<width - 1)
 	shift &= 63
 	for i := range entries {
-		ends[byte(entries[i].prefix>>shift)]++
+		ends[byte(entries[i].prefix>>shift)&mask]++
 	}
 	var start uint32
-	for digit, n := range &ends {
+	for digit, n := range ends[:1<<width] {
 		ends[digit], start = start, start+n
 	}
 	for _, e := range entries {
-		next := &ends[byte(e.prefix>>shift)]
+		next := &ends[byte(e.prefix>>shift)&mask]
 		spare[*next] = e
 		*next++
 	}
 	copy(entries, spare)
 	start = 0
-	for _, end := range &ends {
+	for _, end := range ends[:1<<width] {
 		if end-start > 1 {
 			s.sort(entries[start:end], spare[:end-start], depth)
 		}

@@ -81,6 +81,7 @@ func (b *Buffer) writeArena(out Output, combine bool) error {
 	byPartition(sorted, index, b.ends)
 	sorter := radixSorter{arena: &b.arena, ownSortKeys: ownSortKeys}
 	records := &arenaIterator{arena: &b.arena, record: Record{ownSortKey: ownSortKeys}}
+	records.reach = min(b.arena.used/max(b.arena.entries, 1), 128)
 	start := 0
 	for _, end := range b.ends {
 		records.index = sorted[start:end]
