@@ -106,7 +106,7 @@ func TestBlocksHoldTheSameLinesAsRecords(t *testing.T) {
 	})
 }
 
-func drainBlocks(t tb, r BlockReader) (lines []string) {
+func drainBlocks(t tb, r blockSource) (lines []string) {
 	var text []byte
 	for {
 		block, n, err := r.NextLines()
@@ -240,4 +240,9 @@ func TestBzip2BlocksThatStartInsideAByte(t *testing.T) {
 	if must(t, err); len(first) > 10_000 {
 		t.Errorf("the first split has %d lines, more than one block holds", len(first))
 	}
+}
+
+// blockSource is a BlockReader or a LineScanner.
+type blockSource interface {
+	NextLines() (block []byte, records int, err error)
 }
