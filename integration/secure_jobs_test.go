@@ -35,6 +35,16 @@ func TestKerberosJobs(t *testing.T) {
 			j.args(inWorkers, "mapreduce.job.running.map.limit=2", "--keytab="+c.Keytab(), "--principal="+c.Getenv("BOBBIN_CLUSTER_PRINCIPAL"))...)
 		j.finish(`Shuffled Maps =8`)
 	})
+	t.Run("a task in the master's container has only HDFS's token", func(t *testing.T) {
+		t.Parallel()
+		dir := c.Dir(t)
+		c.Put(t, dir+"/in", "x\n")
+		c.Bobbin(t, "streaming", "-D", alone, "-input", dir+"/in", "-output", dir+"/out", "-reducer", "uniq",
+			"-mapper", `sh -c 'grep -aoE "[A-Z_]{4,}_TOKEN|bobbin[.a-z]*secret" $HADOOP_TOKEN_FILE_LOCATION'`).OK(t)
+		if got := c.Read(t, dir+"/out/part-00000"); !strings.HasSuffix(got, "HDFS_DELEGATION_TOKEN\t\n") || strings.Count(got, "\n") != 1 {
+			t.Errorf("the token file holds %q", got)
+		}
+	})
 	t.Run("outliving its token's lifetime and the ticket", func(t *testing.T) {
 		t.Parallel()
 		j := newGatedJob(t, c)

@@ -127,6 +127,8 @@ func (s *Session) abort(ctx context.Context, status record.Status) (complete boo
 	native := commit.Output{FS: s.FS, Dir: status.Output, JobID: status.JobID}
 	if status.HandedOver && (status.State.Final() || record.IsLocal(status.JobID)) {
 		return false, nil
+	} else if !status.HandedOver && status.State == record.Succeeded {
+		return true, native.Release()
 	} else if !status.HandedOver {
 		return native.Abort()
 	}

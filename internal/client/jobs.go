@@ -63,6 +63,10 @@ func (s *Session) Status(ctx context.Context, jobID string) (record.Status, erro
 		if _, running := localOwner(folder); running {
 			return unfinished(status), nil
 		}
+		// It may have ended since the status was read.
+		if status, err = s.recorded(folder); err != nil || status.State.Final() {
+			return status, err
+		}
 		return s.settle(ctx, folder, nil)
 	}
 	report, err := s.report(ctx, jobID)

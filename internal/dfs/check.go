@@ -2,6 +2,7 @@ package dfs
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 
 	"bobbin/conf"
@@ -21,8 +22,8 @@ func CheckReadable(file Info) error {
 	return nil
 }
 
-// CheckWritable returns a *conf.NeedsJavaError if files at or below path, which
-// need not exist, could be written only by Hadoop's own client.
+// CheckWritable says why files cannot be written at or below path, which need not
+// exist. The error is a *conf.NeedsJavaError if Hadoop's own client could.
 func (f *FS) CheckWritable(path string) error {
 	p, err := f.qualify(path)
 	if err != nil {
@@ -35,8 +36,15 @@ func (f *FS) CheckWritable(path string) error {
 			continue
 		case err == nil && info.Encrypted:
 			return errEncrypted(p.String())
+		case err != nil:
+			return err
+		case !info.Dir && dir != p:
+			return fmt.Errorf("cannot write %s: %s is a file, so choose another path", p, dir)
 		}
-		return err
+		if err := f.Access(dir.String(), true); errors.Is(err, fs.ErrPermission) {
+			return fmt.Errorf("cannot write %s: %w. Choose a folder that you can write in, or ask the owner of %s", p, err, dir)
+		}
+		return nil // not every server can be asked
 	}
 }
 

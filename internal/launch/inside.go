@@ -35,7 +35,7 @@ func Enter() (*Container, error) {
 	if err != nil {
 		return nil, fmt.Errorf("this command is for YARN's containers only: %w", err)
 	}
-	creds, err := token.ReadFile(os.Getenv("HADOOP_TOKEN_FILE_LOCATION"))
+	creds, err := takeCredentials(os.Getenv("HADOOP_TOKEN_FILE_LOCATION"))
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +49,24 @@ func Enter() (*Container, error) {
 		c.Shuffle = net.JoinHostPort(host, strconv.Itoa(port))
 	}
 	return c, nil
+}
+
+// takeCredentials leaves in the container's token file only what users' programs may have. They
+// need HDFS's tokens to run `hadoop fs`, but not the master's token or the job's secrets.
+func takeCredentials(path string) (token.Credentials, error) {
+	creds, err := token.ReadFile(path)
+	if err != nil {
+		return creds, err
+	}
+	rest := creds.Without(token.KindMaster)
+	delete(rest.Secrets, secretAlias)
+	delete(rest.Secrets, shuffleAlias)
+	if err := os.Remove(path); err != nil {
+		return creds, err
+	}
+	// Hadoop's local file system would find the new content at odds with this.
+	_ = os.Remove(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".crc"))
+	return creds, os.WriteFile(path, rest.Marshal(), 0o600)
 }
 
 // Secret is what the master and its workers prove to each other.

@@ -1,7 +1,6 @@
 package master
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -27,8 +26,8 @@ func (m *master) conclude(failure error) record.Status {
 	} else {
 		var taken *commit.ExistsError
 		status.State, status.Diagnostics, status.OutputTaken = record.Failed, failure.Error(), errors.As(failure, &taken)
-		if errors.Is(failure, context.Canceled) {
-			status.State, status.Diagnostics = record.Killed, "the job was killed"
+		if errors.Is(failure, errKilled) {
+			status.State = record.Killed
 		}
 		if complete, err := m.output.Abort(); err != nil {
 			m.ledger.notice(fmt.Sprintf("%s could not be cleaned up, so remove it before running the job again: %v", m.output.Dir, err))

@@ -29,6 +29,8 @@ const attemptsPerMaster = 1000
 // errAbandoned ends a master that must leave everything as it is for its successor.
 var errAbandoned = errors.New("this master has been told to stop")
 
+var errKilled = errors.New("the job was killed")
+
 type master struct {
 	spec   *staging.Spec
 	job    *conf.Job
@@ -72,7 +74,7 @@ func (m *master) post(act func()) {
 func (m *master) run(ctx context.Context, startWorkers func() error) (record.Status, error) {
 	if m.number > 1 {
 		if status, err := m.ledger.folder.Status(); err == nil && status.State.Final() {
-			_, _ = m.output.Abort() // keeps a whole output; the client tries again
+			_ = m.output.Release() // all that was left to do, and the job's result does not depend on it
 			return status, nil
 		}
 	}
@@ -124,7 +126,7 @@ func (m *master) loop(ctx context.Context) error {
 		case <-ticker.C:
 			m.onTick()
 		case <-ctx.Done():
-			return context.Cause(ctx)
+			return fmt.Errorf("%w: %w", errKilled, context.Cause(ctx))
 		}
 	}
 	if m.fatal == nil && !m.finish.Success {

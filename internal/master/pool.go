@@ -22,6 +22,8 @@ import (
 var priorities = [2]int{sched.Map: 10, sched.Reduce: 20}
 
 const (
+	// startTimeout gives up on a NodeManager that died after the grant; another node will do.
+	startTimeout = 30 * time.Second
 	// launchTimeout allows for a node's first download of the job's files.
 	launchTimeout = 20 * time.Minute
 	// parallelLaunches bounds the connections to NodeManagers.
@@ -222,7 +224,9 @@ func (p *pool) startContainer(container yarn.Container, kind sched.Kind) {
 	p.lastGrant = time.Now()
 	go func() {
 		p.launching <- struct{}{}
-		_, err := p.cluster.StartContainer(p.ctx, container, p.launch)
+		ctx, cancel := context.WithTimeout(p.ctx, startTimeout)
+		_, err := p.cluster.StartContainer(ctx, container, p.launch)
+		cancel()
 		<-p.launching
 		if err == nil {
 			return
