@@ -4,8 +4,10 @@ package integration
 
 import (
 	"archive/zip"
+	"encoding/base64"
 	"fmt"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -65,7 +67,7 @@ ls unpacked/example | grep -c class
 func (j javaJob) args(input, output string, generic ...string) []string {
 	return slices.Concat(generic, []string{
 		"-conf", "job.xml", "-D", "from.option=option", "-D", "awkward=" + awkwardText,
-		"-D", "mapreduce.map.output.key.class=org.apache.hadoop.io.Text",
+		"-D", "mapreduce.map.output.key.class=org.apache.hadoop.io.Text", "-D", "mapreduce.job.maps=1",
 		"-libjars", "example.jar", "-files", "note#renamed", "-archives", "example.jar#unpacked",
 		"-file", "reduce.sh", "-cmdenv", "MARK=$é`'\"", "-input", input, "-output", output, "-numReduceTasks", "2",
 		"-inputformat", "example.NumberedInput", "-mapper", "example.WordMapper", "-partitioner", "example.LengthPartitioner",
@@ -165,8 +167,7 @@ type family struct {
 	jobID string
 }
 
-// submitFamily returns once the job has a child, and leaves no client watching.
-func submitFamily(t *testing.T, c *testCluster, args ...string) family {
+func loginFromOutside(t *testing.T, c *testCluster) (*conf.Config, *security.Identity) {
 	t.Helper()
 	site, err := conf.LoadSite(c.Getenv)
 	if err != nil {
@@ -176,8 +177,15 @@ func submitFamily(t *testing.T, c *testCluster, args ...string) family {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return site, identity
+}
+
+// submitFamily returns once the job has a child, and leaves no client watching.
+func submitFamily(t *testing.T, c *testCluster, args ...string) family {
+	t.Helper()
+	var err error
 	f := family{c: c}
-	if f.yarn, err = yarn.NewClient(site, identity); err != nil {
+	if f.yarn, err = yarn.NewClient(loginFromOutside(t, c)); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = f.yarn.Close() })
@@ -340,4 +348,22 @@ func TestOracleHandoverInLocalMode(t *testing.T) {
 	wantHandover(t, run(append(simple, "failed", "-mapper", "sh -c 'cat; echo last words | tr a-z A-Z >&2; exit 3'", "-D", "bobbin.engine=java")...),
 		1, "LAST WORDS", "exit status 3")
 	wantHandover(t, run(append(simple, "failed", "-mapper", "example.NoSuchMapper")...), 1, "class not found: example.NoSuchMapper")
+}
+
+// The cluster has no key server, but that takes a login as the NameNode's web server does.
+func TestKerberosHandoverWebLogin(t *testing.T) {
+	c := useCluster(t, "kerberos")
+	site, identity := loginFromOutside(t, c)
+	proof, err := identity.Negotiate(t.Context(), "localhost")
+	if err != nil {
+		t.Fatal(err)
+	}
+	body, _, err := sendWebRequest(http.MethodGet, "http://"+site.Get("dfs.namenode.http-address")+"/webhdfs/v1/?op=GETHOMEDIRECTORY", nil,
+		func(request *http.Request) error {
+			request.Header.Set("Authorization", "Negotiate "+base64.StdEncoding.EncodeToString(proof))
+			return nil
+		})
+	if err != nil || !strings.Contains(string(body), "/alice") {
+		t.Errorf("got %s: %v", body, err)
+	}
 }
