@@ -50,7 +50,9 @@ func printPlan(out io.Writer, plan *client.Plan) error {
 	row("Output", "%s", job.Output)
 	for _, resource := range plan.Shipped {
 		what := console.Size(resource.Size)
-		if resource.Folder {
+		if resource.ModTime.IsZero() {
+			what = "not checked"
+		} else if resource.Folder {
 			what = "a folder"
 		} else if resource.Unpack {
 			what += ", unpacked"

@@ -23,8 +23,11 @@ func Args(job *conf.Job) []string {
 	for _, input := range job.Inputs {
 		args = append(args, "-input", input)
 	}
-	args = append(args, "-output", job.Output,
-		"-inputformat", job.Props.Get(inputFormatProperty), "-outputformat", job.Props.Get(outputFormatProperty))
+	format, lazy := outputFormat(job)
+	args = append(args, "-output", job.Output, "-inputformat", job.Props.Get(inputFormatProperty), "-outputformat", format)
+	if lazy {
+		args = append(args, "-lazyOutput")
+	}
 	for _, variable := range job.Env {
 		if variable != "HADOOP_ROOT_LOGGER=" { // StreamJob begins with this one
 			args = append(args, "-cmdenv", variable)
@@ -39,13 +42,19 @@ const (
 	lazyFormatProperty   = "mapreduce.output.lazyoutputformat.outputformat"
 )
 
+// outputFormat looks through LazyOutputFormat to the class that writes.
+func outputFormat(job *conf.Job) (class string, lazy bool) {
+	class, inner := job.Props.Get(outputFormatProperty), job.Props.Get(lazyFormatProperty)
+	if class == "org.apache.hadoop.mapred.lib.LazyOutputFormat" && inner != "" {
+		return inner, true
+	}
+	return class, false
+}
+
 // ChecksOwnOutput reports whether the job's output format is the user's, which alone knows whether
 // the output may exist already.
 func ChecksOwnOutput(job *conf.Job) bool {
-	class := job.Props.Get(outputFormatProperty)
-	if strings.HasSuffix(class, ".LazyOutputFormat") {
-		class = job.Props.Get(lazyFormatProperty)
-	}
+	class, _ := outputFormat(job)
 	return !strings.HasPrefix(class, "org.apache.hadoop.mapred.")
 }
 

@@ -32,7 +32,7 @@ func TestPropertiesAndArgs(t *testing.T) {
 		t.Errorf("got %s", text)
 	}
 	want := "-input hdfs://ns/in -output hdfs://ns/out -inputformat org.apache.hadoop.mapred.TextInputFormat " +
-		"-outputformat org.apache.hadoop.mapred.lib.LazyOutputFormat -cmdenv A=$b"
+		"-outputformat org.apache.hadoop.mapred.TextOutputFormat -lazyOutput -cmdenv A=$b"
 	if got := strings.Join(Args(job), " "); got != want {
 		t.Errorf("got %s", got)
 	}
