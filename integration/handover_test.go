@@ -232,14 +232,14 @@ func sleepingJob(t *testing.T, c *testCluster, settings ...string) (args []strin
 	t.Helper()
 	dir := c.Dir(t)
 	c.Put(t, dir+"/in", "x")
-	for _, setting := range append(settings, "bobbin.engine=java", "mapreduce.job.maps=1") {
+	for _, setting := range append(settings, "bobbin.engine=java", "bobbin.java.launcher.queue=default", "mapreduce.job.maps=1") {
 		args = append(args, "-D", setting)
 	}
 	return append(args, "-input", dir+"/in", "-output", dir+"/out", "-mapper", "sleep 200", "-reducer", "NONE"), dir + "/out"
 }
 
-// noRoomForChild is a master that does not fit in the queue's share beside the launcher.
-const noRoomForChild = "yarn.app.mapreduce.am.resource.mb=6144"
+// noRoomForChild puts the child in a queue that is smaller than its master.
+const noRoomForChild = "mapreduce.job.queuename=small"
 
 func testKillWithNoClient(t *testing.T, c *testCluster) {
 	args, _ := sleepingJob(t, c, noRoomForChild)
@@ -297,6 +297,10 @@ func TestSimpleHandover(t *testing.T) {
 	t.Run("the lease of an orphan", func(t *testing.T) {
 		args, _ := sleepingJob(t, c, noRoomForChild, "mapreduce.am.max-attempts=1", "bobbin.java.lease.ms=5000")
 		f := submitFamily(t, c, args...)
+		// This takes longer than one lease, which must therefore have been renewed.
+		awaitCondition(t, "the wait to be explained", func() bool {
+			return strings.Contains(c.Bobbin(t, "job", "status", "--json", f.jobID).Stdout, "is waiting for a container for its master")
+		})
 		f.loseLauncher(t)
 		if child := f.awaitKilledChild(t); !strings.Contains(child.Diagnostics, "lifetime") {
 			t.Errorf("the child was killed otherwise: %s", child.Diagnostics)
