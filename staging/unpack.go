@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -76,7 +77,7 @@ func untar(archive io.Reader, into *os.Root) error {
 	members := tar.NewReader(archive)
 	for {
 		header, err := members.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err

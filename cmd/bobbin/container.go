@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 
@@ -21,28 +22,39 @@ func containerCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx := cmd.Context()
-			if args[0] == "local" {
-				return client.RunDetached(ctx, args[len(args)-1], console.NewPlain(io.Discard))
+			err := runContainer(cmd.Context(), args)
+			if cmd.Context().Err() != nil {
+				return &exitError{exitTerminated, err}
 			}
-			container, err := launch.Enter()
-			if err != nil {
-				return err
-			}
-			switch args[0] {
-			case launch.RoleWorker:
-				return worker.RunContainer(ctx, container)
-			case launch.RoleMaster:
-				spec, err := container.Spec()
-				if err != nil {
-					return err
-				}
-				if spec.JavaArgs != nil {
-					return handover.RunContainer(ctx, container, spec)
-				}
-				return master.RunContainer(ctx, container, spec)
-			}
-			return fmt.Errorf("%q is not a container's role", args[0])
+			return err
 		},
 	}
+}
+
+// exitTerminated is the status of death by SIGTERM. With any other, ContainerLaunch reports that
+// status instead of YARN's own reason for stopping the container, such as its memory.
+const exitTerminated = 143
+
+func runContainer(ctx context.Context, args []string) error {
+	if args[0] == "local" {
+		return client.RunDetached(ctx, args[len(args)-1], console.NewPlain(io.Discard))
+	}
+	container, err := launch.Enter()
+	if err != nil {
+		return err
+	}
+	switch args[0] {
+	case launch.RoleWorker:
+		return worker.RunContainer(ctx, container)
+	case launch.RoleMaster:
+		spec, err := container.Spec()
+		if err != nil {
+			return err
+		}
+		if spec.JavaArgs != nil {
+			return handover.RunContainer(ctx, container, spec)
+		}
+		return master.RunContainer(ctx, container, spec)
+	}
+	return fmt.Errorf("%q is not a container's role", args[0])
 }

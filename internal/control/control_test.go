@@ -3,6 +3,7 @@ package control
 import (
 	"bytes"
 	"encoding/gob"
+	"errors"
 	"io"
 	"net"
 	"sync"
@@ -105,7 +106,7 @@ func TestAPipeDeliversInOrderAndThenEnds(t *testing.T) {
 	worker.Close()
 	first, _ := master.Receive()
 	second, _ := master.Receive()
-	if _, err := master.Receive(); first.Kill != "a" || second.Kill != "b" || err != io.EOF {
+	if _, err := master.Receive(); first.Kill != "a" || second.Kill != "b" || !errors.Is(err, io.EOF) {
 		t.Fatal(first, second, err)
 	}
 }

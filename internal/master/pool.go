@@ -113,7 +113,7 @@ func (p *pool) greet(conn *control.Worker) {
 		w.conn, w.deadline = conn, time.Now().Add(p.patience)
 		p.starting[w.AskedFor]--
 		conn.Send(control.Order{Spec: p.workerJob})
-		go p.master.listen(w, conn)
+		go p.listen(w, conn)
 		p.step(w.WorkerUp)
 	})
 }

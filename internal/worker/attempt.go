@@ -36,6 +36,9 @@ func (r *Runtime) newAttempt(ctx context.Context, start control.Start, master *c
 	return a
 }
 
+// almostDone keeps a program that has been given all its input from showing as finished.
+const almostDone = 0.99
+
 // report is nil when no attempt is running.
 func (a *attempt) report() *control.Progress {
 	if a == nil || a.ended.Load() {
@@ -43,7 +46,7 @@ func (a *attempt) report() *control.Progress {
 	}
 	now := a.progress.Snapshot()
 	return &control.Progress{
-		Attempt: a.Attempt, Fraction: now.Fraction, Shuffled: now.Phase == "reduce",
+		Attempt: a.Attempt, Fraction: min(now.Fraction, almostDone), Shuffled: now.Phase == "reduce",
 		PeakRSS: now.PeakRSS, Stderr: now.StderrTail,
 	}
 }
