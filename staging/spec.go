@@ -38,6 +38,8 @@ type Spec struct {
 
 	Racks        map[string]string `json:"racks,omitempty"`         // by host, for placing maps
 	ShuffleTrust []byte            `json:"shuffle_trust,omitempty"` // PEM, when the shuffle service uses TLS
+	// Scratch are a local job's own folders, named here so that they can be removed after its process has died.
+	Scratch []string `json:"scratch,omitempty"`
 	// JavaArgs is set when Hadoop's own streaming jar is to run the job, with these arguments.
 	JavaArgs []string `json:"java_args,omitempty"`
 	// LibJars are that job's. These, and its shipped files, have no time if only Java can read them.

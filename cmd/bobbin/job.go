@@ -55,7 +55,7 @@ func (j *jobCommands) inSession(run func(context.Context, *client.Session, []str
 
 func (j *jobCommands) onJob(name, short string, run func(context.Context, *client.Session, string) error) *cobra.Command {
 	return &cobra.Command{
-		Use: name + " JOB_ID", Short: short, Example: "  bobbin job " + name + " job_1700000000000_0001", Args: cobra.ExactArgs(1),
+		Use: name + " JOB_ID", Short: short, Example: "  bobbin job " + name + " job_1700000000000_0001", Args: oneID,
 		RunE: j.inSession(func(ctx context.Context, session *client.Session, args []string) error {
 			jobID, err := record.ParseJobID(args[0])
 			if err != nil {
@@ -64,6 +64,13 @@ func (j *jobCommands) onJob(name, short string, run func(context.Context, *clien
 			return run(ctx, session, jobID)
 		}),
 	}
+}
+
+func oneID(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("name one ID, as in: %s", strings.TrimSpace(cmd.Example))
+	}
+	return nil
 }
 
 func printJSON(value any) error {
@@ -83,11 +90,11 @@ func (j *jobCommands) list() *cobra.Command {
 		Use: "list", Short: "List your latest jobs, on the cluster and on this machine", Example: "  bobbin job list --limit 5", Args: cobra.NoArgs,
 		RunE: j.inSession(func(ctx context.Context, session *client.Session, _ []string) error {
 			jobs, err := session.List(ctx, int(limit))
-			if err != nil {
+			if err != nil && len(jobs) == 0 {
 				return err
 			}
 			if j.json {
-				return printJSON(jobs)
+				return cmp.Or(printJSON(jobs), err)
 			}
 			table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 			fmt.Fprintln(table, "JOB\tSTATE\tSUBMITTED\tTIME\tMAP\tREDUCE\tNAME\tOUTPUT")
@@ -95,7 +102,7 @@ func (j *jobCommands) list() *cobra.Command {
 				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d%%\t%d%%\t%s\t%s\n", job.JobID, job.State, job.Submitted.Local().Format(time.DateTime), elapsed(job),
 					int(job.MapProgress*100), int(job.ReduceProgress*100), console.Printable(strings.Join(strings.Fields(job.Name), " ")), console.Printable(job.Output))
 			}
-			return table.Flush()
+			return cmp.Or(table.Flush(), err)
 		}),
 	}
 	cmd.Flags().Uint16Var(&limit, "limit", 50, "how many jobs; 0 for all")

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,7 +20,7 @@ func (j *jobCommands) logs() *cobra.Command {
 		Short:   "Show each attempt of a job, with the end of its stderr",
 		Long:    "Show each attempt of a job, with the end of its stderr. This comes from the job's record, so it needs no log aggregation.",
 		Example: "  bobbin job logs --failed job_1700000000000_0001",
-		Args:    cobra.ExactArgs(1),
+		Args:    oneID,
 		RunE: j.inSession(func(_ context.Context, session *client.Session, args []string) error {
 			jobID, err := record.ParseJobID(args[0])
 			only := ""
@@ -37,10 +38,14 @@ func (j *jobCommands) logs() *cobra.Command {
 			switch {
 			case err != nil:
 				return err
-			case only != "" && len(found) == 0:
+			case only != "" && len(found) == 0 && !failedOnly:
 				return fmt.Errorf("the record has no %s; `bobbin job logs %s` shows the attempts that it has", only, jobID)
 			case j.json:
 				return printJSON(found)
+			case len(found) == 0 && failedOnly:
+				fmt.Fprintln(os.Stderr, "No failure of", args[0], "is in the record")
+			case len(found) == 0:
+				fmt.Fprintln(os.Stderr, "No attempt of", jobID, "is in its record yet")
 			}
 			for _, attempt := range found {
 				fmt.Print(console.Printable(describeAttempt(attempt)))

@@ -23,7 +23,7 @@ func (j *jobCommands) replay() *cobra.Command {
 		Long: "Run a map attempt again on this machine, with the same split, files and environment. " +
 			"Nothing is written to the job's output. The exit status is 0 if the attempt succeeds and 1 if not.",
 		Example: "  bobbin job replay attempt_1700000000000_0001_m_000003_0 --file mapper.py",
-		Args:    cobra.ExactArgs(1),
+		Args:    oneID,
 		RunE: j.inSession(func(ctx context.Context, session *client.Session, args []string) (err error) {
 			if replay.Attempt, err = record.ParseAttemptID(args[0]); err != nil {
 				return err
@@ -33,6 +33,9 @@ func (j *jobCommands) replay() *cobra.Command {
 			} else if show {
 				replay.Output = os.Stdout
 			}
+			outliveReaders()
+			ctx, stop := untilHangup(ctx)
+			defer stop()
 			ended, err := session.Replay(ctx, replay, console.NewPlain(os.Stderr))
 			switch {
 			case err != nil:

@@ -37,7 +37,7 @@ func printPlan(out io.Writer, plan *client.Plan) error {
 	}
 	if plan.JavaReason == "" {
 		row("", "%d file(s), %s", plan.Input.Files, console.Size(plan.Input.Bytes))
-		row("Splits", "%d: %s", len(plan.Input.Splits), plan.Input.Why)
+		row("Splits", "%s", plan.Input.Why)
 		printSplits(row, plan.Input.Splits)
 	}
 	row("Mapper", "%s", job.Map.Command+job.Map.Class)
@@ -118,7 +118,7 @@ var secretName = regexp.MustCompile(`(?i)(secret|passw(or)?d|\.pass|credentials?
 func printSettings(out io.Writer, props *conf.Config, all bool) {
 	for name, value := range props.All() {
 		if source := props.Source(name); all || source != conf.SourceDefault {
-			if secretName.MatchString(name) {
+			if value != "" && secretName.MatchString(name) {
 				value = "<redacted>"
 			}
 			fmt.Fprintln(out, console.Printable(fmt.Sprintf("  %s=%s  (%s)", name, value, source)))

@@ -70,6 +70,7 @@ func runCommand() *cobra.Command {
 }
 
 func (o runOptions) run(ctx context.Context, args []string) error {
+	outliveReaders()
 	result, status := pipeline.NewReport(), runInvalid
 	file, err := o.load(args)
 	if err == nil {

@@ -48,6 +48,11 @@ func (r *stepRunner) Check(job *conf.Job) error {
 }
 
 func (r *stepRunner) Run(ctx context.Context, job *conf.Job, announce func(string) error) (pipeline.Result, error) {
+	if !job.OnYARN {
+		var stop context.CancelFunc
+		ctx, stop = untilHangup(ctx)
+		defer stop()
+	}
 	session := client.Open(job.Props)
 	defer session.Close()
 	plan, err := session.Plan(ctx, job)

@@ -87,6 +87,7 @@ func printStreamingHelp() {
 
 // streaming runs one job. asHadoop says that a script or a tool is reading what it prints.
 func streaming(ctx context.Context, args []string, asHadoop bool) error {
+	outliveReaders()
 	var flags streamingFlags
 	var status record.Status
 	args, err := flags.take(args)
@@ -133,6 +134,11 @@ func runStreaming(ctx context.Context, args []string, flags streamingFlags, obse
 	}
 	session := client.Open(job.Props)
 	defer session.Close()
+	if !job.OnYARN || flags.sample > 0 {
+		var stop context.CancelFunc
+		ctx, stop = untilHangup(ctx)
+		defer stop()
+	}
 	if flags.sample > 0 {
 		return session.Sample(ctx, job, flags.sample, os.Stdout, observer)
 	}

@@ -42,7 +42,7 @@ func (s *Session) clusterHome() (home, error) {
 	return home(dir), err
 }
 
-func localHome() home {
+func localHome() (home, error) {
 	dir := filepath.Join(os.Getenv("XDG_STATE_HOME"), "bobbin")
 	if !filepath.IsAbs(dir) {
 		user, _ := os.UserHomeDir()
@@ -51,13 +51,17 @@ func localHome() home {
 	// Cron and containers often run as a user without a home to write in.
 	if !filepath.IsAbs(dir) || os.MkdirAll(dir, 0o700) != nil {
 		dir = filepath.Join(os.TempDir(), "bobbin-"+strconv.Itoa(os.Getuid()))
+		// Anyone could have made it, and a record there names programs to run and folders to remove.
+		if os.MkdirAll(dir, 0o700) == nil && !ownedByUser(dir) {
+			return "", fmt.Errorf("%s belongs to another user, so job records cannot be kept there: set XDG_STATE_HOME to a folder of your own", dir)
+		}
 	}
-	return home("file:" + filepath.ToSlash(dir))
+	return home("file:" + filepath.ToSlash(dir)), nil
 }
 
 func (s *Session) homeOf(jobID string) (home, error) {
 	if record.IsLocal(jobID) {
-		return localHome(), nil
+		return localHome()
 	}
 	return s.clusterHome()
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 	"time"
@@ -41,7 +42,9 @@ func (s *Session) Spec(jobID string) (*staging.Spec, *conf.Job, error) {
 	}
 	defer file.Close()
 	spec, err := staging.ReadSpec(file)
-	if err != nil {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, nil, fmt.Errorf("%s: there is %w yet, as its submission has not finished", jobID, ErrUnknownJob)
+	} else if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", folder.SpecPath(), err)
 	}
 	job, err := conf.Resolve(spec.Props)
@@ -148,9 +151,13 @@ func (s *Session) Attempts(jobID string, visit func(record.Attempt)) error {
 }
 
 // List returns the user's latest jobs, on this machine and on the cluster if there is one, oldest
-// first. A limit of 0 means all.
+// first. A limit of 0 means all. A record that cannot be read gives an error beside the others.
 func (s *Session) List(ctx context.Context, limit int) ([]record.Status, error) {
-	homes := []home{localHome()}
+	local, err := localHome()
+	if err != nil {
+		return nil, err
+	}
+	homes := []home{local}
 	if s.Props.Get("mapreduce.framework.name") == "yarn" {
 		h, err := s.clusterHome()
 		if err != nil {
@@ -181,7 +188,7 @@ func (s *Session) List(ctx context.Context, limit int) ([]record.Status, error) 
 			return err
 		})
 	}
-	err := group.Wait()
+	err = group.Wait()
 	jobs = slices.DeleteFunc(jobs, func(status record.Status) bool { return status.JobID == "" })
 	slices.SortFunc(jobs, func(a, b record.Status) int { return a.Submitted.Compare(b.Submitted) })
 	return jobs, err

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"bobbin/conf"
@@ -25,7 +26,10 @@ func (s *Session) runLocally(ctx context.Context, plan *Plan, observer Observer)
 	if _, _, err := s.retention(); err != nil {
 		return record.Status{}, err
 	}
-	h := localHome()
+	h, err := localHome()
+	if err != nil {
+		return record.Status{}, err
+	}
 	folder, err := s.newLocalRecord(h)
 	if err != nil {
 		return record.Status{}, fmt.Errorf("cannot keep the job's record: %w. Set XDG_STATE_HOME to a folder that you can write in", err)
@@ -64,7 +68,14 @@ func (s *Session) openLocalJob(plan *Plan, folder record.Folder) (owner *os.File
 		return nil, nil, err
 	}
 	if spec, err = newSpec(plan, hdfsio.Base(folder.Dir), folder); err == nil {
-		spec.Props.Set(localDirsSetting, localDirs(spec.Props), sourceClient)
+		dirs := plan.localDirs
+		if dirs == nil {
+			dirs = localDirs(spec.Props)
+		}
+		for _, dir := range dirs {
+			spec.Scratch = append(spec.Scratch, filepath.Join(dir, "bobbin-"+spec.JobID))
+		}
+		spec.Props.Set(localDirsSetting, strings.Join(dirs, ","), sourceClient)
 		err = spec.Write(s.FS, folder.SpecPath())
 	}
 	if err != nil {
@@ -84,6 +95,9 @@ func RunDetached(ctx context.Context, jobID string, observer Observer) error {
 	}
 	s := Open(spec.Props)
 	defer s.Close()
+	if h, err := localHome(); err == nil {
+		defer s.pruneBeside(ctx, h)()
+	}
 	_, err = s.execute(ctx, spec, job, nil, observer)
 	return err
 }
@@ -91,7 +105,7 @@ func RunDetached(ctx context.Context, jobID string, observer Observer) error {
 // execute runs the master, and with it every attempt, in this process.
 func (s *Session) execute(ctx context.Context, spec *staging.Spec, job *conf.Job, recordLimits []int64, observer Observer) (record.Status, error) {
 	relay := &relay{observer: observer}
-	place := worker.Place{FS: s.FS, LocalDirs: scratchDirs(spec), RecordLimits: recordLimits, OpenStderr: func(string) io.WriteCloser { return relay.open() }}
+	place := worker.Place{FS: s.FS, LocalDirs: spec.Scratch, RecordLimits: recordLimits, OpenStderr: func(string) io.WriteCloser { return relay.open() }}
 	var err error
 	for _, dir := range place.LocalDirs {
 		if err == nil {

@@ -38,6 +38,11 @@ func own(folder record.Folder) (*os.File, error) {
 	return file, err
 }
 
+func ownedByUser(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
+}
+
 func name(owner *os.File, pid int) error {
 	_, err := owner.WriteAt(fmt.Appendf(nil, "%10d\n", pid), 0)
 	return err

@@ -12,6 +12,7 @@ var errNoLocalMode = errors.New("on Windows bobbin only submits jobs to a cluste
 
 func own(record.Folder) (*os.File, error)            { return nil, errNoLocalMode }
 func detach(*os.File, string) error                  { return errNoLocalMode }
+func ownedByUser(string) bool                        { return true } // each user has a temporary folder of their own
 func keepOwnership()                                 {}
 func localOwner(record.Folder) (int, bool)           { return 0, false }
 func killLocal(context.Context, record.Folder) error { return errNoLocalMode }

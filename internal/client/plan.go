@@ -39,7 +39,8 @@ type Plan struct {
 	BeforeSubmit func(jobID string) error
 
 	compiled     *executor.Plan
-	recordLimits []int64 // for each map, in a sample
+	recordLimits []int64  // for each map, in a sample
+	localDirs    []string // in place of the settings', in a sample
 	libJars      []staging.Resource
 	keepOutput   bool
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
@@ -27,7 +28,6 @@ func (s *Session) Sample(ctx context.Context, job *conf.Job, records int64, out 
 	output := filepath.Join(b.dir, "output")
 	job.OnYARN, job.Background = false, false
 	job.Props.Set("mapreduce.framework.name", "local", "--sample")
-	job.Props.Set(localDirsSetting, b.dir, "--sample")
 	job.SetPaths(job.Inputs, "file:"+output)
 	makePrintable(job)
 	plan, err := s.Plan(ctx, job)
@@ -40,11 +40,20 @@ func (s *Session) Sample(ctx context.Context, job *conf.Job, records int64, out 
 	if err := s.keepFirst(ctx, plan, records); err != nil {
 		return record.Status{}, err
 	}
-	status, err := s.Run(ctx, plan, observer)
+	plan.localDirs = []string{b.dir}
+	status, err := s.Run(ctx, plan, sampleObserver{observer})
 	if err != nil || status.State != record.Succeeded {
 		return status, err
 	}
 	return status, printParts(output, out)
+}
+
+// sampleObserver keeps the summary from naming a folder that is about to be removed.
+type sampleObserver struct{ Observer }
+
+func (o sampleObserver) Finished(status record.Status) {
+	status.Output = "stdout"
+	o.Observer.Finished(status)
 }
 
 // keepFirst cuts the plan's splits down to those that hold the first records, files taken by name.
@@ -114,7 +123,9 @@ func printParts(dir string, out io.Writer) error {
 			return err
 		}
 		_, err = io.Copy(out, part)
-		if err := cmp.Or(err, part.Close()); err != nil {
+		if err := cmp.Or(err, part.Close()); errors.Is(err, syscall.EPIPE) {
+			return nil // the reader has seen enough
+		} else if err != nil {
 			return err
 		}
 	}

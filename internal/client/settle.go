@@ -58,7 +58,7 @@ func (s *Session) settle(ctx context.Context, folder record.Folder, report *yarn
 	}
 	if record.IsLocal(status.JobID) {
 		if spec, _, err := s.Spec(status.JobID); err == nil {
-			for _, dir := range scratchDirs(spec) {
+			for _, dir := range spec.Scratch {
 				worker.RemoveTree(dir)
 			}
 		}

@@ -2,9 +2,9 @@ package client
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"bobbin/executor"
 	"bobbin/internal/record"
@@ -19,13 +19,13 @@ type bench struct {
 }
 
 func (s *Session) newBench(resources []staging.Resource) (*bench, error) {
-	parent, _, _ := strings.Cut(localDirs(s.Props), ",")
+	parent := localDirs(s.Props)[0]
 	if _, err := os.Stat(parent); err != nil { // a cluster's setting may name a folder that only its nodes have
 		parent = ""
 	}
 	dir, err := os.MkdirTemp(parent, "bobbin-trial-")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot make a temporary folder: %w. Set TMPDIR to a folder that you can write in", err)
 	}
 	b := &bench{dir: dir}
 	if b.shipped, err = staging.Localize(s.FS, resources, filepath.Join(dir, "shipped")); err != nil {

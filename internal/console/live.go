@@ -42,10 +42,13 @@ func (l *Live) paint(code, text string) string {
 	return "\x1b[" + code + "m" + text + "\x1b[0m"
 }
 
+// fromMargin undoes the echo of a key such as ^C, which would shift the next line.
+func fromMargin(text string) string { return "\r" + text }
+
 // print writes above the bars.
 func (l *Live) print(text string) {
 	if l.board != nil {
-		fmt.Fprint(l.board, text)
+		fmt.Fprint(l.board, fromMargin(text))
 	} else {
 		fmt.Fprint(l.terminal, text)
 	}
@@ -64,9 +67,13 @@ func (l *Live) draw(name, detail string, fraction float64) {
 	bar := l.bars[name]
 	if bar == nil {
 		// Without a total a bar never completes by itself, and can go back when maps run again.
-		bar = l.board.AddBar(0,
-			mpb.PrependDecorators(decor.Name(name, decor.WC{W: 7, C: decor.DindentRight})),
+		var err error
+		bar, err = l.board.Add(0, mpb.BarStyle().Build(),
+			mpb.PrependDecorators(decor.Meta(decor.Name(name, decor.WC{W: 7, C: decor.DindentRight}), fromMargin)),
 			mpb.AppendDecorators(decor.NewPercentage("%d", decor.WC{W: 5}), decor.Name("  "+detail)))
+		if err != nil {
+			return // the terminal has gone
+		}
 		bar.SetTotal(barSteps, false)
 		l.bars[name] = bar
 	}

@@ -24,6 +24,9 @@ func (m *master) conclude(failure error) record.Status {
 		status.State, status.MapProgress = record.Succeeded, 1
 		status.ReduceProgress = float64(min(m.job.Reduces, 1))
 	} else {
+		if m.schedule != nil {
+			status.MapProgress, status.ReduceProgress = m.schedule.Progress()
+		}
 		var taken *commit.ExistsError
 		status.State, status.Diagnostics, status.OutputTaken = record.Failed, failure.Error(), errors.As(failure, &taken)
 		if errors.Is(failure, errKilled) {

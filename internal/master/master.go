@@ -74,7 +74,12 @@ func (m *master) post(act func()) {
 func (m *master) run(ctx context.Context, startWorkers func() error) (record.Status, error) {
 	if m.number > 1 {
 		if status, err := m.ledger.folder.Status(); err == nil && status.State.Final() {
-			_ = m.output.Release() // all that was left to do, and the job's result does not depend on it
+			// Only cleaning up was left to do, and the job's result does not depend on it.
+			if status.State == record.Succeeded {
+				_ = m.output.Release()
+			} else {
+				_, _ = m.output.Abort()
+			}
 			return status, nil
 		}
 	}
