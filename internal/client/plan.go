@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"os/user"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -103,6 +104,11 @@ func (s *Session) checkOutput(plan *Plan) error {
 	return s.FS.CheckWritable(output)
 }
 
+var (
+	globSign = regexp.MustCompile(`[][{}*?\\]`)
+	rooted   = regexp.MustCompile(`^([^/:]+:)?[/\\]`)
+)
+
 // qualify makes the job mean the same wherever it runs.
 func (s *Session) qualify(plan *Plan) error {
 	job := *plan.Job
@@ -124,6 +130,10 @@ func (s *Session) qualify(plan *Plan) error {
 	job.Props.Set("mapreduce.job.working.dir", workingDir, sourceClient)
 	inputs := make([]string, len(job.Inputs))
 	for i, input := range job.Inputs {
+		// An input is a pattern, but the name of the folder that it starts from is not.
+		if plain := globSign.ReplaceAllString(workingDir, `\$0`); plain != workingDir && !rooted.MatchString(input) {
+			input = plain + "/" + input
+		}
 		if inputs[i], err = s.FS.Qualify(input); err != nil {
 			return err
 		}
