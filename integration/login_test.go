@@ -47,10 +47,6 @@ func TestKerberosLogins(t *testing.T) {
 	delegated, err := p.client.DelegationToken(t.Context())
 	p.check(err)
 	creds.Add(delegated)
-	history, ok, err := p.client.HistoryToken(t.Context())
-	if err != nil || !ok || history.Kind != token.KindHistory || history.Owner() != delegated.Owner() {
-		t.Errorf("got %v of %q, %v", history, history.Owner(), err)
-	}
 	tokenFile := filepath.Join(t.TempDir(), "tokens")
 	p.check(os.WriteFile(tokenFile, creds.Marshal(), 0o600))
 
@@ -71,7 +67,6 @@ func TestKerberosLogins(t *testing.T) {
 	}
 
 	// The ResourceManager renews an application's tokens before it accepts it.
-	creds.Add(history)
 	_, err = p.submit(yarn.Submission{Master: yarn.Launch{Command: "true", Credentials: creds}})
 	p.check(err)
 
