@@ -80,7 +80,7 @@ func TestMisspelt(t *testing.T) {
 		"mapreduce.job.queueName": "mapreduce.job.queuename", "bobbin.enginee": "bobbin.engine",
 		"mapreduce.job.reduces": "", "stream.map.output": "", "my.own.setting": "", "": "",
 	} {
-		if got := Misspelt(typed); got != want {
+		if got := misspelt(typed); got != want {
 			t.Errorf("%s: got %q, want %q", typed, got, want)
 		}
 	}

@@ -80,7 +80,7 @@ func (d definer) define(option, setting string) {
 	typed, value, hasValue := strings.Cut(setting, "=")
 	typed = trim(typed)
 	name := canonical(typed)
-	if right := Misspelt(typed); right != "" {
+	if right := misspelt(typed); right != "" {
 		c.warn("%s %s: no such property is known; did you mean %s?", option, typed, right)
 	}
 	switch {

@@ -59,9 +59,9 @@ func Aliases(name string) []string {
 	return append([]string{name}, oldNames()[name]...)
 }
 
-// Misspelt returns the real property name that is one typo away from name, or "" if there is none
+// misspelt returns the real property name that is one typo away from name, or "" if there is none
 // or name is itself real.
-func Misspelt(name string) string {
+func misspelt(name string) string {
 	known := slices.Collect(rows(nameTable))
 	for row := range rows(deprecatedTable) {
 		old, current, _ := strings.Cut(row, " ")

@@ -17,8 +17,8 @@ import (
 	"bobbin/hdfsio"
 )
 
-// SpecVersion is the version of the spec format that this package writes.
-const SpecVersion = 1
+// specVersion is the version of the spec format that this package writes.
+const specVersion = 1
 
 // maxSpecBytes is about two million splits.
 const maxSpecBytes = 1 << 30
@@ -50,7 +50,7 @@ type Spec struct {
 
 // Write stores the spec in a new file that only its owner can read.
 func (s *Spec) Write(files hdfsio.FS, path string) error {
-	s.Version = SpecVersion
+	s.Version = specVersion
 	file, err := files.Create(path, 0o600)
 	if err != nil {
 		return err
@@ -63,8 +63,8 @@ func ReadSpec(r io.Reader) (*Spec, error) {
 	var spec Spec
 	err := json.NewDecoder(io.LimitReader(r, maxSpecBytes)).Decode(&spec)
 	switch {
-	case spec.Version > SpecVersion:
-		return nil, fmt.Errorf("the job spec has version %d, and this bobbin reads up to %d: upgrade bobbin", spec.Version, SpecVersion)
+	case spec.Version > specVersion:
+		return nil, fmt.Errorf("the job spec has version %d, and this bobbin reads up to %d: upgrade bobbin", spec.Version, specVersion)
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the job spec: %w", err)
 	case spec.Version < 1 || spec.Props == nil:
