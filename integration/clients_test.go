@@ -3,6 +3,8 @@
 package integration
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,6 +42,35 @@ func checkMrjob(t testing.TB, c *testCluster) {
 		t.Errorf("want %q: %v", want, out)
 	}
 	wantSaid(t, out, `Running step 2 of 2`, `Text\s+lines=4`, `Combine input records=[1-9]`, `Submitted application application_`)
+}
+
+// BenchmarkMrjob times a whole run of mrjob's two steps, under bobbin and under Hadoop's own programs.
+func BenchmarkMrjob(b *testing.B) {
+	c := useCluster(b, "simple")
+	pythonClients(b)
+	stock := fmt.Sprintf(`#!/bin/sh
+command=$1
+shift
+case $command in
+version) exec %[1]q run org.apache.hadoop.util.VersionInfo ;;
+jar) shift && exec %[1]q streaming "$@" ;;
+*) exec %[1]q "$command" "$@" ;;
+esac
+`, clusterScript)
+	for name, install := range map[string]func(path string) error{
+		"bobbin": func(path string) error { return os.Symlink(bobbinBinary(b), path) },
+		"hadoop": func(path string) error { return os.WriteFile(path, []byte(stock), 0o755) },
+	} {
+		home := b.TempDir()
+		if err := errors.Join(os.Mkdir(home+"/bin", 0o755), install(home+"/bin/hadoop"), os.WriteFile(home+"/hadoop-streaming.jar", nil, 0o644)); err != nil {
+			b.Fatal(err)
+		}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				checkMrjob(b, c.With("HADOOP_PREFIX="+home))
+			}
+		})
+	}
 }
 
 func checkLuigi(t *testing.T, c *testCluster) {

@@ -40,14 +40,13 @@ func TestSimpleJobFaults(t *testing.T) {
 }
 
 func killWorkers(j *gatedJob) {
-	j.hold("m_000001_0")
+	j.hold("?_000001_0")
 	j.start(inWorkers, "mapreduce.job.running.map.limit=2")
 	inMap := j.await("m_000001_0")
 	j.kill(inMap.worker)
 	awaitCondition(j, "the end of the dead worker's mapper", func() bool { return !processRuns(inMap.program) })
-	j.hold("r_000000_0")
-	j.kill(j.await("r_000000_0").worker)
-	j.finish(`m_000001_0, Status : FAILED\nError: its container was killed by SIGKILL`, `r_000000_0, Status : FAILED`, `Reduce output records=\d+`)
+	j.kill(j.await("r_000001_0").worker)
+	j.finish(`m_000001_0, Status : FAILED\nError: its container was killed by SIGKILL`, `r_000001_0, Status : FAILED`, `Reduce output records=\d+`)
 }
 
 // tripwire relays connections to the NameNode. When a request that matches has gone through, it

@@ -11,8 +11,7 @@ import (
 
 func TestKerberosJobs(t *testing.T) {
 	c := useCluster(t, "kerberos")
-	t.Run("by ticket cache", func(t *testing.T) {
-		t.Parallel()
+	t.Run("by ticket cache", func(t *testing.T) { // alone, since it fills the cluster
 		j := newGatedJob(t, c)
 		j.hold("m_*")
 		j.start(oneOnEachNode...)

@@ -21,7 +21,7 @@ var wordCountMB = flag.Int("wordcount-mb", 12, "megabytes of text for TestSimple
 func TestSimpleWordCountAsTheStockJar(t *testing.T) {
 	c := useCluster(t, "simple")
 	dir := c.Dir(t)
-	c.Put(t, dir+"/books/text", randomWords(1, *wordCountMB<<20), fmt.Sprintf("blocksize=%d", max(*wordCountMB/6, 1)<<20), "replication=1")
+	c.Put(t, dir+"/books/text", randomWords(1, *wordCountMB<<20), fmt.Sprintf("blocksize=%d", max(*wordCountMB/6, 1)<<20))
 	example := invocation{Dir: projectRoot + "/examples/wordcount", Env: c.Env}
 	args := func(output string) []string {
 		return []string{
