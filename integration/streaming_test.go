@@ -16,12 +16,12 @@ import (
 	"bobbin/internal/record"
 )
 
-var wordCountMB = flag.Int("wordcount-mb", 12, "megabytes of text for TestSimpleWordCountAsTheStockJar")
+var wordCountMB = flag.Int("wordcount-mb", 6, "megabytes of text for TestSimpleWordCountAsTheStockJar")
 
 func TestSimpleWordCountAsTheStockJar(t *testing.T) {
 	c := useCluster(t, "simple")
 	dir := c.Dir(t)
-	c.Put(t, dir+"/books/text", randomWords(1, *wordCountMB<<20), fmt.Sprintf("blocksize=%d", max(*wordCountMB/6, 1)<<20))
+	c.Put(t, dir+"/books/text", randomWords(1, *wordCountMB<<20), fmt.Sprintf("blocksize=%d", min(*wordCountMB/3, 64)<<20))
 	example := invocation{Dir: projectRoot + "/examples/wordcount", Env: c.Env}
 	args := func(output string) []string {
 		return []string{

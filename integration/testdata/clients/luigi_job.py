@@ -1,6 +1,8 @@
 """Counts the words of an HDFS file."""
 
 from collections.abc import Iterable, Iterator
+from importlib import import_module
+from types import ModuleType
 
 import luigi  # type: ignore[import-not-found]
 from luigi.contrib import hadoop, hdfs  # type: ignore[import-not-found]
@@ -16,6 +18,10 @@ class Text(luigi.ExternalTask):  # type: ignore[misc]
 class Count(hadoop.JobTask):  # type: ignore[misc]
     folder = luigi.Parameter()
     n_reduce_tasks = 1
+
+    def extra_modules(self) -> list[ModuleType]:
+        """Luigi ships itself to the nodes, but not what it imports."""
+        return [import_module(name) for name in ("tenacity", "dateutil", "six")]
 
     def requires(self) -> Text:
         return Text(self.folder)
