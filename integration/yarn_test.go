@@ -79,13 +79,14 @@ func (p yarnProbe) submit(s yarn.Submission) (yarn.AppID, error) {
 	return s.ID, p.client.Submit(p.Context(), s)
 }
 
-// becomeMaster submits an application whose container hands its identity to the test and sleeps.
+// becomeMaster submits an application whose container hands its identity to the test and waits.
 func (p yarnProbe) becomeMaster(tags ...string) (*yarn.Master, yarn.AppID) {
 	p.Helper()
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	p.check(err)
-	defer listener.Close()
-	command := fmt.Sprintf("{ echo $CONTAINER_ID; cat $HADOOP_TOKEN_FILE_LOCATION; } >/dev/tcp/127.0.0.1/%d; exec sleep 300", listener.Addr().(*net.TCPAddr).Port)
+	// YARN leaves a finished application's master running for minutes, so this one ends with the listener.
+	p.Cleanup(func() { _ = listener.Close() })
+	command := fmt.Sprintf("{ echo $CONTAINER_ID; cat $HADOOP_TOKEN_FILE_LOCATION; } >/dev/tcp/127.0.0.1/%[1]d; exec cat </dev/tcp/127.0.0.1/%[1]d", listener.Addr().(*net.TCPAddr).Port)
 	app, err := p.submit(yarn.Submission{Tags: tags, Master: yarn.Launch{Command: command}})
 	p.check(err)
 	p.check(listener.SetDeadline(time.Now().Add(2 * time.Minute)))
