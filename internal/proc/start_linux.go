@@ -23,6 +23,22 @@ func newPipe(forData bool) (read, write int, err error) {
 	return fds[0], fds[1], nil
 }
 
+// awaitExit waits in Go's poller, because a goroutine that blocks in wait4 keeps its processor from
+// the program's pipes for a while. It returns at once on a kernel before 5.10.
+func awaitExit(pid int) {
+	fd, err := unix.PidfdOpen(pid, unix.PIDFD_NONBLOCK)
+	if err != nil {
+		return
+	}
+	handle := os.NewFile(uintptr(fd), "pidfd")
+	defer handle.Close()
+	if conn, err := handle.SyscallConn(); err == nil {
+		_ = conn.Read(func(uintptr) (done bool) {
+			return !errors.Is(unix.Waitid(unix.P_PIDFD, fd, nil, unix.WEXITED|unix.WNOWAIT, nil), unix.EAGAIN)
+		})
+	}
+}
+
 func forkExec(spec Spec, attr *syscall.ProcAttr) (int, error) {
 	attr.Sys = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: unix.SIGKILL}
 	starting.RLock()

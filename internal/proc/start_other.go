@@ -25,6 +25,8 @@ func forkExec(spec Spec, attr *syscall.ProcAttr) (int, error) {
 	return syscall.ForkExec(spec.Path, spec.Args, attr)
 }
 
+func awaitExit(int) {}
+
 func newLifeline(int) lifeline { return lifeline{} }
 
 func forgetLeader(int) {}

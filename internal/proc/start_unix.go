@@ -71,6 +71,7 @@ func launch(spec Spec, attr *syscall.ProcAttr) (int, error) {
 func (p *Process) reap() {
 	defer close(p.exited)
 	defer forgetLeader(p.pid)
+	awaitExit(p.pid)
 	var status unix.WaitStatus
 	var usage unix.Rusage
 	_, err := unix.Wait4(p.pid, &status, 0, &usage)
