@@ -16,7 +16,7 @@ type Attempt struct {
 	Partition int    // the task's number
 	FS        hdfsio.FS
 	Split     hdfsio.Split // a map's input
-	Shuffle   Shuffle      // a reduce's input
+	Shuffle   Shuffle      // how map output reaches a reduce
 
 	// WorkDir is the program's working folder, where the shipped files are.
 	WorkDir string
@@ -48,6 +48,8 @@ type Shuffle struct {
 	Fetcher Fetcher
 	Source  shuffle.Source
 	Maps    int // how many maps deliver output
+	// Shelf, if set, takes a map's output in place of MapOutputDir where that is small.
+	Shelf *shuffle.Shelf
 }
 
 // Result is what an attempt has to report, whether or not it failed.

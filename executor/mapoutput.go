@@ -46,10 +46,7 @@ func (r *run) writeMapOutput(k kinds, produce func(*sink) error) error {
 
 func (r *run) finishMapOutput(buffer *sorter.Buffer) error {
 	r.Progress.setPhase("sort")
-	w, err := shuffle.Create(r.MapOutputDir)
-	if err != nil {
-		return err
-	}
+	w := shuffle.Create(r.MapOutputDir, r.Shuffle.Shelf)
 	defer w.Discard()
 	if err := buffer.Finish(w); err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"bobbin/conf"
 	"bobbin/internal/record"
 	"bobbin/internal/sched"
+	"bobbin/internal/shuffle"
 	"bobbin/internal/worker"
 	"bobbin/staging"
 )
@@ -18,7 +19,7 @@ import (
 func RunLocal(ctx context.Context, spec *staging.Spec, job *conf.Job, place worker.Place, observe func(record.Status)) record.Status {
 	m := newMaster(spec, job, place.FS, 1)
 	m.ledger.observe = observe
-	place.ReadsOwnOutput = true
+	place.ReadsOwnOutput, place.Shelf = true, new(shuffle.Shelf)
 	shared, err := worker.NewRuntime(spec, job, place)
 	if err != nil {
 		return m.conclude(err)

@@ -16,6 +16,9 @@ func OutputDir(localDir, attempt string) string { return filepath.Join(localDir,
 // Fetcher fetches map output for one job. A process needs only one: its reduce
 // attempts may use it at the same time, and share its connections and indexes.
 type Fetcher struct {
+	// Shelf, if set, is looked at before a local folder.
+	Shelf *Shelf
+
 	jobID     string
 	secret    []byte
 	scheme    string

@@ -51,9 +51,10 @@ func TestReplyMatchesShuffleHeader(t *testing.T) {
 
 func TestNothingHasAFinalNameBeforeCommit(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "output", "attempt")
-	w, err := Create(dir)
-	check(t, err)
+	w := Create(dir, nil)
 	w.Begin()
+	_, err := w.Write(make([]byte, 2*writeSize))
+	check(t, err)
 	check(t, w.End())
 	for _, name := range []string{dataName, indexName} {
 		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {

@@ -33,8 +33,12 @@ func check(t testing.TB, err error) {
 
 func writeOutput(t testing.TB, dir string, partitions ...string) {
 	t.Helper()
-	w, err := Create(dir)
-	check(t, err)
+	writeWithShelf(t, dir, nil, partitions...)
+}
+
+func writeWithShelf(t testing.TB, dir string, shelf *Shelf, partitions ...string) {
+	t.Helper()
+	w := Create(dir, shelf)
 	defer w.Discard()
 	for _, payload := range partitions {
 		w.Begin()

@@ -21,14 +21,16 @@ const (
 
 var readBuffers = sync.Pool{New: func() any { return new([inPlaceSize]byte) }}
 
-// copyLocal delivers output from this machine's disk, and returns how many maps' it was.
+// copyLocal delivers output from the shelf or this machine's disk, and returns how many maps' it was.
 func (x *fetch) copyLocal(ctx context.Context, locations []*Location) (int, error) {
 	buf := readBuffers.Get().(*[inPlaceSize]byte)
 	defer readBuffers.Put(buf)
 	for i, at := range locations {
-		e, err := x.indexes.find(at.Dir, x.partition)
-		if err == nil && e.size > 0 {
-			err = x.copyExtent(ctx, at, e, buf[:])
+		err := ctx.Err()
+		if output, ok := x.Shelf.get(at.Dir); ok && err == nil {
+			err = x.copyShelved(ctx, at, output)
+		} else if err == nil {
+			err = x.copyFile(ctx, at, buf[:])
 		}
 		if err != nil {
 			return i, fmt.Errorf("map output in %s: %w", at.Dir, err)
@@ -37,8 +39,17 @@ func (x *fetch) copyLocal(ctx context.Context, locations []*Location) (int, erro
 	return len(locations), nil
 }
 
-func (x *fetch) copyExtent(ctx context.Context, at *Location, e extent, buf []byte) error {
-	if err := ctx.Err(); err != nil {
+func (x *fetch) copyShelved(ctx context.Context, at *Location, output shelved) error {
+	e, err := output.index.find(x.partition)
+	if err != nil || e.size == 0 {
+		return err
+	}
+	return deliver(ctx, x.sink, Segment{at.Map, e.size}, bytes.NewReader(output.data[e.offset:]))
+}
+
+func (x *fetch) copyFile(ctx context.Context, at *Location, buf []byte) error {
+	e, err := x.indexes.find(at.Dir, x.partition)
+	if err != nil || e.size == 0 {
 		return err
 	}
 	path := filepath.Join(at.Dir, dataName)
@@ -100,6 +111,20 @@ func (c *indexCache) find(dir string, partition int) (extent, error) {
 		}
 		c.keep(dir, index)
 	}
+	return index.find(partition)
+}
+
+func newSparseIndex(extents []extent) sparseIndex {
+	index := sparseIndex{partitions: len(extents)}
+	for partition, e := range extents {
+		if e.size > 0 {
+			index.filled = append(index.filled, filledPartition{partition, e})
+		}
+	}
+	return index
+}
+
+func (index sparseIndex) find(partition int) (extent, error) {
 	if partition >= index.partitions {
 		return extent{}, fmt.Errorf("the index has %d partitions, so none numbered %d", index.partitions, partition)
 	}
@@ -137,11 +162,5 @@ func readIndex(path string) (sparseIndex, error) {
 		return sparseIndex{}, err
 	}
 	extents, err := decodeIndex(b)
-	index := sparseIndex{partitions: len(extents)}
-	for partition, e := range extents {
-		if e.size > 0 {
-			index.filled = append(index.filled, filledPartition{partition, e})
-		}
-	}
-	return index, err
+	return newSparseIndex(extents), err
 }

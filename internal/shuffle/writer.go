@@ -1,7 +1,6 @@
 package shuffle
 
 import (
-	"bufio"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -21,14 +20,18 @@ const (
 	unfinished = ".tmp"
 )
 
-var writeBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 128<<10) }}
+// writeSize is how much is written at once. Only output that is smaller can go on a Shelf.
+const writeSize = 256 << 10
+
+var writeBuffers = sync.Pool{New: func() any { return new([writeSize]byte) }}
 
 // Writer writes one map attempt's output: Begin, Write and End for every
 // partition in order, empty ones included, and then Commit or Discard.
 type Writer struct {
 	dir       string
-	file      *os.File
-	buf       *bufio.Writer
+	shelf     *Shelf
+	file      *os.File // made by the first flush
+	buf       []byte
 	extents   []extent
 	size      int64
 	start     int64
@@ -36,18 +39,9 @@ type Writer struct {
 	committed bool
 }
 
-// Create starts map output in dir, which it makes if need be.
-func Create(dir string) (*Writer, error) {
-	if err := os.MkdirAll(dir, dirMode); err != nil {
-		return nil, fmt.Errorf("creating map output: %w", err)
-	}
-	file, err := os.OpenFile(filepath.Join(dir, dataName+unfinished), os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
-	if err != nil {
-		return nil, fmt.Errorf("creating map output: %w", err)
-	}
-	buf := writeBuffers.Get().(*bufio.Writer)
-	buf.Reset(file)
-	return &Writer{dir: dir, file: file, buf: buf}, nil
+// Create starts map output in dir, which is made unless the output goes on the shelf.
+func Create(dir string, shelf *Shelf) *Writer {
+	return &Writer{dir: dir, shelf: shelf, buf: writeBuffers.Get().(*[writeSize]byte)[:0]}
 }
 
 // Begin starts the next partition.
@@ -55,10 +49,37 @@ func (w *Writer) Begin() { w.start, w.checksum = w.size, 0 }
 
 // Write adds to the current partition. The checksum is fastest on blocks of some kilobytes.
 func (w *Writer) Write(p []byte) (int, error) {
-	n, err := w.buf.Write(p)
-	w.checksum = crc32.Update(w.checksum, crc32.IEEETable, p[:n])
-	w.size += int64(n)
-	return n, err
+	w.checksum = crc32.Update(w.checksum, crc32.IEEETable, p)
+	if err := w.put(p); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+func (w *Writer) put(p []byte) error {
+	w.size += int64(len(p))
+	for {
+		n := min(len(p), writeSize-len(w.buf))
+		if w.buf, p = append(w.buf, p[:n]...), p[n:]; len(p) == 0 {
+			return nil
+		}
+		if err := w.flush(); err != nil {
+			return fmt.Errorf("writing map output: %w", err)
+		}
+	}
+}
+
+func (w *Writer) flush() (err error) {
+	if w.file == nil {
+		if err = os.MkdirAll(w.dir, dirMode); err == nil {
+			w.file, err = os.OpenFile(filepath.Join(w.dir, dataName+unfinished), os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+		}
+	}
+	if err == nil {
+		_, err = w.file.Write(w.buf)
+		w.buf = w.buf[:0]
+	}
+	return err
 }
 
 // End finishes the current partition.
@@ -67,9 +88,8 @@ func (w *Writer) End() error {
 		return fmt.Errorf("a job can have at most %d reducers; lower mapreduce.job.reduces", maxPartitions)
 	}
 	w.extents = append(w.extents, extent{w.start, w.size - w.start})
-	w.size += checksumSize
-	_, err := w.buf.Write(binary.BigEndian.AppendUint32(w.buf.AvailableBuffer(), w.checksum))
-	return err
+	var trailer [checksumSize]byte
+	return w.put(binary.BigEndian.AppendUint32(trailer[:0], w.checksum))
 }
 
 // Size returns the bytes written so far, checksums included.
@@ -87,7 +107,10 @@ func (w *Writer) Commit() error {
 
 // publish names the index last, because the service caches what it finds.
 func (w *Writer) publish() error {
-	if err := errors.Join(w.buf.Flush(), w.close()); err != nil {
+	if w.file == nil && w.shelf.put(w.dir, w.buf, w.extents) {
+		return w.close()
+	}
+	if err := errors.Join(w.flush(), w.close()); err != nil {
 		return err
 	}
 	data, index := filepath.Join(w.dir, dataName), filepath.Join(w.dir, indexName)
@@ -116,8 +139,9 @@ func (w *Writer) close() error {
 	if w.buf == nil {
 		return nil
 	}
-	w.buf.Reset(nil)
-	writeBuffers.Put(w.buf)
-	w.buf = nil
+	writeBuffers.Put((*[writeSize]byte)(w.buf[:writeSize]))
+	if w.buf = nil; w.file == nil {
+		return nil
+	}
 	return w.file.Close()
 }

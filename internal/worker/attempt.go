@@ -109,7 +109,7 @@ func (a *attempt) execute() (executor.Result, error) {
 		task.MaxRecords = a.RecordLimits[a.Attempt.Task]
 	}
 	if !a.writesFinalOutput() {
-		task.MapOutputDir = shuffle.OutputDir(dir, a.name)
+		task.MapOutputDir, task.Shuffle.Shelf = shuffle.OutputDir(dir, a.name), a.Shelf
 		if a.ReadsOwnOutput {
 			a.made.Store(a.name, task.MapOutputDir)
 		}

@@ -30,6 +30,8 @@ type Place struct {
 
 	// ReadsOwnOutput lets reducers read this process's map output from disk.
 	ReadsOwnOutput bool
+	// Shelf is set where no other process reads it.
+	Shelf *shuffle.Shelf
 	// MemoryLimit, in bytes, stops an attempt before YARN would kill the master for it. The attempt
 	// is then lost, not failed: whether it may use that much is for YARN to say.
 	MemoryLimit int64
@@ -60,6 +62,7 @@ func NewRuntime(spec *staging.Spec, job *conf.Job, place Place) (*Runtime, error
 	if err != nil {
 		return nil, err
 	}
+	fetcher.Shelf = place.Shelf
 	return &Runtime{
 		Place: place, job: job, plan: plan, fetcher: fetcher,
 		output: commit.Output{FS: place.FS, Dir: job.Output, JobID: spec.JobID},
