@@ -52,6 +52,8 @@ install_hadoop() {
   fi
   # Some releases reach two bindings for log4j, and SLF4J complains of that at every start.
   if compgen -G "$share/common/lib/slf4j-reload4j-*" >/dev/null; then rm -f "$share"/common/lib/slf4j-log4j12-*; fi
+  # Hadoop 2's WebHDFS needs ASM 3, and fails where ASM 5 happens to be listed first.
+  if compgen -G "$share/common/lib/asm-3.*" >/dev/null; then rm -f "$share"/common/lib/asm-5.*; fi
   mv "$share"/common/lib/hadoop-common-* "$share/common"
   mv "$share"/common/lib/hadoop-hdfs-* "$share/hdfs"
   mv "$share"/common/lib/hadoop-yarn-* "$share/yarn"
