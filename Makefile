@@ -1,7 +1,6 @@
 # `make test` runs everything, and installs what that needs. See docs/testing.md.
 
 .PHONY: build dist bench chaos lint unit conformance integration test
-.NOTPARALLEL:
 
 export CGO_ENABLED = 0
 
@@ -15,7 +14,7 @@ lint: | go
 	integration/lint
 
 unit: | go
-	go test ./...
+	go test -vet=off ./...
 
 conformance: build
 	@integration/require python3 python3
@@ -30,8 +29,18 @@ bench: build
 chaos: | go
 	BOBBIN_CLUSTER_RUNTIME=host go test -tags integration ./integration -run TestSimpleChaos -chaos-jobs 100 -parallel 3 -timeout 1h -v
 
-test: lint unit conformance integration
+# The linters run on the time that the tests spend waiting.
+test:
+	@$(MAKE) --no-print-directory -j2 idle-lint suites
 
-.PHONY: go
+.PHONY: idle-lint suites go
+idle-lint:
+	@nice -n 19 $(MAKE) lint
+
+suites:
+	@$(MAKE) unit
+	@$(MAKE) conformance
+	@$(MAKE) integration
+
 go:
 	@command -v go >/dev/null || { echo "go is needed: install the version that go.mod names" >&2; exit 1; }

@@ -83,8 +83,10 @@ func TestSimpleInstalledFromAClone(t *testing.T) {
 func TestSimpleRelease(t *testing.T) {
 	c := useCluster(t, "simple")
 	dist := t.TempDir()
-	invocation{Env: append(os.Environ(), "VERSION=1.2.3")}.Run(t, projectRoot+"/scripts/dist", dist).OK(t)
-	if checked := (invocation{Dir: dist}).Run(t, "sha256sum", "--check", "SHA256SUMS").OK(t).Stdout; strings.Count(checked, ": OK") != 5 {
+	// One archive for each system, since every further platform takes a minute to compile.
+	targets := "TARGETS=linux-" + runtime.GOARCH + " darwin-arm64 windows-amd64"
+	invocation{Env: append(os.Environ(), "VERSION=1.2.3", targets)}.Run(t, projectRoot+"/scripts/dist", dist).OK(t)
+	if checked := (invocation{Dir: dist}).Run(t, "sha256sum", "--check", "SHA256SUMS").OK(t).Stdout; strings.Count(checked, ": OK") != 3 {
 		t.Errorf("the archives are:\n%s", checked)
 	}
 	top := dist + "/bobbin-1.2.3-linux-" + runtime.GOARCH

@@ -32,15 +32,16 @@ cluster_client() {
     -cp "$state/conf:$(hadoop_classpath "$hadoop_home"):$helpers/Prepare.jar${CLASSPATH:+:$CLASSPATH}")
 }
 
-# The JVM keeps its normal settings here, because benchmarks time it.
 run_as_user() {
   if ! $force_local && cluster_is_up; then
     cluster_client "$test_user"
-    exec "${client[@]}" "$@"
+    choose_job_jvm
+    exec "${client[@]}" "${job_jvm[@]}" "$@"
   fi
   read_requested_settings
   install_hadoop
-  exec env -u HADOOP_USER_NAME -u HADOOP_CONF_DIR HADOOP_HOME="$hadoop_home" "$java_home/bin/java" \
+  choose_job_jvm
+  exec env -u HADOOP_USER_NAME -u HADOOP_CONF_DIR HADOOP_HOME="$hadoop_home" "$java_home/bin/java" "${job_jvm[@]}" \
     -Dlog4j.configuration="file:$support/conf/log4j.properties" \
     -cp "$(hadoop_classpath "$hadoop_home")${CLASSPATH:+:$CLASSPATH}:$support/conf/local" "$@"
 }

@@ -79,6 +79,7 @@ SCRIPT
 
 configure() {
   local daemon folder
+  choose_job_jvm
   shared_properties | write_site_files "$state/conf"
   for daemon in $(hadoop_daemons) datanode3; do
     folder=$state/data/$daemon
@@ -87,7 +88,7 @@ configure() {
     # The daemons want their web pages' folders, which only the tarball has. WebHDFS and JMX work without the pages.
     mkdir -p "$folder"/conf/webapps/{hdfs,datanode}
     # By default a JVM reserves 1.2 GB beside its heap, which fails YARN's virtual memory check.
-    write_java_home "$folder/jdk" "$(address_of "$daemon")" \
+    write_java_home "$folder/jdk" "$(address_of "$daemon")" "${job_jvm[@]}" \
       -XX:CompressedClassSpaceSize=96m -XX:ReservedCodeCacheSize=96m -XX:ActiveProcessorCount=2
   done
 }

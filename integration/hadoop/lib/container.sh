@@ -58,6 +58,13 @@ build_image() {
   fi
 }
 
+prebuild_image() {
+  read_requested_settings
+  choose_engine
+  [[ $engine != host ]] || die "an image needs Docker or Podman; set BOBBIN_CLUSTER_RUNTIME to one of them"
+  build_image
+}
+
 # An engine's default limits can exceed this shell's hard ones, and then nothing starts.
 allowed_limit() {
   local enough=16384 hard
@@ -69,7 +76,7 @@ start_container() {
   echo "$engine $image" >"$root/container"
   run_engine run --detach --name "$container" --network=host --pids-limit=-1 \
     --ulimit "nofile=$(allowed_limit -n)" --ulimit "nproc=$(allowed_limit -u)" \
-    --volume "$state:$state:z" --env BOBBIN_CLUSTER_DIR="$root" \
+    --volume "$state:$state:z" --env BOBBIN_CLUSTER_DIR="$root" --env BOBBIN_CLUSTER_JIT="$jit" \
     --env BOBBIN_CLUSTER_PROTECTION="$protection" --env BOBBIN_CLUSTER_TOKEN_SECONDS="$token_seconds" \
     "$image" serve "$variant" >/dev/null
   until cluster_is_up; do

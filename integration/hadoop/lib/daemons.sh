@@ -1,9 +1,6 @@
 # shellcheck shell=bash
 # Starts and signals single daemons. Each is known by the process ID recorded when it started.
 
-# Short starts and little memory matter more here than peak speed.
-quick_jvm=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xshare:auto)
-
 as_daemon_user=()
 if ((EUID == 0)); then as_daemon_user=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups); fi
 

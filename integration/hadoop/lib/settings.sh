@@ -20,19 +20,30 @@ state=$root/state
 realm=BOBBIN.TEST
 test_user=alice
 
+# For where short starts and little memory matter more than peak speed.
+quick_jvm=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xshare:auto)
+
 # The settings that `up` records, so that later commands need none of them.
-recorded=(variant version protection token_seconds)
+recorded=(variant version protection token_seconds jit)
 
 read_requested_settings() {
   variant=${1:-}
   version=${BOBBIN_HADOOP_VERSION:-3.4.2}
   protection=${BOBBIN_CLUSTER_PROTECTION:-privacy}
   token_seconds=${BOBBIN_CLUSTER_TOKEN_SECONDS:-30}
+  jit=${BOBBIN_CLUSTER_JIT:-full}
   [[ $version =~ ^[23]\.[0-9]+\.[0-9]+$ ]] || die "BOBBIN_HADOOP_VERSION is '$version'; give a release such as 3.4.2"
   [[ $protection =~ ^(authentication|integrity|privacy)$ ]] ||
     die "BOBBIN_CLUSTER_PROTECTION is '$protection'; choose authentication, integrity or privacy"
   [[ $token_seconds =~ ^[1-9][0-9]*$ ]] || die "BOBBIN_CLUSTER_TOKEN_SECONDS is '$token_seconds'; give a number of seconds"
+  [[ $jit =~ ^(full|quick)$ ]] || die "BOBBIN_CLUSTER_JIT is '$jit'; choose full or quick"
   hadoop_home=$cache/hadoop-$version
+}
+
+# Sets $job_jvm to the options of the JVMs that a job starts.
+choose_job_jvm() {
+  job_jvm=()
+  if [[ $jit == quick ]]; then job_jvm=("${quick_jvm[@]}"); fi
 }
 
 print_settings() {
