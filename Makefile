@@ -3,9 +3,11 @@
 .PHONY: build dist bench chaos lint unit conformance integration test
 
 export CGO_ENABLED = 0
+# Tests, linters and builds then share one set of compiled packages.
+export GOFLAGS += -trimpath
 
 build: | go
-	go build -trimpath -o bobbin ./cmd/bobbin
+	go build -o bobbin ./cmd/bobbin
 
 dist: | go
 	scripts/dist

@@ -11,6 +11,9 @@ import (
 	"testing"
 )
 
+// unoptimised is the -gcflags that compile fastest.
+const unoptimised = "all=-N -l -dwarf=false"
+
 // pathWithoutJava is a PATH with these folders and every system program but Java's.
 func pathWithoutJava(t *testing.T, first ...string) string {
 	dir := t.TempDir()
@@ -72,7 +75,7 @@ func TestSimpleInstalledFromAClone(t *testing.T) {
 	invocation{}.Run(t, "git", "clone", "--quiet", "file://"+projectRoot, dir+"/clone").OK(t)
 	// As on a laptop: with a C compiler at hand, Go links to libc.
 	install := invocation{Dir: dir + "/clone", Env: append(os.Environ(), "GOBIN="+dir+"/bin", "CGO_ENABLED=", "GOFLAGS=-buildvcs=false")}
-	install.Run(t, "go", "install", "./cmd/bobbin").OK(t)
+	install.Run(t, "go", "install", "-gcflags="+unoptimised, "./cmd/bobbin").OK(t)
 	goProgram, err := exec.LookPath("go")
 	if err != nil {
 		t.Fatal(err)
@@ -83,9 +86,9 @@ func TestSimpleInstalledFromAClone(t *testing.T) {
 func TestSimpleRelease(t *testing.T) {
 	c := useCluster(t, "simple")
 	dist := t.TempDir()
-	// One archive for each system, since every further platform takes a minute to compile.
+	// Each platform takes a minute to compile: so one for each system, and no optimising of those that cannot run here.
 	targets := "TARGETS=linux-" + runtime.GOARCH + " darwin-arm64 windows-amd64"
-	invocation{Env: append(os.Environ(), "VERSION=1.2.3", targets)}.Run(t, projectRoot+"/scripts/dist", dist).OK(t)
+	invocation{Env: append(os.Environ(), "VERSION=1.2.3", targets, "CROSS_GCFLAGS="+unoptimised)}.Run(t, projectRoot+"/scripts/dist", dist).OK(t)
 	if checked := (invocation{Dir: dist}).Run(t, "sha256sum", "--check", "SHA256SUMS").OK(t).Stdout; strings.Count(checked, ": OK") != 3 {
 		t.Errorf("the archives are:\n%s", checked)
 	}

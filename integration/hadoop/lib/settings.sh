@@ -21,7 +21,7 @@ realm=BOBBIN.TEST
 test_user=alice
 
 # For where short starts and little memory matter more than peak speed.
-quick_jvm=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xshare:auto)
+quick_jvm=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xshare:auto -XX:-PrintWarnings -Xverify:none)
 
 # The settings that `up` records, so that later commands need none of them.
 recorded=(variant version protection token_seconds jit)
