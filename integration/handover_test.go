@@ -315,6 +315,7 @@ func TestSimpleHandover(t *testing.T) {
 
 func TestKerberosHandover(t *testing.T) {
 	c := useCluster(t, "kerberos")
+	t.Parallel()
 	t.Run("own classes", func(t *testing.T) { testOwnClasses(t, c, newJavaJob(t)) })
 	t.Run("failure report", func(t *testing.T) { testFailureReport(t, c) })
 	t.Run("killed with no client watching", func(t *testing.T) { testKillWithNoClient(t, c) })

@@ -44,25 +44,28 @@ func TestKerberosJobs(t *testing.T) {
 			t.Errorf("the token file holds %q", got)
 		}
 	})
-	t.Run("outliving its token's lifetime and the ticket", func(t *testing.T) {
-		t.Parallel()
-		j := newGatedJob(t, c)
-		ticket, err := os.ReadFile(c.credential("alice.ccache"))
-		j.must(err)
-		cache := t.TempDir() + "/cache"
-		j.must(os.WriteFile(cache, ticket, 0o600))
-		j.hold("m_*")
-		j.client = c.With("KRB5CCNAME=FILE:"+cache).StartBobbin(t, j.args(inWorkers, "mapreduce.job.running.map.limit=1", "-background")...)
-		j.client.Wait(t).OK(t)
-		j.must(os.Remove(cache))
-		j.awaitAnyMap()
-		sequence := j.tokenSequence()
-		// The third renewal comes after the time at which the first would have run out.
-		j.until("the token's renewals", func() bool { return j.tokenCalls("renew", sequence) >= 3 })
-		j.client = c.StartBobbin(t, "job", "wait", j.id())
-		j.finish()
-		awaitCondition(t, "the token's cancellation", func() bool { return j.tokenCalls("cancel", sequence) > 0 })
-	})
+}
+
+// This one mostly waits, so it runs beside TestKerberosHandover.
+func TestKerberosJobOutlivesItsTokenAndTheTicket(t *testing.T) {
+	c := useCluster(t, "kerberos")
+	t.Parallel()
+	j := newGatedJob(t, c)
+	ticket, err := os.ReadFile(c.credential("alice.ccache"))
+	j.must(err)
+	cache := t.TempDir() + "/cache"
+	j.must(os.WriteFile(cache, ticket, 0o600))
+	j.hold("m_*")
+	j.client = c.With("KRB5CCNAME=FILE:"+cache).StartBobbin(t, j.args(inWorkers, "mapreduce.job.running.map.limit=1", "-background")...)
+	j.client.Wait(t).OK(t)
+	j.must(os.Remove(cache))
+	j.awaitAnyMap()
+	sequence := j.tokenSequence()
+	// The third renewal comes after the time at which the first would have run out.
+	j.until("the token's renewals", func() bool { return j.tokenCalls("renew", sequence) >= 3 })
+	j.client = c.StartBobbin(t, "job", "wait", j.id())
+	j.finish()
+	awaitCondition(t, "the token's cancellation", func() bool { return j.tokenCalls("cancel", sequence) > 0 })
 }
 
 // tokenSequence is the number of the job's HDFS token, from the ResourceManager's log.
