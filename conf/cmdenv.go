@@ -1,6 +1,9 @@
 package conf
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 const environmentProperty = "stream.addenvironment"
 
@@ -17,7 +20,7 @@ func setEnvironment(c *Config, settings []string) {
 		for i, variable := range variables {
 			name, value, _ := strings.Cut(variable, "=")
 			if strings.Contains(value, " ") {
-				c.warn("-cmdenv %s keeps its blanks, where Hadoop would keep only the first word", name)
+				c.remark("-cmdenv %s keeps its blanks, where Hadoop would keep only the first word", name)
 			}
 			if i > 0 {
 				c.warn("-cmdenv sets %s as a variable of its own, because it follows a blank, as in Hadoop", name)
@@ -41,6 +44,22 @@ func splitEnvironment(list string) []string {
 	}
 	for i := range variables {
 		variables[i] = strings.TrimRight(variables[i], " ")
+	}
+	return variables
+}
+
+// listedVariable follows Apps.setEnvFromInputString: a value may hold commas unless a NAME= follows.
+var listedVariable = regexp.MustCompile(`(?:^|,)\s*([A-Za-z_]\w*)=`)
+
+// SplitVariables cuts a list such as mapreduce.map.env into its NAME=value items.
+func SplitVariables(list string) (variables []string) {
+	starts := listedVariable.FindAllStringSubmatchIndex(list, -1)
+	for i, at := range starts {
+		end := len(list)
+		if i+1 < len(starts) {
+			end = starts[i+1][0]
+		}
+		variables = append(variables, list[at[2]:end])
 	}
 	return variables
 }

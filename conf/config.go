@@ -6,6 +6,7 @@
 package conf
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"maps"
@@ -20,7 +21,14 @@ type Config struct {
 	finalUnset map[string]bool     // names that a file marks final without giving a value
 	getenv     func(string) string // nil: the process's environment
 	dir        string              // the site's folder, if any
-	warnings   []string
+	warnings   []warning
+
+	knownSecrets map[string]string // beyond those that the properties show to be secrets
+}
+
+type warning struct {
+	text     string
+	harmless bool // it has no bearing on the result
 }
 
 type property struct {
@@ -51,6 +59,9 @@ func (c *Config) lookup(name string) (string, bool, error) {
 	p, ok := c.props[canonical(name)]
 	if !ok {
 		return "", false, nil
+	}
+	if p.Source == SourceSecret {
+		return p.Value, true, nil
 	}
 	value, err := c.expand(p.Value)
 	return value, true, err
@@ -86,16 +97,40 @@ func (c *Config) Source(name string) string { return c.props[canonical(name)].So
 func (c *Config) Clone() *Config {
 	clone := *c
 	clone.props, clone.warnings = maps.Clone(c.props), slices.Clone(c.warnings)
+	clone.knownSecrets = maps.Clone(c.knownSecrets)
 	clone.finalUnset = map[string]bool{}
 	maps.Copy(clone.finalUnset, c.finalUnset)
 	return &clone
 }
 
 // Warnings lists what was ignored or looked mistaken in the files and options read so far.
-func (c *Config) Warnings() []string { return slices.Clone(c.warnings) }
+func (c *Config) Warnings() []string {
+	all, _ := c.wordWarnings(c.warnings)
+	return all
+}
+
+// wordWarnings also returns those that bear on the result.
+func (c *Config) wordWarnings(warnings []warning) (all, caveats []string) {
+	if len(warnings) == 0 {
+		return nil, nil
+	}
+	secrets := c.Secrets()
+	for _, w := range warnings {
+		text := secrets.MaskError(errors.New(w.text)).Error()
+		if all = append(all, text); !w.harmless {
+			caveats = append(caveats, text)
+		}
+	}
+	return all, caveats
+}
 
 func (c *Config) warn(format string, args ...any) {
-	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
+	c.warnings = append(c.warnings, warning{text: fmt.Sprintf(format, args...)})
+}
+
+// remark warns of something that is done as the user meant it.
+func (c *Config) remark(format string, args ...any) {
+	c.warnings = append(c.warnings, warning{text: fmt.Sprintf(format, args...), harmless: true})
 }
 
 // given reports whether a file or an option has set a property.

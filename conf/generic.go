@@ -1,6 +1,7 @@
 package conf
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -55,7 +56,7 @@ func (o options) overlay(site *Config) (*Config, error) {
 	if o.has("tokenCacheFile") {
 		c.Set("mapreduce.job.credentials.binary", o.first("tokenCacheFile"), "-tokenCacheFile")
 	}
-	return c, o.setShipped(c)
+	return c, cmp.Or(o.setSecrets(c), o.setShipped(c))
 }
 
 // fileSystemURI accepts the old forms "local" and "host:port", as FileSystem does.

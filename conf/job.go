@@ -25,6 +25,7 @@ type Job struct {
 	YARN                YARN
 
 	Warnings []string
+	Caveats  []string // those of the Warnings that bear on the result
 }
 
 // Engine says what may run a job. It is the property bobbin.engine.

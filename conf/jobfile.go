@@ -72,15 +72,15 @@ func filePlace(file string, line int) string {
 }
 
 // LoadJobFile reads a job file over site. A variable takes its value from set, or else from the
-// environment, or else from the file. Every error is a *[JobFileError].
+// environment, or else from the file. Every error wraps a *[JobFileError].
 func LoadJobFile(path string, site *Config, set map[string]string, getenv func(string) string) (*JobFile, error) {
-	p := &jobParser{file: path, site: site, budget: jobFileBudget}
+	p := &jobParser{file: path, site: site.Clone(), budget: jobFileBudget}
 	var job *JobFile
 	if root := p.document(); p.err == nil {
 		job = p.jobFile(root, set, getenv)
 	}
 	if p.err != nil {
-		return nil, p.err
+		return nil, p.site.Secrets().MaskError(p.err)
 	}
 	return job, nil
 }
@@ -204,6 +204,7 @@ func (p *jobParser) jobFile(root *yaml.Node, set map[string]string, getenv func(
 		}
 	}
 	p.checkOutputsAreUsed(job.Steps)
+	p.checkOutputPlaces(job)
 	return job
 }
 

@@ -22,6 +22,7 @@ type valueShape int
 const (
 	ownShape      valueShape = iota // read by code of its own
 	wordShape                       // text
+	wordsShape                      // one or more of those
 	switchShape                     // true or false
 	pairsShape                      // names and values
 	localShape                      // a path on this machine
@@ -54,6 +55,7 @@ var jobKeys = []jobKey{
 	{"jt", inFile | inStep, wordShape, "jt"},
 	{"properties", inFile | inStep, pairsShape, "D"},
 	{"env", inFile | inStep, pairsShape, "cmdenv"},
+	{"secrets", inFile | inStep, wordsShape, "secret"},
 	{"files", inFile | inStep, shippingShape, "files"},
 	{"archives", inFile | inStep, shippingShape, "archives"},
 	{"libjars", inFile | inStep, shippingShape, "libjars"},

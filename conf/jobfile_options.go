@@ -50,6 +50,10 @@ func (p *jobParser) options(fields map[string]field) []option {
 		switch key.shape {
 		case wordShape:
 			add(p.word(f), f.line)
+		case wordsShape:
+			for _, item := range p.oneOrMore(f) {
+				add(p.word(item), item.line)
+			}
 		case switchShape:
 			if p.boolean(f) {
 				add("true", f.line)
@@ -163,9 +167,11 @@ func (s Step) Job(inputs []string, output string) (*Job, error) {
 			job.Props.Set(name, job.Props.props[name].Value, filePlace(s.file, o.line))
 		}
 	}
-	for i, warning := range job.Warnings {
-		if o, rest, ok := s.subject(warning); ok {
-			job.Warnings[i] = filePlace(s.file, o.line) + ": " + rest
+	for _, warnings := range [][]string{job.Warnings, job.Caveats} {
+		for i, warning := range warnings {
+			if o, rest, ok := s.subject(warning); ok {
+				warnings[i] = filePlace(s.file, o.line) + ": " + rest
+			}
 		}
 	}
 	return job, nil
@@ -191,6 +197,8 @@ func (s Step) subject(message string) (option, string, bool) {
 	for _, o := range slices.Backward(s.options) {
 		rest, ok := strings.CutPrefix(message, "-"+o.name+" ")
 		switch {
+		case o.name == "secret" && strings.HasPrefix(message, SourceSecret) && (!plainName.MatchString(o.value) || strings.Contains(message, " "+o.value+" ")):
+			return o, o.key + message[len(SourceSecret):], true
 		case !ok:
 		case o.name != "D" && o.name != "cmdenv":
 			return o, o.key + " " + rest, true

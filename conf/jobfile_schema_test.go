@@ -12,6 +12,7 @@ import (
 )
 
 func TestJobSchemaAgreesWithTheParser(t *testing.T) {
+	t.Setenv("word", "a secret")
 	schema, err := jsonschema.NewCompiler().Compile("../docs/job.schema.json")
 	if err != nil {
 		t.Fatal(err)

@@ -108,6 +108,18 @@ func (p *jobParser) checkOutputsAreUsed(steps []Step) {
 	}
 }
 
+// checkOutputPlaces goes by the whole file, since a step's data may reach the output through others.
+func (p *jobParser) checkOutputPlaces(job *JobFile) {
+	var inputs []string
+	for _, s := range job.Steps {
+		if inputs = append(inputs, s.Inputs...); s.Output != "" {
+			if err := job.Site.CheckOutputPlace(inputs, s.Output); err != nil {
+				p.failf(s.line, "%w", err)
+			}
+		}
+	}
+}
+
 var globQuoter = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
 
 // QuoteGlob returns the input glob that matches exactly path.

@@ -43,7 +43,9 @@ func (p *jobParser) readVars(f field, set map[string]string, getenv func(string)
 		default:
 			value = p.substitute(p.literal(e), e.line)
 		}
-		p.vars[e.key] = value
+		if p.vars[e.key] = value; looksSecret(e.key, value) {
+			p.site.knowSecret(e.key, value)
+		}
 	}
 }
 

@@ -98,3 +98,11 @@ func oneTypoApart(a, b string) bool {
 	swapped := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
 	return swapped || len(a) <= 1 && len(b) <= 1
 }
+
+// IsFrameworks reports whether a property is Hadoop's or bobbin's rather than the job's own.
+func IsFrameworks(name string) bool {
+	first, _, _ := strings.Cut(name, ".")
+	return slices.Contains([]string{
+		"bobbin", "dfs", "fs", "hadoop", "io", "ipc", "mapred", "mapreduce", "stream", "user", "yarn", filesProperty, archivesProperty, jarsProperty,
+	}, first)
+}

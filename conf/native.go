@@ -100,16 +100,15 @@ func containerDemand(name, value string) string {
 	return ""
 }
 
-// inertSettings warns of settings that leave the result alone but do not do what they say.
-func (j *Job) inertSettings() []string {
-	var warnings []string
+// inertSettings warns of settings that do not do what they say.
+func (j *Job) inertSettings() (warnings []warning) {
 	c, r := j.Props, j.Props.Read()
 	if name := strings.ToLower(c.Get("mapreduce.framework.name")); name != "yarn" && name != "local" && name != "" {
-		warnings = append(warnings, fmt.Sprintf("mapreduce.framework.name is %q, not yarn, so the job runs on this machine", name))
+		warnings = append(warnings, warning{fmt.Sprintf("mapreduce.framework.name is %q, not yarn, so the job runs on this machine", name), true})
 	}
 	for _, name := range []string{groupingProperty, combinerGroupingProperty} {
 		if strings.HasSuffix(c.Get(name), ".KeyFieldBasedComparator") {
-			warnings = append(warnings, name+" has no effect, as in Hadoop: KeyFieldBasedComparator groups by the whole key")
+			warnings = append(warnings, warning{name + " has no effect, as in Hadoop: KeyFieldBasedComparator groups by the whole key", false})
 		}
 	}
 	for _, s := range []struct {
@@ -124,7 +123,7 @@ func (j *Job) inertSettings() []string {
 		{"mapreduce.job.local-fs.single-disk-limit.bytes", r.Int64("mapreduce.job.local-fs.single-disk-limit.bytes", -1) >= 0},
 	} {
 		if s.on {
-			warnings = append(warnings, s.name+" has no effect in bobbin; -D bobbin.engine=java runs the job with Hadoop's jar")
+			warnings = append(warnings, warning{s.name + " has no effect in bobbin; -D bobbin.engine=java runs the job with Hadoop's jar", true})
 		}
 	}
 	return warnings

@@ -19,7 +19,7 @@ const (
 
 var genericOptions = map[string]arity{
 	"D": repeated, "conf": repeated, "fs": single, "jt": single, "tokenCacheFile": single,
-	"files": repeated, "archives": repeated, "libjars": repeated,
+	"files": repeated, "archives": repeated, "libjars": repeated, "secret": repeated,
 }
 
 var streamingOptions = map[string]arity{

@@ -92,10 +92,12 @@ func isMapOnly(c *Config) bool { return c.Read().Int(reducesProperty, 1) == 0 }
 // likeURLEncoder mends the two characters on which Go's and Java's encoders differ.
 var likeURLEncoder = strings.NewReplacer("%2A", "*", "~", "%7E")
 
+func encodeCommand(command string) string { return likeURLEncoder.Replace(url.QueryEscape(command)) }
+
 func (r role) setCommand(c *Config, command string) {
 	source := "-" + r.option
 	c.Set(r.classProperty, r.pipeClass, source)
-	c.Set(r.commandProperty, likeURLEncoder.Replace(url.QueryEscape(command)), source)
+	c.Set(r.commandProperty, encodeCommand(command), source)
 	if r == mapper {
 		c.Set(mapRunnerProperty, streamingPackage+"PipeMapRunner", source)
 	}

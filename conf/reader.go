@@ -23,7 +23,7 @@ func (r *Reader) Err() error { return r.err }
 // Reject records that a property's value is bad. want completes the sentence "it must be ...".
 func (r *Reader) Reject(name, want string) {
 	if r.err == nil {
-		value, _ := r.config.Lookup(name)
+		value, _ := r.config.Redacted().Lookup(name)
 		r.err = &ValueError{Name: name, Value: value, Source: r.config.Source(name), Want: want}
 	}
 }
@@ -130,9 +130,10 @@ func (r *Reader) Bool(name string, def bool) bool {
 }
 
 // List returns the items of a comma-separated value, trimmed, without the blank ones.
-func (r *Reader) List(name string) []string {
-	var items []string
-	for item := range strings.FieldsFuncSeq(r.Raw(name, ""), func(c rune) bool { return c == ',' || c == '\n' }) {
+func (r *Reader) List(name string) []string { return splitList(r.Raw(name, "")) }
+
+func splitList(list string) (items []string) {
+	for item := range strings.FieldsFuncSeq(list, func(c rune) bool { return c == ',' || c == '\n' }) {
 		if item = trim(item); item != "" {
 			items = append(items, item)
 		}

@@ -35,7 +35,10 @@ func Resolve(props *Config) (*Job, error) {
 	if !slices.Contains([]Engine{EngineAuto, EngineNative, EngineJava}, j.Engine) {
 		r.Reject("bobbin.engine", "auto, native or java")
 	}
-	j.Warnings = append(props.Warnings(), j.inertSettings()...)
+	if _, err := sensitivePatterns(props); err != nil {
+		r.Reject(sensitiveProperty, fmt.Sprintf("patterns in the syntax of RE2 (%v)", err))
+	}
+	j.Warnings, j.Caveats = props.wordWarnings(slices.Concat(props.warnings, j.inertSettings()))
 	if err := r.Err(); err != nil {
 		return nil, err
 	}

@@ -23,15 +23,17 @@ func (o options) setShipped(c *Config) error {
 		{"files", filesProperty}, {"archives", archivesProperty}, {"libjars", jarsProperty},
 		{"cacheFile", cachedFilesProperty}, {"cacheArchive", cachedArchivesProperty},
 	} {
+		var all []string
 		for _, value := range o[list.option] {
 			paths := strings.Split(strings.TrimRight(value, ","), ",")
 			if slices.Contains(paths, "") {
 				return usagef("-%s %q has an empty name in it", list.option, value)
 			}
-			c.appendPaths(list.property, paths, "-"+list.option)
+			all = append(all, paths...)
 		}
+		c.appendPaths(list.property, all, "-"+list.option)
 		if _, generic := genericOptions[list.option]; generic && len(o[list.option]) > 1 {
-			c.warn("-%s is given %d times; all of them count, where Hadoop would keep only the first", list.option, len(o[list.option]))
+			c.remark("-%s is given %d times; all of them count, where Hadoop would keep only the first", list.option, len(o[list.option]))
 		}
 	}
 	c.appendPaths(filesProperty, o["file"], "-file")
@@ -40,13 +42,14 @@ func (o options) setShipped(c *Config) error {
 
 func readShipped(r *Reader, localProperty, cachedProperty string) []Shipped {
 	var all []Shipped
+	seen := map[Shipped]bool{}
 	add := func(item string) {
 		name, link, _ := strings.Cut(item, "#")
 		if link == "" {
 			link = path.Base(filepath.ToSlash(name))
 		}
-		if s := (Shipped{Path: name, Link: link}); !slices.Contains(all, s) {
-			all = append(all, s)
+		if s := (Shipped{Path: name, Link: link}); !seen[s] {
+			all, seen[s] = append(all, s), true
 		}
 	}
 	for _, item := range splitPaths(r.String(localProperty, "")) {

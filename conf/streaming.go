@@ -31,6 +31,14 @@ func ParseStreaming(args []string, site *Config) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
+	job, err := o.job(c)
+	if err != nil {
+		return nil, c.Secrets().MaskError(err)
+	}
+	return job, nil
+}
+
+func (o options) job(c *Config) (*Job, error) {
 	o.warnOfRepeats(c, streamingOptions)
 	for _, name := range classProperties {
 		if full := fullClassName(c.Get(name)); full != c.Get(name) {
@@ -53,13 +61,15 @@ func ParseStreaming(args []string, site *Config) (*Job, error) {
 }
 
 func (o options) setInput(c *Config) error {
+	var inputs []string
 	for _, list := range o["input"] {
 		globs := splitGlobs(list)
 		if slices.Contains(globs, "") {
 			return usagef("-input %q has an empty path in it", list)
 		}
-		c.appendPaths(inputsProperty, globs, "-input")
+		inputs = append(inputs, globs...)
 	}
+	c.appendPaths(inputsProperty, inputs, "-input")
 	format := textInputFormat
 	if o.has("inputformat") {
 		var err error

@@ -35,6 +35,7 @@ Settings:
   -fs URI|local            the default file system
   -jt HOST:PORT|local      the ResourceManager, or local to run on this machine
   -tokenCacheFile FILE     delegation tokens to use
+  --secret NAME            pass on a variable of this environment, and show or keep it nowhere
 
 Running:
   -background              submit the job and return

@@ -157,7 +157,7 @@ func (c *Config) setFromFile(name, value, source string, final bool) {
 	switch {
 	case value == "" && !final: // Configuration takes an empty <value> for no value
 	case name == "":
-		c.warn("%s: a <property> with no <name> is ignored", source)
+		c.remark("%s: a <property> with no <name> is ignored", source)
 	case earlier.Final || c.finalUnset[name]:
 		if value != earlier.Value {
 			c.warn("%s: %s is ignored, because an earlier file marks it final", source, name)

@@ -54,8 +54,11 @@ func (r *run) runDebugScript(ctx context.Context, failure *Failure) (string, err
 	for i, pipe := range []*os.File{script.Stdout, script.Stderr} {
 		go func() {
 			start, _ := io.ReadAll(io.LimitReader(pipe, debugOutputBytes))
-			_, _ = io.Copy(io.Discard, pipe)
-			outputs[i] <- string(start)
+			text := r.plan.secrets.Mask(string(start))
+			if rest, _ := io.Copy(io.Discard, pipe); rest > 0 {
+				text = text[:len(text)-r.plan.secrets.Unfinished(text)]
+			}
+			outputs[i] <- text
 		}()
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, debugTimeout, fmt.Errorf("it was stopped after %v", debugTimeout))

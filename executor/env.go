@@ -16,6 +16,8 @@ import (
 // maxVariable is Linux's limit on one NAME=value, less its final NUL.
 const maxVariable = 128<<10 - 1
 
+const aliasRoom = 64
+
 // The properties that differ between attempts.
 const (
 	jobIDProperty       = "mapreduce.job.id"
@@ -35,7 +37,7 @@ const (
 type environment struct {
 	fixed    map[string]string
 	list     []string        // fixed, as NAME=value
-	byUser   map[string]bool // the names given with -cmdenv, which always win
+	byUser   map[string]bool // the names given with -cmdenv or --secret, which always win
 	unfilled []string        // the names of properties that still hold a ${variable}
 	truncate int
 	// searchPath is where a command is looked for. Hadoop looks along its own
@@ -46,7 +48,7 @@ type environment struct {
 
 // newEnvironment layers, as PipeMapRed does, the process's variables, the
 // job's properties and -cmdenv. phase is "map" or "reduce".
-func newEnvironment(job *conf.Job, props *conf.Reader, phase string) *environment {
+func newEnvironment(job *conf.Job, props *conf.Reader, phase string) (*environment, error) {
 	e := &environment{
 		fixed: map[string]string{}, byUser: map[string]bool{},
 		truncate: props.Int("stream.jobconf.truncate.limit", -1),
@@ -58,17 +60,29 @@ func newEnvironment(job *conf.Job, props *conf.Reader, phase string) *environmen
 	}
 	e.addContainerVariables(job, phase)
 	e.searchPath = e.fixed["PATH"]
+	variables := slices.Clone(job.Env)
 	for name, value := range job.Props.All() {
+		if job.Props.Source(name) == conf.SourceSecret {
+			variables = append(variables, name+"="+value)
+			continue
+		}
+		if value = e.shorten(value); !fits(name, value) {
+			e.warnings = append(e.warnings, fmt.Sprintf("%s is left out of the tasks' environment: %s", name, tooLong))
+			continue
+		}
 		for _, alias := range conf.Aliases(name) {
-			e.fixed[mangle(alias)] = e.fit(alias, e.shorten(value), alias == name)
+			e.fixed[mangle(alias)] = value
 			if strings.Contains(value, "${") {
 				e.unfilled = append(e.unfilled, mangle(alias))
 			}
 		}
 	}
-	for _, variable := range job.Env {
+	for _, variable := range variables {
 		name, value, _ := strings.Cut(variable, "=")
-		e.fixed[name], e.byUser[name] = e.fit(name, value, true), true
+		if !fits(name, value) {
+			return nil, fmt.Errorf("the variable %s cannot reach the tasks: %s", name, tooLong)
+		}
+		e.fixed[name], e.byUser[name] = value, true
 	}
 	if e.byUser["PATH"] {
 		e.searchPath += string(os.PathListSeparator) + e.fixed["PATH"]
@@ -76,15 +90,10 @@ func newEnvironment(job *conf.Job, props *conf.Reader, phase string) *environmen
 	for _, name := range slices.Sorted(maps.Keys(e.fixed)) {
 		e.list = append(e.list, name+"="+e.fixed[name])
 	}
-	return e
+	return e, nil
 }
 
-var (
-	// Apps.setEnvFromInputString: NAME=value,NAME=value, and a value may hold
-	// commas unless a NAME= follows.
-	containerVariable = regexp.MustCompile(`(?:^|,)\s*([A-Za-z_]\w*)=`)
-	variableReference = regexp.MustCompile(`\$[A-Za-z_]\w*|\$\{[A-Za-z_]\w*\}|\{\{[A-Za-z_]\w*\}\}`)
-)
+var variableReference = regexp.MustCompile(`\$[A-Za-z_]\w*|\$\{[A-Za-z_]\w*\}|\{\{[A-Za-z_]\w*\}\}`)
 
 // addContainerVariables sets what Hadoop gives to the task's JVM.
 func (e *environment) addContainerVariables(job *conf.Job, phase string) {
@@ -107,14 +116,9 @@ func (e *environment) addContainerVariables(job *conf.Job, phase string) {
 		properties = slices.Insert(properties, 0, "mapreduce.admin.user.env")
 	}
 	for _, property := range properties {
-		list := job.Props.Get(property)
-		starts := containerVariable.FindAllStringSubmatchIndex(list, -1)
-		for i, at := range starts {
-			end := len(list)
-			if i+1 < len(starts) {
-				end = starts[i+1][0]
-			}
-			set(list[at[2]:at[3]], list[at[1]:end])
+		for _, variable := range conf.SplitVariables(job.Props.Get(property)) {
+			name, value, _ := strings.Cut(variable, "=")
+			set(name, value)
 		}
 		for name, value := range job.Props.All() {
 			if name, ok := strings.CutPrefix(name, property+"."); ok {
@@ -148,16 +152,11 @@ func (e *environment) shorten(value string) string {
 	return string(utf16.Decode(units[:min(e.truncate, len(units))]))
 }
 
-// fit cuts a value to what a program can be started with.
-func (e *environment) fit(name, value string, warn bool) string {
-	fitted, _, _ := strings.Cut(value, "\x00")
-	fitted = fitted[:min(len(fitted), max(maxVariable-len(name)-1, 0))]
-	if warn && len(fitted) < len(value) {
-		e.warnings = append(e.warnings, fmt.Sprintf(
-			"%s has %d bytes, of which the environment can hold only the first %d; ship a long value as a file",
-			name, len(value), len(fitted)))
-	}
-	return fitted
+const tooLong = "a program cannot be started with a NUL or over 128 KiB in one variable, so ship such a value as a file"
+
+// fits allows for a property's older names, which may be longer.
+func fits(name, value string) bool {
+	return len(name)+len(value) < maxVariable-aliasRoom && !strings.Contains(value, "\x00")
 }
 
 // taskProperties returns what Hadoop's Task and MapTask add to a job's.
@@ -196,7 +195,7 @@ func (e *environment) forAttempt(a *Attempt, isMap bool) []string {
 	}
 	fill := strings.NewReplacer(references...)
 	for _, name := range e.unfilled {
-		own[name] = e.fit(name, fill.Replace(e.fixed[name]), false)
+		own[name] = fill.Replace(e.fixed[name])
 	}
 	list := make([]string, 0, len(e.list)+len(own))
 	for _, variable := range e.list {

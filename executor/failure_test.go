@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 func TestFailuresAreExplained(t *testing.T) {
@@ -100,12 +101,18 @@ func TestCancelReturnsItsCause(t *testing.T) {
 
 func TestChildThatHoldsStdout(t *testing.T) {
 	t.Parallel()
-	j := scriptJob(t, "sleep 600 & cat", "-D", lingerProperty+"=100")
+	const helper = "(sleep 600; echo late) & cat"
+	j := scriptJob(t, helper)
+	j.plan.linger, j.plan.maxLinger = 10*time.Millisecond, 50*time.Millisecond
+	j.fails("a\n", "left a process that holds its stdout", "wait for it")
+
+	j = scriptJob(t, "(sleep 0.2; echo late) & cat")
+	j.plan.linger = 10 * time.Millisecond
+	wantEqual(t, "output", j.run("a\n"), "a\t\nlate\t\n")
+
+	j = scriptJob(t, helper, "-D", lingerProperty+"=100")
 	wantEqual(t, "output", j.run("a\n"), "a\t\n")
 	wantAll(t, strings.Join(j.total.Notices, "\n"), "held its stdout")
-
-	j = scriptJob(t, "(sleep 0.2; echo late) & cat", "-D", lingerProperty+"=60000")
-	wantEqual(t, "output", j.run("a\n"), "a\t\nlate\t\n")
 }
 
 func TestWritingMuchBeforeReading(t *testing.T) {

@@ -46,11 +46,15 @@ func (p *Plan) reducedKinds(s *step) (kinds, error) {
 	if s.isCommand() {
 		return s.output.kinds(), nil
 	}
-	reducer, err := builtin.NewReducer(p.job, s.name, p.shuffled.key, p.shuffled.value)
+	reducer, err := p.newReducer(s)
 	if err != nil {
 		return kinds{}, err
 	}
 	return kindsOf(reducer.Kinds()), nil
+}
+
+func (p *Plan) newReducer(s *step) (builtin.Reducer, error) {
+	return builtin.NewReducer(p.job, s.name, s == p.combiner, p.shuffled.key, p.shuffled.value)
 }
 
 func (p *Plan) mapOutputKinds() (kinds, error) {

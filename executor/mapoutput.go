@@ -37,10 +37,6 @@ func (r *run) writeMapOutput(k kinds, produce func(*sink) error) error {
 	r.count(counters.SpilledRecords, stats.SpilledRecords)
 	r.count(counters.CombineInputRecords, 0)
 	r.count(counters.CombineOutputRecords, 0)
-	if stats.Unsorted > 0 {
-		r.notice("the combiner `%s` printed %d records out of key order; as in Hadoop they are not sorted again, so a reducer may see a key more than once",
-			r.plan.combiner.name, stats.Unsorted)
-	}
 	return err
 }
 
@@ -70,7 +66,7 @@ func (r *run) sortJob() (sorter.Job, error) {
 		job.AppendSortKey = order.AppendSortKey
 	}
 	if p.combiner != nil {
-		job.Combine = r.combine
+		job.Combine, job.CombineKeepsKeys = r.combine, !p.combiner.isCommand() && builtin.KeepsKeys(p.combiner.name)
 	}
 	return job, err
 }

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,20 +19,22 @@ const textInputFormat = "org.apache.hadoop.mapred.TextInputFormat"
 
 // Plan is a job's settings, read and checked. It is safe for concurrent use.
 type Plan struct {
-	job    *conf.Job
-	input  *format.Input
-	output *format.Output
+	job     *conf.Job
+	secrets *conf.Secrets
+	input   *format.Input
+	output  *format.Output
 
 	mapper, reducer phase
 	combiner        *step // nil if there is none
 	shuffled        kinds // of the map output, if the job has reducers
 
-	sort           sorter.Options
-	recordLimit    int64
-	counterLimits  counters.Limits
-	reporterPrefix []byte
-	exitIsFailure  bool
-	linger         time.Duration
+	sort              sorter.Options
+	recordLimit       int64
+	counterLimits     counters.Limits
+	reporterPrefix    []byte
+	exitIsFailure     bool
+	linger, maxLinger time.Duration
+	dropsStragglers   bool // the user has said that what is silent for that long has no more to say
 }
 
 // phase is what differs between map and reduce attempts.
@@ -52,18 +55,22 @@ func Compile(job *conf.Job) (*Plan, error) {
 	}
 	props := job.Props.Read()
 	p := &Plan{
-		job:            job,
-		sort:           readSortOptions(job, props),
-		counterLimits:  counters.ReadLimits(props.Int),
-		reporterPrefix: []byte(props.Raw("stream.stderr.reporter.prefix", "reporter:")),
-		exitIsFailure:  props.Bool("stream.non.zero.exit.is.failure", true),
-		linger:         time.Duration(props.Int(lingerProperty, 3000)) * time.Millisecond,
+		job:             job,
+		maxLinger:       maxLinger,
+		secrets:         job.Props.Secrets(),
+		dropsStragglers: job.Props.Get(lingerProperty) != "",
+		sort:            readSortOptions(job, props),
+		counterLimits:   counters.ReadLimits(props.Int),
+		reporterPrefix:  []byte(props.Raw("stream.stderr.reporter.prefix", "reporter:")),
+		exitIsFailure:   props.Bool("stream.non.zero.exit.is.failure", true),
+		linger:          time.Duration(props.Int(lingerProperty, 3000)) * time.Millisecond,
 	}
 	if p.linger < 100*time.Millisecond {
 		props.Reject(lingerProperty, "at least 100")
 	}
 	if job.Timeout > 0 {
 		p.linger = min(p.linger, max(job.Timeout/2, 100*time.Millisecond))
+		p.maxLinger = min(p.maxLinger, job.Timeout/2)
 	}
 	var err error
 	if p.recordLimit, err = format.RecordLimit(job.Props); err != nil {
@@ -117,11 +124,12 @@ func (p *Plan) compileSteps(props *conf.Reader) (err error) {
 
 func newPhase(job *conf.Job, props *conf.Reader, role, side string, settings conf.Phase) (phase, error) {
 	s, err := newStep(props, role, side, settings.Command, settings.Class)
-	p := phase{step: s, env: newEnvironment(job, props, side), memoryProperty: "mapreduce." + side + ".memory.mb"}
+	env, envErr := newEnvironment(job, props, side)
+	p := phase{step: s, env: env, memoryProperty: "mapreduce." + side + ".memory.mb"}
 	if script := proc.ParseCommand(settings.Debug); len(script.Words) > 0 {
 		p.debug = &step{role: "debug script", name: settings.Debug, command: script}
 	}
-	return p, err
+	return p, cmp.Or(err, envErr)
 }
 
 func readSortOptions(job *conf.Job, props *conf.Reader) sorter.Options {

@@ -67,7 +67,7 @@ func (p *Progress) setStatus(status string) {
 	p.status = status
 }
 
-func (p *Progress) appendStderr(text []byte) {
+func (p *Progress) appendStderr(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	text = text[max(0, len(text)-stderrTailBytes):]

@@ -5,6 +5,7 @@ package executor
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -146,8 +147,23 @@ func TestEnvironment(t *testing.T) {
 printenv long | wc -c | tr -d ' '; test -d "$TMPDIR"`,
 		"-D", "my.app-é=x", "-D", "mapreduce.job.name=N", "-D", "won=property", "-cmdenv", "won=cmdenv",
 		"-D", "per.task=p${mapred.task.partition}", "-D", "mapreduce.map.env=FIRST=a,b,LISTED=$FIRST:c", "-D", "long="+strings.Repeat("x", 200_000))
-	wantEqual(t, "variables", strings.Join(strings.Fields(j.run("ab\n")), " "), "x N attempt_7_0001_m_000000_0 job_7_0001 3 cmdenv p0 a,b:c 131067")
-	wantAll(t, strings.Join(j.plan.Warnings(), "\n"), "long has 200000 bytes")
+	wantEqual(t, "variables", strings.Join(strings.Fields(j.run("ab\n")), " "), "x N attempt_7_0001_m_000000_0 job_7_0001 3 cmdenv p0 a,b:c 0")
+	wantAll(t, strings.Join(j.plan.Warnings(), "\n"), "long is left out")
+	_, _, err := compile("-cmdenv", "LONG="+strings.Repeat("x", 200_000))
+	wantAll(t, fmt.Sprint(err), "LONG cannot reach the tasks")
+}
+
+func TestASecretIsMaskedHoweverStderrIsCut(t *testing.T) {
+	const line = "a HUSH-HUSH-b in ftp://me:other@host/ and HUSH-HUSH-HUSH-b HUSH"
+	j := newJob(t, "-D", "my.secret=HUSH-HUSH-b")
+	for size := 1; size <= len(line); size++ {
+		var log strings.Builder
+		s := &stderrReader{run: &run{plan: j.plan, Attempt: Attempt{Stderr: &log, Progress: new(Progress)}}}
+		for piece := range slices.Chunk([]byte("see: "+line), size) {
+			s.pass(piece)
+		}
+		wantEqual(t, "stderr", log.String()+s.heldBack, "see: a <redacted> in ftp://me:<redacted>@host/ and HUSH-<redacted> HUSH")
+	}
 }
 
 func TestCompileRefuses(t *testing.T) {

@@ -140,8 +140,7 @@ func (in *reduceInput) reduce(s *step, out *sink) error {
 		feed := func(w *stdinWriter) error { return in.feed(w, f) }
 		return in.run.pipe(exchange{step: s, feed: feed, drain: out.drain(s, in.run.plan.recordLimit)})
 	}
-	p := in.run.plan
-	reducer, err := builtin.NewReducer(p.job, s.name, p.shuffled.key, p.shuffled.value)
+	reducer, err := in.run.plan.newReducer(s)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package executor
 import (
 	"bytes"
 	"errors"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -32,6 +33,7 @@ type stderrReader struct {
 	afterReport  bool // a reporter line has just ended in CR, and an LF may follow
 	malformed    int64
 	firstProblem string
+	heldBack     string // may be the start of a secret
 }
 
 // consume reads until the end, or once more after a deadline has passed.
@@ -50,6 +52,7 @@ func (s *stderrReader) consume(pipe *os.File) error {
 		ended := err != nil || last && held < len(buffer)
 		used, err := s.scan(buffer[:held], ended)
 		if err != nil || ended {
+			s.write(s.heldBack)
 			return err
 		}
 		held = copy(buffer[:], buffer[used:held])
@@ -91,14 +94,26 @@ func (s *stderrReader) scan(text []byte, ended bool) (used int, err error) {
 	return used, err
 }
 
+// pass masks secrets before the text is cut into a tail or a log, where half of one would get through.
 func (s *stderrReader) pass(text []byte) {
 	if len(text) == 0 {
+		return
+	}
+	secrets := s.run.plan.secrets
+	masked := secrets.Mask(s.heldBack + string(text))
+	sure := len(masked) - secrets.Unfinished(masked)
+	s.write(masked[:sure])
+	s.heldBack = masked[sure:]
+}
+
+func (s *stderrReader) write(text string) {
+	if text == "" {
 		return
 	}
 	s.run.Progress.appendStderr(text)
 	s.run.stderrMu.Lock()
 	defer s.run.stderrMu.Unlock()
-	_, _ = s.run.Stderr.Write(text) // a full log does not fail the task
+	_, _ = io.WriteString(s.run.Stderr, text) // a full log does not fail the task
 }
 
 // report acts on a reporter line as PipeMapRed's MRErrorThread does.
@@ -106,9 +121,11 @@ func (s *stderrReader) report(line string) error {
 	if s.muted {
 		return nil
 	}
+	mask := s.run.plan.secrets.Mask
 	kind, text, _ := strings.Cut(line[len(s.prefix):], ":")
 	text = strings.TrimFunc(text, func(c rune) bool { return c <= ' ' })
 	if kind == "status" {
+		text = mask(text)
 		s.run.Progress.setStatus(strings.ToValidUTF8(text[:min(len(text), maxStatus)], "\uFFFD"))
 		return nil
 	}
@@ -118,12 +135,13 @@ func (s *stderrReader) report(line string) error {
 	n, err := strconv.ParseInt(amount, 10, 64)
 	if kind != "counter" || err != nil {
 		if s.malformed++; s.malformed == 1 {
+			line = mask(line)
 			s.firstProblem = strings.TrimSpace(line[:min(len(line), 100)])
 		}
 		return nil
 	}
 	limits := s.run.plan.counterLimits
-	group, name = limits.Shorten(group, name)
+	group, name = limits.Shorten(mask(group), mask(name))
 	_, known := s.counters[group][name]
 	if s.counters.Add(group, name, n); !known {
 		return limits.Check(s.counters)

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"sync/atomic"
@@ -10,13 +11,12 @@ import (
 
 const (
 	lingerProperty = "bobbin.task.linger.ms"
-	// maxBusyLinger bounds the wait for a silent process that is left holding
-	// stdout and uses CPU.
-	maxBusyLinger = time.Minute
+	// maxLinger bounds the wait for a silent process that is left holding stdout.
+	maxLinger = time.Minute
 )
 
 // stdoutReader reads a program's stdout. After the program's exit, a child of
-// its own may hold the pipe open for ever, so silence then counts as the end.
+// its own may hold the pipe open for ever, or may yet write to it.
 type stdoutReader struct {
 	run     *run
 	program *program
@@ -62,9 +62,16 @@ func (s *stdoutReader) readAfterExit(p []byte) (int, error) {
 			return n, err
 		}
 		use, _ := s.program.Usage()
-		if use.CPU-cpu < linger/10 || time.Since(start) > maxBusyLinger {
+		switch overdue := time.Since(start) > s.run.plan.maxLinger; {
+		case use.OnlySleep: // as a loop of heartbeats leaves one when it is killed
+			return 0, io.EOF
+		case s.run.plan.dropsStragglers && (overdue || use.CPU-cpu < linger/10):
 			s.lingered = true
 			return 0, io.EOF
+		case overdue:
+			return 0, s.program.step.failure("ended, but left a process that holds its stdout", fmt.Sprintf(
+				"that has been silent for %v and may have more to write; have the program wait for it, or start it with >/dev/null, or set %s",
+				s.run.plan.maxLinger, lingerProperty))
 		}
 		cpu = use.CPU
 	}

@@ -1,6 +1,9 @@
 package executor
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
 func TestTimeoutSaysWhetherCPUWasUsed(t *testing.T) {
 	scriptJob(t, "sleep 600", "-D", "mapreduce.task.timeout=1500").fails("", "it was not using CPU")
@@ -14,4 +17,10 @@ func TestMemoryLimitCoversDescendants(t *testing.T) {
 	if j.total.PeakRSS <= j.attempt.MemoryLimit {
 		t.Errorf("the peak is %d", j.total.PeakRSS)
 	}
+}
+
+func TestASleepThatIsLeftBehindHoldsNothingUp(t *testing.T) {
+	j := scriptJob(t, "sleep 600 & cat")
+	j.plan.linger = 10 * time.Millisecond
+	wantEqual(t, "output", j.run("a\n"), "a\t\n")
 }

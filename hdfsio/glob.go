@@ -14,15 +14,21 @@ import (
 // Glob returns what matches a Hadoop pattern, ordered by path. The syntax is
 // * ? [a-z] [^a] [!a] {a,b/c} and \ to escape. No match is no error.
 func Glob(fsys FS, pattern string) ([]Info, error) {
-	matches, _, err := glob(fsys, pattern, fsys.List)
+	matches, _, err := globber{fsys: fsys, list: fsys.List}.glob(pattern)
 	return matches, err
 }
 
-// glob reads the folders that hold the matches with listLast, and also reports
-// whether the pattern is more than a plain path.
-func glob(fsys FS, pattern string, listLast func(string) ([]Info, error)) (matches []Info, wild bool, err error) {
+type globber struct {
+	fsys FS
+	list func(dir string) ([]Info, error)
+	// check, if set, sees each folder in which names are wanted that may not all be there.
+	check func(entries []Info, wanted func(name string) bool) error
+}
+
+// glob also reports whether the pattern is more than a plain path.
+func (g globber) glob(pattern string) (matches []Info, wild bool, err error) {
 	if pattern == "" {
-		_, err := fsys.Qualify(pattern)
+		_, err := g.fsys.Qualify(pattern)
 		return nil, false, err
 	}
 	illegal := func(err error) error {
@@ -48,10 +54,10 @@ func glob(fsys FS, pattern string, listLast func(string) ([]Info, error)) (match
 		if strings.HasPrefix(name, "/") {
 			start = parsed.Root() + "/"
 		}
-		if start, err = fsys.Qualify(start); err != nil {
+		if start, err = g.fsys.Qualify(start); err != nil {
 			return nil, false, err
 		}
-		found, err := descend(fsys, start, elements, listLast)
+		found, err := g.descend(start, elements)
 		if err != nil {
 			return nil, false, err
 		}
@@ -62,33 +68,38 @@ func glob(fsys FS, pattern string, listLast func(string) ([]Info, error)) (match
 }
 
 // descend matches elements below dir, asking only where there is a wildcard.
-func descend(fsys FS, dir string, elements []element, listLast func(string) ([]Info, error)) ([]Info, error) {
+func (g globber) descend(dir string, elements []element) ([]Info, error) {
 	for len(elements) > 0 && elements[0].wildcard == nil {
 		dir, elements = Join(dir, elements[0].literal), elements[1:]
 	}
 	if len(elements) == 0 {
-		info, err := fsys.Stat(dir)
-		if err != nil {
-			return nil, unlessAbsent(err)
+		info, err := g.fsys.Stat(dir)
+		if err == nil {
+			return []Info{info}, nil
 		}
-		return []Info{info}, nil
+		if err = unlessAbsent(err); err == nil && g.check != nil {
+			siblings, _ := g.list(Dir(dir)) // they can only explain the absence
+			err = g.check(siblings, func(name string) bool { return name == Base(dir) })
+		}
+		return nil, err
 	}
-	last, list := len(elements) == 1, fsys.List
-	if last {
-		list = listLast
-	}
-	entries, err := list(dir)
+	entries, err := g.list(dir)
 	if err != nil {
 		return nil, unlessAbsent(err)
+	}
+	if g.check != nil {
+		if err := g.check(entries, elements[0].wildcard.MatchString); err != nil {
+			return nil, err
+		}
 	}
 	var matches []Info
 	for _, entry := range entries {
 		switch {
 		case !elements[0].wildcard.MatchString(Base(entry.Path)):
-		case last:
+		case len(elements) == 1:
 			matches = append(matches, entry)
 		case entry.Dir:
-			found, err := descend(fsys, entry.Path, elements[1:], listLast)
+			found, err := g.descend(entry.Path, elements[1:])
 			if err != nil {
 				return nil, err
 			}

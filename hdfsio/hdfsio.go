@@ -48,7 +48,7 @@ type FS interface {
 type (
 	// Info describes a file or folder: its qualified Path, Size, BlockSize, Dir,
 	// ModTime, AccessTime, Mode, Owner, Group and Replication, and whether it
-	// HasACL or is ErasureCoded or Encrypted.
+	// HasACL or is ErasureCoded or Encrypted. Its Version changes with its content.
 	Info = dfs.Info
 	// Block is an Offset and Length in a file, and the Hosts that store them.
 	Block = dfs.Block

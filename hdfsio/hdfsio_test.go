@@ -92,7 +92,7 @@ func TestListInputs(t *testing.T) {
 		{"deep", prefix + "recursive=true", "deep/a deep/sub/b", ""},
 		{"deep", prefix + "nonrecursive.ignore.subdirs=true", "deep/a", ""},
 		{"in in/a in/?", "", "in/a in/a in/a", "1 input file(s) are matched more than once"},
-		{"deep", "", "", "Not a file: " + f.Path("deep/sub")},
+		{"deep", "", "deep/a", "Not a file: " + f.Path("deep/sub")},
 		{"in/_SUCCESS", "", "", "is hidden"},
 		{"deep no no*", "", "", "does not exist: " + f.Path("no") + "\nInput Pattern " + f.Path("no*")},
 		{"s3a://bucket/x", "", "", "s3a://bucket/x has the scheme s3a"},

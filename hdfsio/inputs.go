@@ -15,7 +15,7 @@ const (
 	ignoreFoldersProperty = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs"
 )
 
-// MissingInputError names every input that matched nothing. It is fs.ErrNotExist.
+// MissingInputError names every input that matched nothing, or one that is not whole. It is fs.ErrNotExist.
 type MissingInputError struct {
 	Problems []string // one for each such input
 }
@@ -27,11 +27,13 @@ func (e *MissingInputError) Unwrap() error { return fs.ErrNotExist }
 // ListInputs returns a job's input files in the order of FileInputFormat: each
 // -input is a glob, a folder stands for its files, and names that start with _
 // or . are passed over. A file reached twice is returned twice, with a warning.
-// A file that only Hadoop can read gives a *conf.NeedsJavaError.
+// A file that only Hadoop can read gives a *conf.NeedsJavaError, and an input that
+// is missing or cannot be read whole a *[MissingInputError]. With the former, and
+// with a folder among the files, the files are returned too.
 func ListInputs(fsys FS, job *conf.Job) (files []Info, warnings []string, err error) {
 	r := job.Props.Read()
 	l := inputLister{
-		list:          fsys.List,
+		globber:       globber{fsys: fsys, list: fsys.List, check: checkFolder},
 		recursive:     r.Bool(recursiveProperty, false),
 		ignoreFolders: r.Bool(ignoreFoldersProperty, false),
 	}
@@ -44,12 +46,12 @@ func ListInputs(fsys FS, job *conf.Job) (files []Info, warnings []string, err er
 	if len(job.Inputs) == 0 {
 		return nil, nil, errors.New("the job has no input; name one with -input")
 	}
-	if located, ok := fsys.(interface{ ListLocated(string) ([]Info, error) }); ok {
+	if located, ok := fsys.(locator); ok {
 		l.list = located.ListLocated
 	}
 	var missing []string
 	for _, input := range job.Inputs {
-		matches, wild, err := glob(fsys, input, l.list)
+		matches, wild, err := l.glob(input)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -71,13 +73,19 @@ func ListInputs(fsys FS, job *conf.Job) (files []Info, warnings []string, err er
 	case missing != nil:
 		return nil, nil, &MissingInputError{Problems: missing}
 	case l.refusal != nil:
-		return nil, nil, l.refusal
+		return l.files, nil, l.refusal
 	}
 	return l.files, warnOfRepeats(l.files), nil
 }
 
+// locator is an FS that knows more of a file than Stat and List say.
+type locator interface {
+	ListLocated(dir string) ([]Info, error)
+	Locate(file Info) (Info, error)
+}
+
 type inputLister struct {
-	list                     func(string) ([]Info, error)
+	globber
 	recursive, ignoreFolders bool
 	files                    []Info
 	refusal                  error // the first; a missing input is reported before it
@@ -85,11 +93,12 @@ type inputLister struct {
 
 func (l *inputLister) add(info Info) error {
 	if !info.Dir {
-		l.files = append(l.files, info)
-		l.refuse(dfs.CheckReadable(info))
-		return nil
+		return l.addFile(info)
 	}
 	entries, err := l.list(info.Path)
+	if err == nil {
+		err = checkFolder(entries, func(string) bool { return true })
+	}
 	if err != nil {
 		return err
 	}
@@ -106,6 +115,17 @@ func (l *inputLister) add(info Info) error {
 		}
 	}
 	return nil
+}
+
+func (l *inputLister) addFile(file Info) (err error) {
+	if located, ok := l.fsys.(locator); ok {
+		if file, err = located.Locate(file); err != nil {
+			return err
+		}
+	}
+	l.files = append(l.files, file)
+	l.refuse(dfs.CheckReadable(file))
+	return checkFile(file)
 }
 
 func (l *inputLister) refuse(err error) {

@@ -27,6 +27,13 @@ type Split struct {
 type Part struct {
 	Path           string
 	Offset, Length int64
+	// Version, if set, is that of the file when the job was planned. No other may be read.
+	Version string `json:",omitempty"`
+}
+
+// PartOf returns a range of the file as it is now.
+func PartOf(file Info, offset, length int64) Part {
+	return Part{Path: file.Path, Offset: offset, Length: length, Version: file.Version()}
 }
 
 // Splits cuts files as mapred.FileInputFormat does, in file order, and says in a
@@ -53,7 +60,7 @@ func SplitsAtLeast(fsys FS, job *conf.Job, files []Info, splittable func(Info) b
 			return nil, "", err
 		}
 		add := func(offset, length int64) {
-			splits = append(splits, Split{Parts: []Part{{file.Path, offset, length}}, Hosts: hostsOf(blocks, offset, length)})
+			splits = append(splits, Split{Parts: []Part{PartOf(file, offset, length)}, Hosts: hostsOf(blocks, offset, length)})
 		}
 		offset := int64(0)
 		if file.Size > 0 && splittable != nil && !splittable(file) {

@@ -216,7 +216,8 @@ func (j *randomJob) aggregateJob() func() string {
 	long := func() string { return j.pick("", "-", "+", "00") + strconv.Itoa(j.IntN(1<<j.IntN(63))) }
 	scale := j.pick("", "e6", "e9", "f") // sums stay exact, so their order does not matter
 	values := map[string]func() string{
-		"LongValueSum": long, "LongValueMax": long, "longvaluemin": long,
+		"LongValueSum": func() string { return j.pick("", "-", "+", "00") + strconv.Itoa(j.IntN(1<<j.IntN(48))) }, // no sum overflows
+		"LongValueMax": long, "longvaluemin": long,
 		"StringValueMax": j.word, "StringValueMin": j.word, "UniqValueCount": j.word,
 		"DoubleValueSum": func() string { return fmt.Sprint(j.pick("", "-", " "), float64(j.IntN(4000))/64, scale) },
 		"ValueHistogram": func() string { return j.word() + j.pick("", "", "\t3", "\t-1") },

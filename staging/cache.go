@@ -32,9 +32,10 @@ type CacheFS interface {
 	SetTimes(path string, modified, accessed time.Time) error
 }
 
-// Cache keeps uploads as DIR/HASH/NAME. A file there is never rewritten, so any number of jobs can
+// Cache keeps uploads as DIR/HASH/NAME. A sound file there is never rewritten, so any number of jobs can
 // share it and a NodeManager downloads it once. The time of the HASH folder says when it was last
-// used; that of the file must stay, because YARN checks it.
+// used; that of the file must stay, because YARN checks it. An empty folder DIR/HASH/.whole-VERSION
+// says that this version of the file had the right bytes.
 type Cache struct {
 	FS  CacheFS
 	Dir string // private to one user
@@ -87,11 +88,11 @@ func (c *Cache) stage(ctx context.Context, resource Resource) (Resource, error) 
 	if err := c.FS.SetTimes(entry, time.Now(), time.Time{}); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return resource, err
 	}
-	info, err := c.FS.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	info, err := c.find(ctx, path, sum.Sum(nil))
+	if damaged := errors.Is(err, errDamaged); damaged || errors.Is(err, fs.ErrNotExist) {
 		c.total.Add(meter.bytes)
-		if err = c.upload(ctx, resource, sum.Sum(nil), path); err == nil {
-			info, err = c.FS.Stat(path)
+		if err = c.upload(ctx, resource, sum.Sum(nil), path, damaged); err == nil {
+			info, err = c.find(ctx, path, sum.Sum(nil))
 		}
 	}
 	if err != nil {
@@ -101,8 +102,31 @@ func (c *Cache) stage(ctx context.Context, resource Resource) (Resource, error) 
 	return Resource{Link: resource.Link, Path: path, Size: info.Size, ModTime: info.ModTime, Unpack: resource.Unpack || resource.Folder}, err
 }
 
-func (c *Cache) upload(ctx context.Context, resource Resource, want []byte, path string) error {
-	if err := c.FS.MkdirAll(hdfsio.Dir(path), 0o700); err != nil {
+var errDamaged = errors.New("its copy there is damaged")
+
+func sealOf(entry string, file hdfsio.Info) string {
+	return hdfsio.Join(entry, ".whole-"+file.Version())
+}
+
+// find describes a file of the cache. It reads the file only if that has changed since it was sealed.
+func (c *Cache) find(ctx context.Context, path string, want []byte) (hdfsio.Info, error) {
+	info, err := c.FS.Stat(path)
+	if err != nil {
+		return info, err
+	}
+	seal := sealOf(hdfsio.Dir(path), info)
+	if _, err := c.FS.Stat(seal); !errors.Is(err, fs.ErrNotExist) {
+		return info, err
+	}
+	sum := sha256.New()
+	if err := copyFrom(c.FS, path, io.MultiWriter(sum, &meter{ctx: ctx})); err != nil || !bytes.Equal(sum.Sum(nil), want) {
+		return info, cmp.Or(context.Cause(ctx), errDamaged)
+	}
+	return info, c.FS.MkdirAll(seal, 0o700)
+}
+
+func (c *Cache) upload(ctx context.Context, resource Resource, want []byte, path string, replace bool) error {
+	if err := c.FS.MkdirAll(c.Dir, 0o700); err != nil {
 		return err
 	}
 	draft := c.draftName()
@@ -116,7 +140,7 @@ func (c *Cache) upload(ctx context.Context, resource Resource, want []byte, path
 		err = errors.New("it changed while it was being uploaded: submit the job again")
 	}
 	if err == nil {
-		err = c.FS.Rename(draft, path)
+		err = c.publish(draft, path, replace)
 	}
 	if err != nil {
 		_ = c.FS.Remove(draft) // Prune gets it otherwise
@@ -125,6 +149,21 @@ func (c *Cache) upload(ctx context.Context, resource Resource, want []byte, path
 		return nil
 	}
 	return err
+}
+
+// publish seals first: a file keeps its version when it is renamed.
+func (c *Cache) publish(draft, path string, replace bool) error {
+	info, err := c.FS.Stat(draft)
+	if err == nil {
+		err = c.FS.MkdirAll(sealOf(hdfsio.Dir(path), info), 0o700)
+	}
+	switch {
+	case err != nil:
+		return err
+	case replace:
+		return c.FS.Replace(draft, path)
+	}
+	return c.FS.Rename(draft, path)
 }
 
 const draftPrefix = "draft-"

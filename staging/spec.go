@@ -11,19 +11,22 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
 )
 
-// specVersion is the version of the spec format that this package writes.
-const specVersion = 1
+// specVersion is the version of the spec format that this package writes. Version 1 kept the user's
+// secrets, and knew no versions of input files.
+const specVersion = 2
 
 // maxSpecBytes is about two million splits.
 const maxSpecBytes = 1 << 30
 
-// Spec is everything that a master needs to run a job. It holds no token and no secret of ours.
+// Spec is everything that a master needs to run a job. As it is stored, it holds no token or secret.
 type Spec struct {
 	Version   int       `json:"version"`
 	JobID     string    `json:"job"`
@@ -31,7 +34,9 @@ type Spec struct {
 	Submitted time.Time `json:"submitted"`
 	Record    string    `json:"record"` // the folder of the job's record
 
-	Props    *conf.Config   `json:"properties"` // with input and output paths qualified
+	Props *conf.Config `json:"properties"` // with input and output paths qualified
+	// Withheld names the secrets that [Spec.Restore] has yet to put back.
+	Withheld []string       `json:"withheld,omitempty"`
 	Splits   []hdfsio.Split `json:"splits,omitempty"`
 	Shipped  []Resource     `json:"shipped,omitempty"`
 	Binaries []Resource     `json:"binaries,omitempty"` // bobbin itself, for each kind of processor
@@ -48,14 +53,49 @@ type Spec struct {
 	KeepOutput bool `json:"keep_output,omitempty"`
 }
 
-// Write stores the spec in a new file that only its owner can read.
-func (s *Spec) Write(files hdfsio.FS, path string) error {
-	s.Version = specVersion
+// Write stores the spec in a new file that only its owner can read, and returns the secrets that it
+// has left out.
+func (s *Spec) Write(files hdfsio.FS, path string) (secrets map[string]string, err error) {
+	stored := *s
+	stored.Props, secrets = s.Props.Withhold(stored.ownTexts()...)
+	stored.Version, stored.Withheld = specVersion, slices.Sorted(maps.Keys(secrets))
 	file, err := files.Create(path, 0o600)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return cmp.Or(json.NewEncoder(file).Encode(s), file.Close())
+	return secrets, cmp.Or(json.NewEncoder(file).Encode(stored), file.Close())
+}
+
+// Restore puts back the secrets that Write left out.
+func (s *Spec) Restore(secrets map[string]string) error {
+	for _, name := range s.Withheld {
+		if _, given := secrets[name]; !given {
+			return fmt.Errorf("the job's secret %s did not come with it", name)
+		}
+	}
+	s.Props.Restore(secrets, s.ownTexts()...)
+	s.Withheld = nil
+	return nil
+}
+
+// ownTexts returns the user's texts outside the properties, in lists that no other spec shares.
+func (s *Spec) ownTexts() (texts []*string) {
+	s.JavaArgs, s.Shipped, s.LibJars, s.Splits = slices.Clone(s.JavaArgs), slices.Clone(s.Shipped), slices.Clone(s.LibJars), slices.Clone(s.Splits)
+	for i := range s.JavaArgs {
+		texts = append(texts, &s.JavaArgs[i])
+	}
+	for _, resources := range [][]Resource{s.Shipped, s.LibJars} {
+		for i := range resources {
+			texts = append(texts, &resources[i].Path)
+		}
+	}
+	for i := range s.Splits {
+		s.Splits[i].Parts = slices.Clone(s.Splits[i].Parts)
+		for j := range s.Splits[i].Parts {
+			texts = append(texts, &s.Splits[i].Parts[j].Path)
+		}
+	}
+	return texts
 }
 
 // ReadSpec reads a spec of this version or an earlier one.

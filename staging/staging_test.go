@@ -3,6 +3,7 @@ package staging_test
 import (
 	"archive/tar"
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -133,6 +134,29 @@ func TestTheCacheUploadsEachContentOnce(t *testing.T) {
 	entries, _ := files.List(dir)
 	if _, err := files.Stat(first[0].Path); err == nil || len(entries) != 2 {
 		t.Errorf("after pruning: %+v", entries)
+	}
+}
+
+func TestTheCacheMendsADamagedEntryAndKeepsAnUnsealedOne(t *testing.T) {
+	files := setUp(t, map[string]string{"table": "whole"})
+	cache := &staging.Cache{FS: files, Dir: "file:" + t.TempDir()}
+	stage := func() (staging.Resource, string) {
+		staged, err := cache.Stage(t.Context(), find(t, files, &conf.Job{Files: []conf.Shipped{{Path: "table", Link: "table"}}}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		content, _ := os.ReadFile(hdfsio.LocalPath(staged[0].Path))
+		return staged[0], string(content)
+	}
+	first, _ := stage()
+	for i, content := range []string{"who", "WHOLE", "whole"} {
+		written := time.Unix(int64(i), 0)
+		if err := errors.Join(os.WriteFile(hdfsio.LocalPath(first.Path), []byte(content), 0o600), files.SetTimes(first.Path, written, written)); err != nil {
+			t.Fatal(err)
+		}
+		if staged, got := stage(); got != "whole" || staged.Size != 5 || staged.ModTime.Equal(written) != (content == "whole") {
+			t.Errorf("an entry that held %q has %q, as %+v", content, got, staged)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"bobbin/internal/client"
 	"bobbin/internal/console"
@@ -21,6 +22,7 @@ func (j *jobCommands) replay() *cobra.Command {
 		Use:   "replay ATTEMPT_ID",
 		Short: "Run a map attempt again on this machine, with the same split, files and environment",
 		Long: "Run a map attempt again on this machine, with the same split, files and environment. " +
+			"The job's secrets are not kept, so it asks for those that neither -D nor the environment gives. " +
 			"Nothing is written to the job's output. The exit status is 0 if the attempt succeeds and 1 if not.",
 		Example: "  bobbin job replay attempt_1700000000000_0001_m_000003_0 --file mapper.py",
 		Args:    oneID,
@@ -32,6 +34,9 @@ func (j *jobCommands) replay() *cobra.Command {
 				return errors.New("--show-output and --json would share stdout: choose one")
 			} else if show {
 				replay.Output = os.Stdout
+			}
+			if term.IsTerminal(int(os.Stdin.Fd())) {
+				replay.Ask = func(name string) (string, error) { return askSecret(ctx, name) }
 			}
 			outliveReaders()
 			ctx, stop := untilHangup(ctx)
@@ -56,5 +61,29 @@ func (j *jobCommands) replay() *cobra.Command {
 	}
 	cmd.Flags().StringArrayVar(&replay.Files, "file", nil, "use `PATH[#NAME]` in place of the shipped file of that name")
 	cmd.Flags().BoolVar(&show, "show-output", false, "print the mapper's records instead of sorting and combining them")
+	j.cluster.addSecretsTo(cmd)
 	return cmd
+}
+
+func askSecret(ctx context.Context, name string) (string, error) {
+	terminal := int(os.Stdin.Fd())
+	echoing, err := term.GetState(terminal)
+	if err != nil {
+		return "", err
+	}
+	fmt.Fprintf(os.Stderr, "The job's secret %s: ", name)
+	defer fmt.Fprintln(os.Stderr)
+	var typed []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		typed, err = term.ReadPassword(terminal)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return string(typed), err
+	case <-ctx.Done():
+		return "", errors.Join(context.Cause(ctx), term.Restore(terminal, echoing))
+	}
 }

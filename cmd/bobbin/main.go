@@ -2,16 +2,14 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"bobbin/conf"
 	"bobbin/executor"
 	"bobbin/internal/console"
 )
@@ -22,9 +20,7 @@ var version = "devel"
 func main() {
 	executor.Init()
 	slog.SetDefault(slog.New(slowServers{slog.NewTextHandler(os.Stderr, nil)}))
-	// The first signal kills the job and cleans up; a second is left to end the process at once.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
+	ctx := untilInterrupted()
 	if name, ok := standInName(os.Args[0]); ok {
 		os.Exit(report(standIn(ctx, name, os.Args[1:])))
 	}
@@ -66,7 +62,10 @@ func report(err error) int {
 		status = 1
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "bobbin:", console.Printable(err.Error()))
+		fmt.Fprintln(os.Stderr, "bobbin:", console.Printable(withoutSecrets(err)))
 	}
 	return status
 }
+
+// withoutSecrets is for an error that may come from before any job's own secrets were known.
+func withoutSecrets(err error) string { return conf.New().Secrets().MaskError(err).Error() }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"text/tabwriter"
 
@@ -21,9 +20,9 @@ func printPlan(out io.Writer, plan *client.Plan) error {
 	job := plan.Job
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	row := func(name, format string, args ...any) {
-		fmt.Fprintf(table, "%s\t%s\n", name, console.Printable(fmt.Sprintf(format, args...)))
+		fmt.Fprintf(table, "%s\t%s\n", name, console.Printable(plan.Secrets.Mask(fmt.Sprintf(format, args...))))
 	}
-	row("Job", "%s", job.Name)
+	row("Job", "%s", job.ShownName())
 	if job.OnYARN {
 		row("Runs on", "YARN, in queue %s", cmp.Or(job.YARN.Queue, "default"))
 	} else {
@@ -112,13 +111,10 @@ func printContainers(row rowPrinter, plan *client.Plan) {
 	}
 }
 
-// secretName follows ConfigRedactor. -cmdenv values are hidden too, since that is where users put theirs.
-var secretName = regexp.MustCompile(`(?i)(secret|passw(or)?d|\.pass|credentials?|secret\.key|access\.key|token)$|account\.key|oauth|^stream\.addenvironment$`)
-
 func printSettings(out io.Writer, props *conf.Config, all bool) {
-	for name, value := range props.All() {
+	for name, value := range props.Redacted().All() {
 		if source := props.Source(name); all || source != conf.SourceDefault {
-			if value != "" && secretName.MatchString(name) {
+			if name == "stream.addenvironment" { // users put secrets there under any name
 				value = "<redacted>"
 			}
 			fmt.Fprintln(out, console.Printable(fmt.Sprintf("  %s=%s  (%s)", name, value, source)))

@@ -40,7 +40,7 @@ Exit status:
     1  a step failed, or the cluster could not be used
     2  the command line or the job file is wrong
     3  an output exists, and the job file does not allow for that
-    4  an input does not exist
+    4  an input does not exist, is not whole, or has no files and would replace a result
     5  another run is writing one of the outputs
     6  the deadline passed
   130  interrupted by SIGINT or SIGTERM`
@@ -48,6 +48,7 @@ Exit status:
 type runOptions struct {
 	set         []string
 	quiet, json bool
+	cluster     clusterFlags
 }
 
 func runCommand() *cobra.Command {
@@ -63,8 +64,9 @@ func runCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringArrayVar(&o.set, "set", nil, "give a variable a value, as `NAME=VALUE`; may be repeated")
-	cmd.Flags().BoolVarP(&o.quiet, "quiet", "q", false, "print nothing unless the run fails")
+	cmd.Flags().BoolVarP(&o.quiet, "quiet", "q", false, "print only a failure, and warnings that bear on the result")
 	cmd.Flags().BoolVar(&o.json, "json", false, "print one report on standard output when the run ends")
+	o.cluster.addSecretsTo(cmd)
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return &exitError{runInvalid, err} })
 	return cmd
 }
@@ -101,6 +103,9 @@ func (o runOptions) load(args []string) (*conf.JobFile, error) {
 		set[name] = value
 	}
 	site, err := conf.LoadSite(os.Getenv)
+	if err == nil {
+		site, _, err = conf.ParseGeneric(o.cluster.genericArgs(), site)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +169,7 @@ func printRunReport(result pipeline.Report, status int, err error) error {
 		Error      string `json:"error,omitempty"`
 	}{Report: result, ExitStatus: status}
 	if err != nil {
-		whole.Error = err.Error()
+		whole.Error = withoutSecrets(err)
 	}
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetIndent("", "  ")

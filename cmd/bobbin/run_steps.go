@@ -66,6 +66,11 @@ func (r *stepRunner) Run(ctx context.Context, job *conf.Job, announce func(strin
 	observer, done := r.observer()
 	status, err := session.Run(ctx, plan, observer)
 	done()
+	if r.quiet {
+		for _, caveat := range slices.Concat(plan.Caveats, status.Caveats) {
+			console.NewPlain(os.Stderr).Warn(job.ShownName() + ": " + caveat)
+		}
+	}
 	result := pipeline.Result{Counters: status.Counters, Warnings: slices.Concat(plan.Warnings, status.Notices)}
 	if err != nil || status.State == record.Succeeded {
 		return result, err
@@ -74,6 +79,7 @@ func (r *stepRunner) Run(ctx context.Context, job *conf.Job, announce func(strin
 		result.Failure = &status.Failures[i]
 	}
 	if r.quiet {
+		status.Notices = slices.DeleteFunc(slices.Clone(status.Notices), func(text string) bool { return slices.Contains(status.Caveats, text) })
 		status.Counters = nil // cron mails this: the cause should come first
 		console.NewPlain(os.Stderr).Finished(status)
 	}

@@ -30,7 +30,7 @@ func openSession(args []string) (*client.Session, []string, error) {
 
 // clusterFlags are the generic options, for commands that have flags of the usual kind.
 type clusterFlags struct {
-	define, files             []string
+	define, files, secrets    []string
 	fs, jt, keytab, principal string
 }
 
@@ -44,6 +44,10 @@ func (f *clusterFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.principal, "principal", "", "the keytab's principal `NAME`")
 }
 
+func (f *clusterFlags) addSecretsTo(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.secrets, "secret", nil, "pass on the environment's variable `NAME`, and show or keep it nowhere")
+}
+
 // genericArgs spells the flags as Hadoop does.
 func (f *clusterFlags) genericArgs() (args []string) {
 	add := func(option, prefix string, values ...string) {
@@ -55,6 +59,7 @@ func (f *clusterFlags) genericArgs() (args []string) {
 	}
 	add("-conf", "", f.files...)
 	add("-D", "", f.define...)
+	add("--secret", "", f.secrets...)
 	add("-fs", "", f.fs)
 	add("-jt", "", f.jt)
 	add("-D", "bobbin.kerberos.keytab=", f.keytab)

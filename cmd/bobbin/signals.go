@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 // outliveReaders turns a write to a closed stdout or stderr into an error instead of the end of the
@@ -19,4 +20,16 @@ func untilHangup(ctx context.Context) (context.Context, context.CancelFunc) {
 		return ctx, func() {}
 	}
 	return signal.NotifyContext(ctx, syscall.SIGHUP)
+}
+
+// echoTime is how long after a signal another is taken for its echo: timeout(1) signals its command
+// and then its group, and sudo and wrapper scripts pass on the Ctrl-C that their child has had too.
+const echoTime = 500 * time.Millisecond
+
+// untilInterrupted ends at the first signal, which kills the job and cleans up. A second one that
+// a person could have meant is left to end the process at once.
+func untilInterrupted() context.Context {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, func() { time.AfterFunc(echoTime, stop) })
+	return ctx
 }

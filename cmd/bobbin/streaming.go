@@ -117,7 +117,7 @@ func streaming(ctx context.Context, args []string, asHadoop bool) error {
 		return exit
 	}
 	if err != nil {
-		plain.Log("ERROR", "streaming.StreamJob", err.Error())
+		plain.Log("ERROR", "streaming.StreamJob", withoutSecrets(err))
 	}
 	fmt.Fprintln(os.Stderr, "Streaming Command Failed!")
 	return exit

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"strconv"
 
 	"bobbin/conf"
 	"bobbin/internal/writable"
@@ -35,16 +36,17 @@ type namedAggregator struct {
 // aggregateReducer serves keys of the form Type:id, where Type names an aggregator.
 type aggregateReducer struct {
 	kinds
-	input     kinds
-	combining bool
-	all       []namedAggregator
-	current   namedAggregator
-	key, id   []byte
-	text      stringer
-	report    []byte
+	input      kinds
+	combining  bool // it is ValueAggregatorCombiner
+	asCombiner bool // a reducer follows
+	all        []namedAggregator
+	current    namedAggregator
+	key, id    []byte
+	text       stringer
+	report     []byte
 }
 
-func newAggregateReducer(job *conf.Job, combining bool, key, value writable.Kind) (Reducer, error) {
+func newAggregateReducer(job *conf.Job, combining, asCombiner bool, key, value writable.Kind) (Reducer, error) {
 	r := job.Props.Read()
 	if r.Int("aggregator.descriptor.num", 0) > 0 {
 		return nil, &conf.NeedsJavaError{Reason: "aggregator.descriptor.num names aggregator descriptors, which are Java classes"}
@@ -56,10 +58,10 @@ func newAggregateReducer(job *conf.Job, combining bool, key, value writable.Kind
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
-	return &aggregateReducer{input: kinds{key, value}, combining: combining, all: []namedAggregator{
-		{"LongValueSum", &longFold{fold: func(a, b, times int64) int64 { return a + b*times }}},
-		{"LongValueMax", &longFold{start: math.MinInt64, fold: func(a, b, _ int64) int64 { return max(a, b) }}},
-		{"LongValueMin", &longFold{start: math.MaxInt64, fold: func(a, b, _ int64) int64 { return min(a, b) }}},
+	return &aggregateReducer{input: kinds{key, value}, combining: combining, asCombiner: asCombiner, all: []namedAggregator{
+		{"LongValueSum", &longSum{}},
+		{"LongValueMax", &longFold{start: math.MinInt64, fold: func(a, b int64) int64 { return max(a, b) }}},
+		{"LongValueMin", &longFold{start: math.MaxInt64, fold: func(a, b int64) int64 { return min(a, b) }}},
 		{"DoubleValueSum", &doubleSum{}},
 		{"StringValueMax", &stringExtreme{sign: 1}},
 		{"StringValueMin", &stringExtreme{sign: -1}},
@@ -86,9 +88,13 @@ func (r *aggregateReducer) Add(value []byte, emit Emit) error { return r.AddRepe
 
 func (r *aggregateReducer) AddRepeated(value []byte, n int64, _ Emit) error {
 	if err := r.current.add(r.text.of(r.input.value, value), n); err != nil {
-		return fmt.Errorf("aggregate: %s for the id %.100q: %w", r.current.name, r.id, err)
+		return r.failure(err)
 	}
 	return nil
+}
+
+func (r *aggregateReducer) failure(err error) error {
+	return fmt.Errorf("aggregate: %s for the id %.100q: %w", r.current.name, r.id, err)
 }
 
 func (r *aggregateReducer) End(emit Emit) error {
@@ -98,6 +104,12 @@ func (r *aggregateReducer) End(emit Emit) error {
 		if c, ok := r.current.aggregator.(collector); ok {
 			return c.emitCollected(key, emit)
 		}
+	}
+	if sum, ok := r.current.aggregator.(*longSum); ok && !sum.fits() {
+		if !r.asCombiner {
+			return r.failure(errOverflow)
+		}
+		return sum.inTerms(func(n int64) error { return emit(key, strconv.AppendInt(r.report[:0], n, 10)) })
 	}
 	r.report = r.current.appendReport(r.report[:0])
 	return emit(key, r.report)

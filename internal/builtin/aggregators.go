@@ -9,16 +9,28 @@ import (
 	"bobbin/internal/javafmt"
 )
 
+type longSum struct{ wideSum }
+
+func (a *longSum) reset() { a.wideSum = wideSum{} }
+
+func (a *longSum) add(value []byte, times int64) error {
+	n, err := parseLong(value)
+	a.wideSum.add(n, times)
+	return err
+}
+
+func (a *longSum) appendReport(dst []byte) []byte { return strconv.AppendInt(dst, int64(a.low), 10) }
+
 type longFold struct {
 	start, value int64
-	fold         func(a, b, times int64) int64
+	fold         func(a, b int64) int64
 }
 
 func (a *longFold) reset() { a.value = a.start }
 
-func (a *longFold) add(value []byte, times int64) error {
+func (a *longFold) add(value []byte, _ int64) error {
 	n, err := parseLong(value)
-	a.value = a.fold(a.value, n, times)
+	a.value = a.fold(a.value, n)
 	return err
 }
 
@@ -113,13 +125,24 @@ func (a *uniqueCount) appendReport(dst []byte) []byte {
 
 func (a *uniqueCount) emitCollected(key []byte, emit Emit) error { return a.emit(key, false, emit) }
 
-type histogram struct{ tally }
+type histogram struct {
+	tally
+	mass wideSum // of the weights without their signs, which bounds every count and their total
+}
+
+func (a *histogram) reset() {
+	a.tally.reset()
+	a.mass = wideSum{}
+}
 
 func (a *histogram) add(value []byte, times int64) (err error) {
 	weight := int64(1)
 	if tab := bytes.LastIndexByte(value, '\t'); tab >= 0 {
 		weight, err = parseLong(value[tab+1:])
 		value = value[:tab]
+	}
+	if a.mass.add(max(weight, -(weight+1)), times); !a.mass.fits() {
+		return errOverflow
 	}
 	a.count(value, weight*times)
 	return err

@@ -82,7 +82,7 @@ func TestMappers(t *testing.T) {
 }
 
 func TestFieldReducerLeavesOutAnEmptySide(t *testing.T) {
-	r := must(NewReducer(newJob(t, "reduce.output.key.value.fields.spec=2,0"), fieldSelectionClass, text, text))
+	r := must(NewReducer(newJob(t, "reduce.output.key.value.fields.spec=2,0"), fieldSelectionClass, false, text, text))
 	got := must(reduce(r, "a\tb", "c", "d"))
 	if _, kind := r.Kinds(); kind != writable.Null || len(got) != 2 || !strings.HasPrefix(got[1], "d\ta=") {
 		t.Errorf("got %q with %s values", got, kind)
@@ -91,9 +91,9 @@ func TestFieldReducerLeavesOutAnEmptySide(t *testing.T) {
 
 func TestAggregate(t *testing.T) {
 	job := newJob(t, "aggregate.max.num.unique.values=3")
-	reducer, combiner := must(NewReducer(job, aggregateReducerClass, text, text)), must(NewReducer(job, aggregateCombinerClass, text, text))
+	reducer, combiner := must(NewReducer(job, aggregateReducerClass, false, text, text)), must(NewReducer(job, aggregateCombinerClass, false, text, text))
 	for _, test := range []struct{ key, values, want string }{
-		{"LongValueSum:a:b", "+1|007|9223372036854775807", "a:b=-9223372036854775801"},
+		{"LongValueSum:a:b", "+1|007|9223372036854775807|-9", "a:b=9223372036854775806"},
 		{"longvaluemax:", "-3|-2", "=-2"},
 		{"LongValueMin:a", "3|2", "a=2"},
 		{"DoubleValueSum:a", " 5e6f |0x1p1|5e6D", "a=1.0000002E7"},
@@ -124,7 +124,7 @@ func TestAggregate(t *testing.T) {
 }
 
 func TestRepeatedValuesCountEachTime(t *testing.T) {
-	r := must(NewReducer(newJob(t), aggregateReducerClass, text, text))
+	r := must(NewReducer(newJob(t), aggregateReducerClass, false, text, text))
 	for _, a := range r.(*aggregateReducer).all {
 		want := must(reduce(r, a.name+":", "7", "7", "7"))
 		var got []string
@@ -154,7 +154,7 @@ func second[T any](_ T, err error) error { return err }
 func TestRefusals(t *testing.T) {
 	for i, err := range []error{
 		second(NewMapper(newJob(t), "com.example.Map", text, text)),
-		second(NewReducer(newJob(t), "com.example.Reduce", text, text)),
+		second(NewReducer(newJob(t), "com.example.Reduce", false, text, text)),
 		second(NewOrder(newJob(t, comparatorProperty+"=com.example.Order"), text)),
 		second(NewPartitioner(newJob(t, partitionerProperty+"=com.example.Part", "mapred.reduce.tasks=2"), text, nil)),
 		second(NewMapper(newJob(t, regexProperty+`=(a)\1`), libPackage+"RegexMapper", text, text)),
@@ -193,7 +193,7 @@ func perRecord(t testing.TB) map[string]func() error {
 		partitionerProperty+"=KeyFieldBasedPartitioner", partitionerOptionsProperty+"=-k1,1")
 	line, key, number := []byte("the quick brown fox1\tjumps over the lazy dog2"), []byte("LongValueSum:fox"), []byte("12")
 	drop := func(_, _ []byte) error { return nil }
-	p, r := must(NewPartitioner(job, text, nil)), must(NewReducer(job, aggregateReducerClass, text, text))
+	p, r := must(NewPartitioner(job, text, nil)), must(NewReducer(job, aggregateReducerClass, false, text, text))
 	work := map[string]func() error{
 		"KeyFieldBasedPartitioner": func() error { return second(p.Partition(line, 7)) },
 		"aggregate":                func() error { return errors.Join(r.Begin(key), r.Add(number, drop), r.End(drop)) },

@@ -1,6 +1,8 @@
 package builtin
 
 import (
+	"fmt"
+
 	"bobbin/conf"
 	"bobbin/internal/writable"
 )
@@ -19,20 +21,27 @@ type RepeatReducer interface {
 	AddRepeated(value []byte, n int64, emit Emit) error
 }
 
+const longSumClass = libPackage + "LongSumReducer"
+
+// KeepsKeys reports whether a reducer's class emits no key but the one that it is given.
+func KeepsKeys(class string) bool {
+	return class == IdentityReducer || class == longSumClass || class == aggregateCombinerClass
+}
+
 // NewReducer returns the reducer or combiner of a class, for input of the given kinds.
-func NewReducer(job *conf.Job, class string, key, value writable.Kind) (Reducer, error) {
+func NewReducer(job *conf.Job, class string, asCombiner bool, key, value writable.Kind) (Reducer, error) {
 	switch class {
 	case IdentityReducer:
 		return &identityReducer{group{kinds: kinds{key, value}}}, nil
-	case libPackage + "LongSumReducer":
+	case longSumClass:
 		if value != writable.Long {
 			return nil, wrongKind("LongSumReducer", "values", value, writable.Long)
 		}
-		return &sumReducer{group: group{kinds: kinds{key, value}}}, nil
+		return &sumReducer{group: group{kinds: kinds{key, value}}, asCombiner: asCombiner}, nil
 	case fieldSelectionClass:
 		return newFieldReducer(job, key, value)
 	case aggregateReducerClass, aggregateCombinerClass:
-		return newAggregateReducer(job, class == aggregateCombinerClass, key, value)
+		return newAggregateReducer(job, class == aggregateCombinerClass, asCombiner, key, value)
 	}
 	return nil, needsJava("reducer or combiner", class)
 }
@@ -56,18 +65,25 @@ func (r *identityReducer) End(Emit) error { return nil }
 
 type sumReducer struct {
 	group
-	sum     int64
-	payload []byte
+	asCombiner bool
+	sum        wideSum
+	payload    []byte
 }
 
 func (r *sumReducer) Add(value []byte, emit Emit) error { return r.AddRepeated(value, 1, emit) }
 
 func (r *sumReducer) AddRepeated(value []byte, n int64, _ Emit) error {
-	r.sum += n * writable.Long.Integer(value)
+	r.sum.add(writable.Long.Integer(value), n)
 	return nil
 }
 
 func (r *sumReducer) End(emit Emit) error {
-	r.payload, r.sum = writable.AppendLong(r.payload[:0], r.sum), 0
-	return emit(r.current, r.payload)
+	sum := r.sum
+	if r.sum = (wideSum{}); !sum.fits() && !r.asCombiner {
+		return fmt.Errorf("LongSumReducer for the key %.100q: %w", r.key.AppendText(nil, r.current), errOverflow)
+	}
+	return sum.inTerms(func(n int64) error {
+		r.payload = writable.AppendLong(r.payload[:0], n)
+		return emit(r.current, r.payload)
+	})
 }

@@ -58,11 +58,9 @@ func checkShuffle(plan *Plan) error {
 
 // planHandover completes the plan of a job that needs Java.
 func (s *Session) planHandover(plan *Plan) error {
-	warnings, err := handover.Check(plan.Job, plan.JavaReason)
-	if err != nil {
+	if err := handover.Check(plan.Job, plan.JavaReason); err != nil {
 		return err
 	}
-	plan.Warnings = append(plan.Warnings, warnings...)
 	for _, path := range plan.Job.LibJars {
 		path, _, _ = strings.Cut(path, "#")
 		found, _, err := s.findForeign([]conf.Shipped{{Path: path, Link: "jar"}}, nil)
@@ -75,7 +73,7 @@ func (s *Session) planHandover(plan *Plan) error {
 			}
 		}
 	}
-	_, err = s.FS.Stat(plan.Job.Output)
+	_, err := s.FS.Stat(plan.Job.Output)
 	plan.keepOutput = !errors.Is(err, fs.ErrNotExist)
 	return nil
 }
@@ -112,14 +110,6 @@ func stageForJava(ctx context.Context, spec *staging.Spec, cache *staging.Cache)
 		}
 	}
 	return nil
-}
-
-// executeWithJava runs a local job in Hadoop's LocalJobRunner.
-func (s *Session) executeWithJava(ctx context.Context, spec *staging.Spec, job *conf.Job, scratch string, observer Observer) record.Status {
-	stderr := (&relay{observer: observer}).open()
-	defer stderr.Close()
-	observer.Submitted(spec.JobID, "")
-	return handover.Local{FS: s.FS, Spec: spec, Job: job, Scratch: scratch, Stderr: stderr, Update: observer.Update}.Run(ctx)
 }
 
 // abort ends what is left of a job without a master, and removes what it wrote unless that is complete.

@@ -27,8 +27,11 @@ func (s *Session) folderOf(jobID string) (record.Folder, error) {
 	return s.folderIn(h, jobID), err
 }
 
-// Spec reads a job's spec from its record.
-func (s *Session) Spec(jobID string) (*staging.Spec, *conf.Job, error) {
+// Spec reads a job's spec from its record, which lacks the job's secrets.
+func (s *Session) Spec(jobID string) (*staging.Spec, *conf.Job, error) { return s.specWith(jobID, nil) }
+
+// specWith gets the secrets from supply, if that is set.
+func (s *Session) specWith(jobID string, supply func(names []string) (map[string]string, error)) (*staging.Spec, *conf.Job, error) {
 	folder, err := s.folderOf(jobID)
 	if err != nil {
 		return nil, nil, err
@@ -46,6 +49,15 @@ func (s *Session) Spec(jobID string) (*staging.Spec, *conf.Job, error) {
 		return nil, nil, fmt.Errorf("%s: there is %w yet, as its submission has not finished", jobID, ErrUnknownJob)
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", folder.SpecPath(), err)
+	}
+	if supply != nil {
+		secrets, err := supply(spec.Withheld)
+		if err == nil {
+			err = spec.Restore(secrets)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
 	}
 	job, err := conf.Resolve(spec.Props)
 	return spec, job, err

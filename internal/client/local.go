@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
+	"bobbin/internal/handover"
 	"bobbin/internal/master"
 	"bobbin/internal/record"
 	"bobbin/internal/worker"
@@ -34,7 +36,7 @@ func (s *Session) runLocally(ctx context.Context, plan *Plan, observer Observer)
 	if err != nil {
 		return record.Status{}, fmt.Errorf("cannot keep the job's record: %w. Set XDG_STATE_HOME to a folder that you can write in", err)
 	}
-	owner, spec, err := s.openLocalJob(plan, folder)
+	owner, spec, withheld, err := s.openLocalJob(plan, folder)
 	if err != nil {
 		_ = s.FS.RemoveAll(folder.Dir) // pruned later otherwise
 		return record.Status{}, err
@@ -44,7 +46,7 @@ func (s *Session) runLocally(ctx context.Context, plan *Plan, observer Observer)
 	if !plan.Job.Background {
 		return s.execute(ctx, spec, plan.Job, plan.recordLimits, observer)
 	}
-	if err := detach(owner, spec.JobID); err != nil {
+	if err := detach(owner, spec.JobID, withheld); err != nil {
 		return record.Status{}, err
 	}
 	observer.Submitted(spec.JobID, "")
@@ -63,9 +65,9 @@ func (s *Session) newLocalRecord(h home) (record.Folder, error) {
 	}
 }
 
-func (s *Session) openLocalJob(plan *Plan, folder record.Folder) (owner *os.File, spec *staging.Spec, err error) {
+func (s *Session) openLocalJob(plan *Plan, folder record.Folder) (owner *os.File, spec *staging.Spec, withheld map[string]string, err error) {
 	if owner, err = own(folder); err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	if spec, err = newSpec(plan, hdfsio.Base(folder.Dir), folder); err == nil {
 		dirs := plan.localDirs
@@ -76,20 +78,24 @@ func (s *Session) openLocalJob(plan *Plan, folder record.Folder) (owner *os.File
 			spec.Scratch = append(spec.Scratch, filepath.Join(dir, "bobbin-"+spec.JobID))
 		}
 		spec.Props.Set(localDirsSetting, strings.Join(dirs, ","), sourceClient)
-		err = spec.Write(s.FS, folder.SpecPath())
+		withheld, err = spec.Write(s.FS, folder.SpecPath())
 	}
 	if err != nil {
 		_ = owner.Close()
 	}
-	return owner, spec, err
+	return owner, spec, withheld, err
 }
 
-// RunDetached is the process that a local job with -background goes on in.
+// RunDetached is the process that a local job with -background goes on in. Its secrets come on stdin.
 func RunDetached(ctx context.Context, jobID string, observer Observer) error {
 	keepOwnership()
 	reader := Open(conf.New())
 	defer reader.Close()
-	spec, job, err := reader.Spec(jobID)
+	var secrets map[string]string
+	if err := gob.NewDecoder(os.Stdin).Decode(&secrets); err != nil {
+		return err
+	}
+	spec, job, err := reader.specWith(jobID, func([]string) (map[string]string, error) { return secrets, nil })
 	if err != nil {
 		return err
 	}
@@ -103,10 +109,12 @@ func RunDetached(ctx context.Context, jobID string, observer Observer) error {
 }
 
 // execute runs the master, and with it every attempt, in this process.
-func (s *Session) execute(ctx context.Context, spec *staging.Spec, job *conf.Job, recordLimits []int64, observer Observer) (record.Status, error) {
+func (s *Session) execute(ctx context.Context, spec *staging.Spec, job *conf.Job, recordLimits []int64, observer Observer) (status record.Status, err error) {
+	secrets := job.Props.Secrets()
+	defer func() { status = status.Masked(secrets) }()
+	update := func(status record.Status) { observer.Update(status.Masked(secrets)) }
 	relay := &relay{observer: observer}
 	place := worker.Place{FS: s.FS, LocalDirs: spec.Scratch, RecordLimits: recordLimits, OpenStderr: func(string) io.WriteCloser { return relay.open() }}
-	var err error
 	for _, dir := range place.LocalDirs {
 		if err == nil {
 			err = makeScratch(dir)
@@ -114,18 +122,21 @@ func (s *Session) execute(ctx context.Context, spec *staging.Spec, job *conf.Job
 		}
 	}
 	if err == nil && spec.JavaArgs != nil {
-		return s.executeWithJava(ctx, spec, job, place.LocalDirs[0], observer), nil
+		stderr := relay.open()
+		defer stderr.Close()
+		observer.Submitted(spec.JobID, "")
+		return handover.Local{FS: s.FS, Spec: spec, Job: job, Scratch: place.LocalDirs[0], Stderr: stderr, Update: update}.Run(ctx), nil
 	}
 	if err == nil {
 		place.Shipped, err = staging.Localize(s.FS, spec.Shipped, filepath.Join(place.LocalDirs[0], "shipped"))
 	}
 	if err != nil {
 		status := record.StatusOf(spec, job)
-		status.State, status.Finished, status.Diagnostics = record.Failed, time.Now(), err.Error()
+		status.State, status.Finished, status.Diagnostics = record.Failed, time.Now(), secrets.Mask(err.Error())
 		return status, errors.Join(err, record.Folder{FS: s.FS, Dir: spec.Record}.SetStatus(status))
 	}
 	observer.Submitted(spec.JobID, "")
-	return master.RunLocal(ctx, spec, job, place, observer.Update), nil
+	return master.RunLocal(ctx, spec, job, place, update), nil
 }
 
 func makeScratch(dir string) error {

@@ -3,7 +3,9 @@
 package client
 
 import (
+	"cmp"
 	"context"
+	"encoding/gob"
 	"fmt"
 	"os"
 	"os/exec"
@@ -49,7 +51,7 @@ func name(owner *os.File, pid int) error {
 }
 
 // detach hands the job and its lock to a new process, which no terminal can signal.
-func detach(owner *os.File, jobID string) error {
+func detach(owner *os.File, jobID string, secrets map[string]string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -58,7 +60,14 @@ func detach(owner *os.File, jobID string) error {
 		Path: self, Args: []string{"bobbin", "container", "local", jobID},
 		ExtraFiles: []*os.File{owner}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	if err := command.Start(); err != nil {
+	stdin, err := command.StdinPipe()
+	if err == nil {
+		err = command.Start()
+	}
+	if err == nil {
+		err = cmp.Or(gob.NewEncoder(stdin).Encode(secrets), stdin.Close())
+	}
+	if err != nil {
 		return fmt.Errorf("cannot start the job in the background: %w", err)
 	}
 	return name(owner, command.Process.Pid)

@@ -30,9 +30,11 @@ const sourceClient = "set at submission"
 // Plan is a job that has passed every check that can be made without running it.
 type Plan struct {
 	Job      *conf.Job // with its input and output qualified
+	Secrets  *conf.Secrets
 	Input    format.Plan
 	Shipped  []staging.Resource // where they are now
 	Warnings []string
+	Caveats  []string // those of the Warnings that bear on the result
 	// JavaReason says why Hadoop's own streaming jar must run the job. It is "" for a native job.
 	JavaReason string
 
@@ -48,8 +50,23 @@ type Plan struct {
 
 // Plan checks a job and works out its splits. It changes nothing anywhere.
 func (s *Session) Plan(ctx context.Context, job *conf.Job) (*Plan, error) {
+	secrets := job.Props.Secrets()
+	plan, err := s.plan(ctx, job)
+	if err != nil {
+		return nil, secrets.MaskError(err)
+	}
+	plan.Warnings, plan.Caveats, plan.JavaReason = secrets.MaskAll(plan.Warnings), secrets.MaskAll(plan.Caveats), secrets.Mask(plan.JavaReason)
+	plan.Secrets = secrets
+	return plan, nil
+}
+
+func (p *Plan) warn(caveats []string) {
+	p.Warnings, p.Caveats = append(p.Warnings, caveats...), append(p.Caveats, caveats...)
+}
+
+func (s *Session) plan(ctx context.Context, job *conf.Job) (*Plan, error) {
 	defer s.interruptible(ctx)()
-	plan := &Plan{Job: job, Warnings: slices.Clone(job.Warnings)}
+	plan := &Plan{Job: job, Warnings: slices.Clone(job.Warnings), Caveats: slices.Clone(job.Caveats)}
 	// A job's own mistakes are reported ahead of the need for Java, which is noted and passed over.
 	for _, check := range []func(*Plan) error{s.findShipped, launching(s.checkOutput), launching(s.qualify), compile, checkShuffle, launching(s.split)} {
 		var needsJava *conf.NeedsJavaError
@@ -74,7 +91,7 @@ func (s *Session) Plan(ctx context.Context, job *conf.Job) (*Plan, error) {
 func (s *Session) findShipped(plan *Plan) (err error) {
 	var warnings []string
 	plan.Shipped, warnings, err = s.findForeign(plan.Job.Files, plan.Job.Archives)
-	plan.Warnings = append(plan.Warnings, warnings...)
+	plan.warn(warnings)
 	// A NodeManager decodes what bobbin cannot, but under Kerberos it needs a token for an encryption zone.
 	secure := strings.EqualFold(plan.Job.Props.Get("hadoop.security.authentication"), "kerberos")
 	for _, resource := range plan.Shipped {
@@ -89,6 +106,9 @@ func (s *Session) findShipped(plan *Plan) (err error) {
 }
 
 func (s *Session) checkOutput(plan *Plan) error {
+	if err := plan.Job.Props.CheckOutputPlace(plan.Job.Inputs, plan.Job.Output); err != nil {
+		return err
+	}
 	output, err := s.FS.Qualify(plan.Job.Output)
 	if err != nil {
 		return err
@@ -171,7 +191,7 @@ func compile(plan *Plan) (err error) {
 	if plan.compiled, err = executor.Compile(plan.Job); err != nil {
 		return err
 	}
-	plan.Warnings = append(plan.Warnings, plan.compiled.Warnings()...)
+	plan.warn(plan.compiled.Warnings())
 	local := map[string]string{}
 	for _, resource := range plan.Shipped {
 		if hdfsio.IsLocal(resource.Path) && !resource.Unpack {
@@ -189,13 +209,14 @@ func (s *Session) split(plan *Plan) error {
 	if plan.Input, err = input.Splits(s.FS); err != nil {
 		return err
 	}
-	plan.Warnings = append(plan.Warnings, plan.Input.Warnings...)
+	plan.warn(plan.Input.Warnings)
+	if plan.JavaReason != "" || plan.Job.Engine == conf.EngineJava {
+		return input.CheckForJava(s.FS, plan.Input)
+	}
 	// JobSubmitter numbers maps from the largest split, so that the longest start first.
 	slices.SortStableFunc(plan.Input.Splits, func(a, b hdfsio.Split) int { return cmp.Compare(b.Length(), a.Length()) })
-	if plan.JavaReason == "" && plan.Job.Engine != conf.EngineJava {
-		plan.Job.Props.Set("mapreduce.job.maps", strconv.Itoa(len(plan.Input.Splits)), sourceClient)
-		plan.Job.Props.Set("mapreduce.input.fileinputformat.numinputfiles", strconv.Itoa(plan.Input.Files), sourceClient)
-	}
+	plan.Job.Props.Set("mapreduce.job.maps", strconv.Itoa(len(plan.Input.Splits)), sourceClient)
+	plan.Job.Props.Set("mapreduce.input.fileinputformat.numinputfiles", strconv.Itoa(plan.Input.Files), sourceClient)
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/executor"
+	"bobbin/hdfsio"
 	"bobbin/internal/record"
 	"bobbin/internal/worker"
 	"bobbin/staging"
@@ -22,12 +23,14 @@ type Replay struct {
 	Attempt record.AttemptID
 	Files   []string  // PATH or PATH#NAME, each in place of a shipped file
 	Output  io.Writer // if set, gets the mapper's records, which are then not sorted
+	// Ask, if set, gets from the user a secret that neither the settings nor the environment have.
+	Ask func(name string) (string, error)
 }
 
 // Replay runs the attempt and says how it ended.
-func (s *Session) Replay(ctx context.Context, replay Replay, observer Observer) (record.Attempt, error) {
+func (s *Session) Replay(ctx context.Context, replay Replay, observer Observer) (_ record.Attempt, err error) {
 	id := replay.Attempt
-	spec, job, err := s.Spec(id.Job)
+	spec, _, err := s.Spec(id.Job)
 	switch {
 	case err != nil:
 		return record.Attempt{}, err
@@ -38,6 +41,13 @@ func (s *Session) Replay(ctx context.Context, replay Replay, observer Observer) 
 	case id.Task >= len(spec.Splits):
 		return record.Attempt{}, fmt.Errorf("%s has only %d map(s), numbered from 0", id.Job, len(spec.Splits))
 	}
+	spec, job, err := s.specWith(id.Job, func(names []string) (map[string]string, error) { return s.findSecrets(names, replay.Ask) })
+	if err != nil {
+		return record.Attempt{}, err
+	}
+	secrets := job.Props.Secrets()
+	defer func() { err = secrets.MaskError(err) }()
+	split := s.asItIsNow(spec.Splits[id.Task], func(text string) { observer.Warn(secrets.Mask(text)) })
 	resources, err := s.withEdits(spec.Shipped, replay.Files, observer)
 	if err != nil {
 		return record.Attempt{}, err
@@ -61,18 +71,53 @@ func (s *Session) Replay(ctx context.Context, replay Replay, observer Observer) 
 	}
 	stderr := (&relay{observer: observer}).open()
 	result, err := worker.InFolders(ctx, b.dir, b.shipped, executor.Attempt{
-		ID: id.String(), Partition: id.Task, FS: s.FS, Split: spec.Splits[id.Task],
+		ID: id.String(), Partition: id.Task, FS: s.FS, Split: split,
 		OutputDir: "file:" + output, MapOutputDir: filepath.Join(b.dir, "shuffle"), Stderr: stderr,
 	}, plan.RunMap)
 	if err := cmp.Or(stderr.Close(), context.Cause(ctx)); err != nil {
 		return record.Attempt{}, err
 	}
-	ended := worker.Describe(result, err)
+	ended := worker.Describe(result, err).Masked(secrets)
 	ended.ID = id.String()
 	if replay.Output == nil {
 		return ended, nil
 	}
 	return ended, printParts(output, replay.Output)
+}
+
+// findSecrets looks for each secret as a property of its name, inside another, and in the environment.
+func (s *Session) findSecrets(names []string, ask func(name string) (string, error)) (_ map[string]string, err error) {
+	found, given := map[string]string{}, s.Props.Secrets()
+	var missing []string
+	for _, name := range names {
+		whole, _ := s.Props.Lookup(name)
+		inside, _ := given.Lookup(name)
+		if found[name] = cmp.Or(whole, inside, os.Getenv(name), os.Getenv(variableFor(name))); found[name] == "" && ask != nil {
+			if found[name], err = ask(name); err != nil {
+				return nil, err
+			}
+		}
+		if found[name] == "" {
+			missing = append(missing, fmt.Sprintf("%s (export %s, or add -D %[1]s=VALUE)", name, variableFor(name)))
+		}
+	}
+	if missing != nil {
+		return nil, fmt.Errorf("a job's record keeps no secret, so give these again: %s", strings.Join(missing, ", "))
+	}
+	return found, nil
+}
+
+var variableFor = strings.NewReplacer(".", "_", "-", "_").Replace
+
+// asItIsNow lets a split be read although its files have changed, perhaps to mend a record.
+func (s *Session) asItIsNow(split hdfsio.Split, warn func(string)) hdfsio.Split {
+	for i, part := range split.Parts {
+		if info, err := s.FS.Stat(part.Path); err == nil && part.Version != "" && info.Version() != part.Version {
+			warn(part.Path + " has changed since the job ran, and is read as it is now")
+			split.Parts[i].Version = ""
+		}
+	}
+	return split
 }
 
 // withEdits swaps the user's edited files in.

@@ -12,7 +12,8 @@ import (
 // Run starts a planned job and, unless it is to go on in the background, returns its final status.
 // Ending ctx kills the job. An error means that the job did not start or could not be followed;
 // one that failed has a status that says so.
-func (s *Session) Run(ctx context.Context, plan *Plan, observer Observer) (record.Status, error) {
+func (s *Session) Run(ctx context.Context, plan *Plan, observer Observer) (_ record.Status, err error) {
+	defer func() { err = plan.Secrets.MaskError(err) }()
 	for _, warning := range plan.Warnings {
 		observer.Warn(warning)
 	}

@@ -38,7 +38,7 @@ func (s *Session) Sample(ctx context.Context, job *conf.Job, records int64, out 
 		return record.Status{}, fmt.Errorf("--sample is for jobs that bobbin runs itself, and %s", plan.JavaReason)
 	}
 	if err := s.keepFirst(ctx, plan, records); err != nil {
-		return record.Status{}, err
+		return record.Status{}, plan.Secrets.MaskError(err)
 	}
 	plan.localDirs = []string{b.dir}
 	status, err := s.Run(ctx, plan, sampleObserver{observer})

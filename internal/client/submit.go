@@ -79,10 +79,11 @@ func (s *Session) submit(ctx context.Context, plan *Plan, h home, observer Obser
 	if err != nil {
 		return nil, err
 	}
-	specFile, err := s.store(spec, folder)
+	specFile, withheld, err := s.store(spec, folder)
 	if err != nil {
 		return nil, err
 	}
+	launch.AddSecrets(&creds, withheld)
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
@@ -93,8 +94,8 @@ func (s *Session) submit(ctx context.Context, plan *Plan, h home, observer Obser
 	}
 	// An interrupt must not leave it in doubt whether the job was submitted.
 	return spec, cluster.Submit(context.WithoutCancel(ctx), yarn.Submission{
-		ID: app, Name: job.Name, Type: ApplicationType,
-		Queue: queue, Tags: job.YARN.Tags, Priority: job.YARN.Priority, MaxAttempts: job.YARN.MaxAttempts,
+		ID: app, Name: job.ShownName(), Type: ApplicationType,
+		Queue: queue, Tags: plan.Secrets.MaskAll(job.YARN.Tags), Priority: job.YARN.Priority, MaxAttempts: job.YARN.MaxAttempts,
 		Master: launch.Master(spec, specFile, job, creds), MasterSize: size,
 		NodeLabel: job.YARN.NodeLabel, MasterNodeLabel: job.YARN.MasterNodeLabel,
 		KeepTokens: len(fetched) == 0 || !job.Props.Read().Bool("mapreduce.job.complete.cancel.delegation.tokens", true),
@@ -186,7 +187,6 @@ func (s *Session) credentials(ctx context.Context, plan *Plan, spec *staging.Spe
 		return creds, nil, err
 	}
 	creds = identity.Credentials().Without(token.KindMaster)
-	launch.AddSecrets(&creds)
 	if identity.Secure() && !identity.HasKerberos() && spec.JavaArgs != nil {
 		return creds, nil, checkLauncherTokens(creds)
 	}
@@ -232,14 +232,14 @@ func touchedPaths(plan *Plan, spec *staging.Spec) []string {
 	return paths
 }
 
-// store writes the spec into the job's record and describes the file.
-func (s *Session) store(spec *staging.Spec, folder record.Folder) (staging.Resource, error) {
+// store writes the spec into the job's record. It returns the file, and the secrets that are not in it.
+func (s *Session) store(spec *staging.Spec, folder record.Folder) (file staging.Resource, withheld map[string]string, err error) {
 	if err := s.FS.Mkdir(folder.Dir, 0o700); err != nil {
-		return staging.Resource{}, err
+		return file, nil, err
 	}
-	if err := spec.Write(s.FS, folder.SpecPath()); err != nil {
-		return staging.Resource{}, err
+	if withheld, err = spec.Write(s.FS, folder.SpecPath()); err != nil {
+		return file, nil, err
 	}
 	info, err := s.FS.Stat(folder.SpecPath())
-	return staging.Resource{Path: info.Path, Size: info.Size, ModTime: info.ModTime}, err
+	return staging.Resource{Path: info.Path, Size: info.Size, ModTime: info.ModTime}, withheld, err
 }

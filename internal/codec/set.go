@@ -67,10 +67,10 @@ func (s *Set) ByClass(class string) (*Codec, error) {
 
 // ForFile returns the codec that a file's suffix names in any letter case, or nil for none.
 func (s *Set) ForFile(name string) (*Codec, error) {
-	suffix := strings.ToLower(path.Ext(name))
-	if suffix != "" && suffix == s.passthrough {
+	if s.Passes(name) {
 		return nil, nil
 	}
+	suffix := strings.ToLower(path.Ext(name))
 	for _, c := range s.native {
 		if c.Suffix == suffix {
 			return c, nil
@@ -82,14 +82,18 @@ func (s *Set) ForFile(name string) (*Codec, error) {
 	return nil, nil
 }
 
-// Doubt returns a warning if a file that ForFile takes for plain may belong to
-// a listed codec whose suffix is not known, and otherwise "".
-func (s *Set) Doubt(name string) string {
-	if c, _ := s.ForFile(name); c != nil || len(s.guessed) == 0 || path.Ext(name) == "" {
+// Passes reports whether the job wants a file read as it is, with PassthroughCodec.
+func (s *Set) Passes(name string) bool {
+	return s.passthrough != "" && strings.ToLower(path.Ext(name)) == s.passthrough
+}
+
+// Suspects names the listed codecs whose suffix is not known, if a file that ForFile takes for
+// plain could be theirs.
+func (s *Set) Suspects(name string) string {
+	if c, _ := s.ForFile(name); c != nil || path.Ext(name) == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s is read as it is; if %s from io.compression.codecs should decompress it, the job needs Java",
-		name, strings.Join(s.guessed, " or "))
+	return strings.Join(s.guessed, " or ")
 }
 
 // ByClass is NewSet and Set.ByClass. Keep the result: it holds the pools.

@@ -110,7 +110,7 @@ func (f *FS) Stat(path string) (Info, error) {
 // List describes the entries of a folder, ordered by name.
 func (f *FS) List(dir string) ([]Info, error) { return f.list(dir, false) }
 
-// ListLocated is List, after which Blocks needs no further call for an entry.
+// ListLocated is List, after which Blocks needs no further call for an entry. It shows dangling links.
 func (f *FS) ListLocated(dir string) ([]Info, error) { return f.list(dir, true) }
 
 func (f *FS) list(dir string, located bool) ([]Info, error) {
@@ -206,14 +206,27 @@ func (f *FS) remove(path string, recursive bool) error {
 
 // Blocks says where the bytes of a file are stored.
 func (f *FS) Blocks(file Info) ([]Block, error) {
-	if file.blocks != nil {
-		return *file.blocks, nil
-	}
 	if file.Size == 0 {
 		return nil, nil
 	}
-	return query(f, "locate", file.Path, func(at place) ([]Block, error) {
-		return at.volume.blocks(at.real.Name, file.Size)
+	file, err := f.Locate(file)
+	if err != nil {
+		return nil, err
+	}
+	return *file.blocks, nil
+}
+
+// Locate adds to a file's description what ListLocated would have known.
+func (f *FS) Locate(file Info) (Info, error) {
+	if file.blocks != nil {
+		return file, nil
+	}
+	return query(f, "locate", file.Path, func(at place) (Info, error) {
+		blocks, beingWritten, err := at.volume.blocks(at.real.Name, file.Size)
+		if file.blocks = &blocks; beingWritten {
+			file.Flaw = BeingWritten
+		}
+		return file, err
 	})
 }
 

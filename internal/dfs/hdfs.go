@@ -51,7 +51,10 @@ func describe(name string, s namenode.Status) Info {
 	info := Info{
 		Path: name, Size: s.Size, BlockSize: s.BlockSize, Dir: s.Dir, ModTime: s.Modified, AccessTime: s.Accessed,
 		Mode: fs.FileMode(s.Bits).Perm(), Owner: s.Owner, Group: s.Group, Replication: s.Replication,
-		HasACL: s.HasACL, ErasureCoded: s.Striped, Encrypted: s.Encrypted,
+		HasACL: s.HasACL, ErasureCoded: s.Striped, Encrypted: s.Encrypted, Inode: s.Inode,
+	}
+	if s.BeingWritten {
+		info.Flaw = BeingWritten
 	}
 	if s.Bits&stickyBit != 0 {
 		info.Mode |= fs.ModeSticky
@@ -131,9 +134,9 @@ func (r *remote) remove(name string, recursive bool) error {
 	return err
 }
 
-func (r *remote) blocks(name string, size int64) ([]Block, error) {
-	blocks, err := r.client.Blocks(name, size)
-	return convertBlocks(blocks), err
+func (r *remote) blocks(name string, size int64) ([]Block, bool, error) {
+	blocks, beingWritten, err := r.client.Blocks(name, size)
+	return convertBlocks(blocks), beingWritten, err
 }
 
 func (r *remote) setTimes(name string, modified, accessed time.Time) error {

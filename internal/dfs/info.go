@@ -1,8 +1,10 @@
 package dfs
 
 import (
+	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"time"
 )
 
@@ -12,14 +14,42 @@ type Info struct {
 	Size, BlockSize     int64
 	Dir                 bool
 	ModTime, AccessTime time.Time
-	Mode                fs.FileMode // permission bits and fs.ModeSticky
+	Mode                fs.FileMode // permission bits, fs.ModeSticky and, on a local disk, fs.ModeSetgid
 	Owner, Group        string
 	Replication         int
 	HasACL              bool
-	ErasureCoded        bool // a striped file, or a folder whose new files are striped
-	Encrypted           bool // in an encryption zone
+	ErasureCoded        bool   // a striped file, or a folder whose new files are striped
+	Encrypted           bool   // in an encryption zone
+	Inode               uint64 // 0 where the system has none
+	Flaw                Flaw
 
 	blocks *[]Block // set by a listing with locations
+}
+
+// A Flaw is why a file's size does not say what a reader will get.
+type Flaw int
+
+// Only ListLocated and Locate know of the last two.
+const (
+	Special  Flaw = iota + 1 // a pipe, a socket or a device
+	Dangling                 // a link to nothing
+	BeingWritten
+)
+
+// Version is the same under every name of a file, and changes when it is written or replaced.
+func (i Info) Version() string { return fmt.Sprintf("%d-%d-%d", i.Inode, i.Size, i.ModTime.UnixNano()) }
+
+// Describe describes what an open file reads, whatever its path names by now. It has no Path.
+func Describe(file File) (info Info, known bool) {
+	switch file := file.(type) {
+	case *os.File:
+		if fi, err := file.Stat(); err == nil {
+			return new(local).describe("", fi), true
+		}
+	case namedReader:
+		return describe("", file.Status()), true
+	}
+	return info, false
 }
 
 // Block is a range of a file and the hosts that store it.
@@ -62,7 +92,7 @@ type volume interface {
 	mkdir(name string, perm fs.FileMode, parents bool) error
 	rename(from, to string, overwrite bool) error
 	remove(name string, recursive bool) error
-	blocks(name string, size int64) ([]Block, error)
+	blocks(name string, size int64) (blocks []Block, beingWritten bool, err error)
 	setTimes(name string, modified, accessed time.Time) error
 	chmod(name string, perm fs.FileMode) error
 	chown(name, owner, group string) error

@@ -43,13 +43,18 @@ func (l *local) stat(name string) (Info, error) {
 func (l *local) describe(name string, fi fs.FileInfo) Info {
 	info := Info{
 		Path: name, Size: fi.Size(), BlockSize: l.blockSize, Dir: fi.IsDir(), Replication: 1,
-		ModTime: fi.ModTime(), Mode: fi.Mode() & (fs.ModePerm | fs.ModeSticky),
+		ModTime: fi.ModTime(), Mode: fi.Mode() & (fs.ModePerm | fs.ModeSticky | fs.ModeSetgid),
 	}
-	info.Owner, info.Group, info.AccessTime = ownership(fi)
+	addSystemFields(&info, fi)
+	if !fi.IsDir() && !fi.Mode().IsRegular() {
+		if null, err := os.Stat(os.DevNull); err != nil || !os.SameFile(fi, null) {
+			info.Flaw = Special
+		}
+	}
 	return info
 }
 
-func (l *local) list(dir string, _ bool) ([]Info, error) {
+func (l *local) list(dir string, located bool) ([]Info, error) {
 	entries, err := os.ReadDir(osName(dir))
 	if err != nil {
 		return nil, err
@@ -57,7 +62,9 @@ func (l *local) list(dir string, _ bool) ([]Info, error) {
 	infos := make([]Info, 0, len(entries))
 	for _, entry := range entries {
 		info, err := l.stat(path.Join(dir, entry.Name()))
-		if errors.Is(err, fs.ErrNotExist) {
+		if errors.Is(err, fs.ErrNotExist) && located && entry.Type() == fs.ModeSymlink {
+			info = Info{Path: path.Join(dir, entry.Name()), Flaw: Dangling}
+		} else if errors.Is(err, fs.ErrNotExist) {
 			continue // just removed, or a dangling link: RawLocalFileSystem skips both
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", entry.Name(), errors.Unwrap(err))
@@ -144,8 +151,8 @@ func (l *local) remove(name string, recursive bool) error {
 	return os.Remove(osName(name))
 }
 
-func (l *local) blocks(_ string, size int64) ([]Block, error) {
-	return []Block{{Length: size, Hosts: []string{"localhost"}}}, nil
+func (l *local) blocks(_ string, size int64) ([]Block, bool, error) {
+	return []Block{{Length: size, Hosts: []string{"localhost"}}}, false, nil
 }
 
 func (l *local) setTimes(name string, modified, accessed time.Time) error {

@@ -1,6 +1,7 @@
 package dfs
 
 import (
+	"errors"
 	"syscall"
 	"time"
 
@@ -12,3 +13,36 @@ func renameNoReplace(from, to string) error {
 }
 
 func accessTime(st *syscall.Stat_t) time.Time { return time.Unix(st.Atim.Unix()) }
+
+var aclAttributes = []string{"system.posix_acl_access", "system.posix_acl_default"}
+
+func noACL(err error) bool { return errors.Is(err, unix.ENODATA) || errors.Is(err, unix.ENOTSUP) }
+
+func (*local) readACL(name string, _ Info, into *Rights) error {
+	into.localACL = map[string][]byte{}
+	for _, attribute := range aclAttributes {
+		size, err := unix.Getxattr(name, attribute, nil)
+		if noACL(err) {
+			continue
+		}
+		value := make([]byte, max(size, 0)) // the kernel keeps it to 64 KiB
+		if size, err = unix.Getxattr(name, attribute, value); err != nil {
+			return err
+		}
+		into.localACL[attribute] = value[:size]
+	}
+	return nil
+}
+
+func (*local) writeACL(name string, _ Info, from Rights) error {
+	for _, attribute := range aclAttributes {
+		if value, has := from.localACL[attribute]; has {
+			if err := unix.Setxattr(name, attribute, value, 0); err != nil {
+				return err
+			}
+		} else if err := unix.Removexattr(name, attribute); err != nil && !noACL(err) {
+			return err
+		}
+	}
+	return nil
+}

@@ -3,6 +3,7 @@
 package dfs
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,26 +11,25 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
-	"time"
 )
 
 var userNames, groupNames sync.Map // by numeric id
 
-func ownership(fi fs.FileInfo) (owner, group string, accessed time.Time) {
+func addSystemFields(info *Info, fi fs.FileInfo) {
 	st := fi.Sys().(*syscall.Stat_t)
-	owner = cachedName(&userNames, st.Uid, func(id string) string {
+	info.Owner = cachedName(&userNames, st.Uid, func(id string) string {
 		if u, err := user.LookupId(id); err == nil {
 			return u.Username
 		}
 		return id
 	})
-	group = cachedName(&groupNames, st.Gid, func(id string) string {
+	info.Group = cachedName(&groupNames, st.Gid, func(id string) string {
 		if g, err := user.LookupGroupId(id); err == nil {
 			return g.Name
 		}
 		return id
 	})
-	return owner, group, accessTime(st)
+	info.AccessTime, info.Inode = accessTime(st), st.Ino
 }
 
 func cachedName(cache *sync.Map, id uint32, lookup func(string) string) string {
@@ -42,15 +42,17 @@ func cachedName(cache *sync.Map, id uint32, lookup func(string) string) string {
 }
 
 func chownByName(name, owner, group string) error {
-	uid, gid := -1, -1
-	if owner != "" {
+	// One that has no name is shown as its number.
+	uid, uidErr := strconv.Atoi(cmp.Or(owner, "-1"))
+	gid, gidErr := strconv.Atoi(cmp.Or(group, "-1"))
+	if uidErr != nil {
 		u, err := user.Lookup(owner)
 		if err != nil {
 			return err
 		}
 		uid, _ = strconv.Atoi(u.Uid)
 	}
-	if group != "" {
+	if gidErr != nil {
 		g, err := user.LookupGroup(group)
 		if err != nil {
 			return err

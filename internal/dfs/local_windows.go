@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-func ownership(fi fs.FileInfo) (owner, group string, accessed time.Time) {
-	return "", "", time.Unix(0, fi.Sys().(*syscall.Win32FileAttributeData).LastAccessTime.Nanoseconds())
+func addSystemFields(info *Info, fi fs.FileInfo) {
+	info.AccessTime = time.Unix(0, fi.Sys().(*syscall.Win32FileAttributeData).LastAccessTime.Nanoseconds())
 }
 
 func chownByName(_, _, _ string) error {

@@ -178,7 +178,7 @@ func (t *mountTable) summary(name string) (Summary, error) {
 
 func (*mountTable) create(string, CreateOptions) (io.WriteCloser, error) { return nil, errMountTable }
 func (*mountTable) rename(string, string, bool) error                    { return errMountTable }
-func (*mountTable) blocks(string, int64) ([]Block, error)                { return nil, syscall.EISDIR }
+func (*mountTable) blocks(string, int64) ([]Block, bool, error)          { return nil, false, syscall.EISDIR }
 func (*mountTable) setTimes(string, time.Time, time.Time) error          { return errMountTable }
 func (*mountTable) chmod(string, fs.FileMode) error                      { return errMountTable }
 func (*mountTable) chown(string, string, string) error                   { return errMountTable }

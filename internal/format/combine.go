@@ -20,10 +20,10 @@ type piece struct {
 // combine matches CombineFileInputFormat on a cluster of one rack: hosts take
 // turns to fill a split from the pieces that they store, and what is left is
 // packed in file order.
-func (in *Input) combine(fsys hdfsio.FS, files []hdfsio.Info) (splits []hdfsio.Split, why string, err error) {
+func (in *Input) combine(fsys hdfsio.FS, files []hdfsio.Info, splittable func(hdfsio.Info) bool) (splits []hdfsio.Split, why string, err error) {
 	var all []*piece
 	for _, file := range files {
-		if all, err = in.appendPieces(all, fsys, file); err != nil {
+		if all, err = in.appendPieces(all, fsys, file, splittable(file)); err != nil {
 			return nil, "", err
 		}
 	}
@@ -55,12 +55,11 @@ func (in *Input) combine(fsys hdfsio.FS, files []hdfsio.Info) (splits []hdfsio.S
 	return splits, why + fmt.Sprintf("up to %d bytes (%s)", in.maxSplitSize, maxSizeProperty), nil
 }
 
-func (in *Input) appendPieces(pieces []*piece, fsys hdfsio.FS, file hdfsio.Info) ([]*piece, error) {
+func (in *Input) appendPieces(pieces []*piece, fsys hdfsio.FS, file hdfsio.Info, splittable bool) ([]*piece, error) {
 	blocks, err := fsys.Blocks(file)
 	if err != nil {
 		return nil, err
 	}
-	splittable := in.splittable(file)
 	if len(blocks) == 0 {
 		blocks = []hdfsio.Block{{Length: file.Size}}
 	} else if !splittable || hdfsio.IsLocal(file.Path) {
@@ -72,7 +71,7 @@ func (in *Input) appendPieces(pieces []*piece, fsys hdfsio.FS, file hdfsio.Info)
 			if splittable && in.maxSplitSize > 0 && left > in.maxSplitSize {
 				length = min(in.maxSplitSize, left/2) // the last two share what is left
 			}
-			pieces = append(pieces, &piece{Part: hdfsio.Part{Path: file.Path, Offset: offset, Length: length}, hosts: block.Hosts})
+			pieces = append(pieces, &piece{Part: hdfsio.PartOf(file, offset, length), hosts: block.Hosts})
 			if offset, left = offset+length, left-length; left == 0 {
 				break
 			}

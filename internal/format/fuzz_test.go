@@ -29,13 +29,15 @@ func FuzzRecords(f *testing.F) {
 func FuzzXML(f *testing.F) {
 	f.Add("<<r>1<</r><r><![CDATA[</r>]]></r><r>", true, uint8(12), uint8(3))
 	f.Add("<r><r></r></r><r></r>", false, uint8(3), uint8(0))
-	inputs := map[bool]*Input{false: xmlInput(f, "<r>", "</r>"), true: xmlInput(f, "<r>", "</r>", xmlPrefix+"slowmatch=true")}
+	inputs := map[bool]*Input{false: xmlInput(f, "<r>", "</r>", detectProperty+"=false"), true: xmlInput(f, "<r>", "</r>", detectProperty+"=false", xmlPrefix+"slowmatch=true")}
 	begin, end := regexp.MustCompile("<r>"), regexp.MustCompile("</r>")
 	f.Fuzz(func(t *testing.T, text string, slow bool, cut, readSize uint8) {
 		m := newFS("/f", []byte(text))
 		m.readSize = int(readSize) + 1
-		want, _ := modelXML(text, begin, end, slow)
-		same(t, readAll(t, inputs[slow], m, int(cut), 2*int(cut)+1), want)
+		want, cutShort := modelXML(text, begin, end, slow)
+		got, _, err := readSplits(inputs[slow], m, m.cutAt(int(cut), 2*int(cut)+1))
+		same(t, got, want)
+		same(t, []bool{err != nil}, []bool{cutShort})
 	})
 }
 

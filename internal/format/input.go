@@ -24,6 +24,7 @@ type Input struct {
 	combined bool
 	codecs   *codec.Set
 	limit    int64
+	detect   bool // the text formats go by a file's content
 	warnings []string
 
 	delimiter     []byte
@@ -50,7 +51,7 @@ const (
 // NewInput compiles the job's input format. A class that is not built in gives a *conf.NeedsJavaError.
 func NewInput(job *conf.Job) (_ *Input, err error) {
 	r := job.Props.Read()
-	in := &Input{job: job, class: r.String("mapred.input.format.class", textInputClass)}
+	in := &Input{job: job, class: r.String("mapred.input.format.class", textInputClass), detect: r.Bool(detectProperty, true)}
 	if in.limit, err = RecordLimit(job.Props); err != nil {
 		return nil, err
 	}
@@ -146,13 +147,12 @@ func readSeparator(r *conf.Reader) byte {
 	return byte(chars[0])
 }
 
+func (in *Input) readsText() bool { return in.layout == bySuffix || in.layout == byLines }
+
 // Class returns the job's name for its input format.
 func (in *Input) Class() string { return in.class }
 
 // SkipNotice words a count from Reader.Skipped for the user.
 func (in *Input) SkipNotice(count int64) string {
-	if in.xml != nil {
-		return fmt.Sprintf("%d record(s) with no end mark before the end of the file were dropped, as in Hadoop; the input may be truncated", count)
-	}
 	return fmt.Sprintf("%d line(s) of %d bytes or more were skipped, as in Hadoop (%s)", count, in.maxLineLength, maxLengthProperty)
 }

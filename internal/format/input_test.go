@@ -190,7 +190,7 @@ func TestWhatOnlyJavaReadsIsFoundBeforeTheJobStarts(t *testing.T) {
 
 func TestSettingsThatMayNotDoWhatTheUserMeantAreNamed(t *testing.T) {
 	_, _, plan, err := planFor(t, map[string][]byte{"f.odd": nil}, inputFormat+"NLineInputFormat",
-		delimiterProperty+"=|", "io.compression.codecs=com.example.StrangeCodec")
+		delimiterProperty+"=|")
 	must(t, err)
-	wantError(t, errors.New(strings.Join(plan.Warnings, "\n")), delimiterProperty, "StrangeCodec", "f.odd")
+	wantError(t, errors.New(strings.Join(plan.Warnings, "\n")), delimiterProperty, "NLineInputFormat")
 }

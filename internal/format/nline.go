@@ -16,7 +16,7 @@ const (
 // as if it were text, is cut by the offsets of its plain lines.
 func (in *Input) splitByLines(fsys hdfsio.FS, files []hdfsio.Info) (splits []hdfsio.Split, why string, err error) {
 	for _, file := range files {
-		if splits, err = in.appendLineSplits(splits, fsys, file.Path); err != nil {
+		if splits, err = in.appendLineSplits(splits, fsys, file); err != nil {
 			return nil, "", fmt.Errorf("counting the lines of %s: %w", file.Path, err)
 		}
 	}
@@ -24,15 +24,15 @@ func (in *Input) splitByLines(fsys hdfsio.FS, files []hdfsio.Info) (splits []hdf
 		len(splits), len(files), in.linesPerMap, linesPerMapProperty), nil
 }
 
-func (in *Input) appendLineSplits(splits []hdfsio.Split, fsys hdfsio.FS, path string) (_ []hdfsio.Split, err error) {
-	src := source{part: hdfsio.Part{Path: path}, plainOffsets: true}
-	if src.codec, err = in.codecs.ForFile(path); err != nil {
-		return nil, err
-	}
-	if src.file, err = fsys.Open(path); err != nil {
+func (in *Input) appendLineSplits(splits []hdfsio.Split, fsys hdfsio.FS, file hdfsio.Info) (_ []hdfsio.Split, err error) {
+	src := source{part: hdfsio.PartOf(file, 0, 0), plainOffsets: true}
+	if err := src.open(fsys); err != nil {
 		return nil, err
 	}
 	defer src.close()
+	if err := in.identify(&src); err != nil {
+		return nil, err
+	}
 	if err := src.seek(0); err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (in *Input) appendLineSplits(splits []hdfsio.Split, fsys hdfsio.FS, path st
 			err = lines.discard(&never)
 		}
 		if end := src.position(); end > begin {
-			splits = append(splits, hdfsio.Split{Parts: []hdfsio.Part{linePart(path, begin, end)}})
+			splits = append(splits, hdfsio.Split{Parts: []hdfsio.Part{linePart(file, begin, end)}})
 		}
 		if len(splits) > maxSplits {
 			return nil, fmt.Errorf("they make more than %d splits; raise %s", maxSplits, linesPerMapProperty)
@@ -56,13 +56,13 @@ func (in *Input) appendLineSplits(splits []hdfsio.Split, fsys hdfsio.FS, path st
 }
 
 // linePart starts on the last byte of the line before, which its reader skips.
-func linePart(path string, begin, end int64) hdfsio.Part {
+func linePart(file hdfsio.Info, begin, end int64) hdfsio.Part {
 	offset := max(begin-1, 0)
-	return hdfsio.Part{Path: path, Offset: offset, Length: end - 1 - offset}
+	return hdfsio.PartOf(file, offset, end-1-offset)
 }
 
 func (in *Input) openLines(src *source) (_ records, err error) {
-	if src.codec, err = in.codecs.ForFile(src.part.Path); err != nil {
+	if err := in.identify(src); err != nil {
 		return nil, err
 	}
 	t := in.newText(src)

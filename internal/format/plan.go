@@ -30,31 +30,35 @@ func (in *Input) Splits(fsys hdfsio.FS) (Plan, error) {
 		return Plan{}, err
 	}
 	plan := Plan{Files: len(files), Warnings: slices.Concat(in.warnings, warnings)}
-	doubt := ""
 	for _, file := range files {
-		if plan.Bytes += file.Size; doubt == "" && in.layout != bySync {
-			doubt = in.codecs.Doubt(file.Path)
-		}
+		plan.Bytes += file.Size
 	}
-	if doubt != "" {
-		plan.Warnings = append(plan.Warnings, doubt)
+	plan.Splits, plan.Why, err = in.cut(fsys, files, nil)
+	if err != nil || in.layout != bySuffix || !in.detect {
+		return plan, err
 	}
-	switch {
-	case in.combined:
-		plan.Splits, plan.Why, err = in.combine(fsys, files)
-	case in.layout == byLines:
-		plan.Splits, plan.Why, err = in.splitByLines(fsys, files)
-	case in.layout == bySync:
-		plan.Splits, plan.Why, err = hdfsio.SplitsAtLeast(fsys, in.job, files, nil, syncInterval)
-	default:
-		plan.Splits, plan.Why, err = hdfsio.Splits(fsys, in.job, files, in.splittable)
+	whole, err := in.probeCut(fsys, plan.Splits)
+	if len(whole) > 0 {
+		plan.Splits, plan.Why, err = in.cut(fsys, files, whole)
 	}
 	return plan, err
 }
 
-func (in *Input) splittable(file hdfsio.Info) bool {
-	c, _ := in.codecs.ForFile(file.Path) // checkFiles has seen the error
-	return c == nil || in.layout == bySync || in.layout == bySuffix && c.Splittable()
+// cut leaves whole the files whose suffix demands that, and those given.
+func (in *Input) cut(fsys hdfsio.FS, files []hdfsio.Info, whole map[string]bool) (splits []hdfsio.Split, why string, err error) {
+	splittable := func(file hdfsio.Info) bool {
+		c, _ := in.codecs.ForFile(file.Path) // checkFiles has seen the error
+		return !whole[file.Path] && (c == nil || in.layout == bySync || in.layout == bySuffix && c.Splittable())
+	}
+	switch {
+	case in.combined:
+		return in.combine(fsys, files, splittable)
+	case in.layout == byLines:
+		return in.splitByLines(fsys, files)
+	case in.layout == bySync:
+		return hdfsio.SplitsAtLeast(fsys, in.job, files, nil, syncInterval)
+	}
+	return hdfsio.Splits(fsys, in.job, files, splittable)
 }
 
 // list lets a MapFile folder stand for its data file, as SequenceFileInputFormat does.

@@ -55,8 +55,8 @@ func (r *splitReader) openPart() (err error) {
 	r.done += r.source.part.Length
 	r.bytesRead += r.source.bytesRead
 	r.skipped += r.source.skipped
-	r.source, r.parts = source{fs: r.fs, part: r.parts[0], start: unknown}, r.parts[1:]
-	if r.source.file, err = r.fs.Open(r.source.part.Path); err != nil {
+	r.source, r.parts = source{part: r.parts[0], start: unknown}, r.parts[1:]
+	if err := r.source.open(r.fs); err != nil {
 		return err
 	}
 	r.open = true
@@ -68,6 +68,9 @@ func (r *splitReader) openPart() (err error) {
 
 func (r *splitReader) describe(err error) error {
 	path, offset := r.Position()
+	if _, refused := errors.AsType[*notTextError](err); refused {
+		return fmt.Errorf("%s: %w", path, err)
+	}
 	if r.source.codec != nil {
 		return fmt.Errorf("reading %s at offset %d after decompression: %w", path, offset, err)
 	}
@@ -76,6 +79,9 @@ func (r *splitReader) describe(err error) error {
 
 // advance deals with the end or failure of a part, and returns what stops the reader, if anything.
 func (r *splitReader) advance(err error) error {
+	if err := r.source.checkVersion(); err != nil {
+		return err
+	}
 	if !errors.Is(err, io.EOF) {
 		return r.describe(err)
 	}

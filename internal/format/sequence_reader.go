@@ -29,14 +29,10 @@ type sequenceRecords struct {
 }
 
 func (in *Input) openAuto(src *source) (records, error) {
-	if err := src.seek(0); err != nil {
+	if err := src.readHead(); err != nil {
 		return nil, err
 	}
-	is, err := isSequence(&src.window)
-	switch {
-	case err != nil:
-		return nil, err
-	case is:
+	if isSequenceHead(src.head) {
 		return in.openSequence(src)
 	}
 	return in.openText(src)

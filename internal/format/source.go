@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 
 	"bobbin/hdfsio"
 	"bobbin/internal/codec"
+	"bobbin/internal/dfs"
 )
 
 const unknown = math.MaxInt64
@@ -31,6 +33,10 @@ type source struct {
 	// plainOffsets means that the part counts plain bytes even in a compressed file.
 	plainOffsets bool
 
+	head          []byte // the file's first bytes, once readHead has been called
+	checksDecoded bool   // decompressed data must be text
+	seekOffset    int64  // where the file itself stands
+
 	atFileStart bool  // reading began there
 	fileOffset  int64 // of the next read
 	bytesRead   int64
@@ -42,13 +48,71 @@ type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
-// seek begins reading at an offset of the file.
-func (s *source) seek(offset int64) error {
-	if offset = max(offset, 0); offset != s.fileOffset {
-		if _, err := s.file.Seek(offset, io.SeekStart); err != nil {
+// open opens the part's file. close follows unless it fails.
+func (s *source) open(fsys hdfsio.FS) (err error) {
+	s.fs = fsys
+	if s.file, err = fsys.Open(s.part.Path); err != nil {
+		return err
+	}
+	if err = s.checkVersion(); err != nil {
+		_ = s.file.Close()
+	}
+	return err
+}
+
+// checkVersion comes before and after reading, since a local file can be written in between.
+func (s *source) checkVersion() error {
+	now, known := dfs.Describe(s.file)
+	switch {
+	case !known || s.part.Version == "":
+	case now.Version() != s.part.Version:
+		return fmt.Errorf("%s has been written or replaced since the job was planned; run the job again once it is at rest, or on a copy", s.part.Path)
+	case now.Size == 0 && s.bytesRead > 0:
+		return fmt.Errorf("%s holds data although its size is 0, as files in /proc do; run the job on a copy", s.part.Path)
+	}
+	return nil
+}
+
+// readHead keeps what it reads, so that no byte is fetched twice.
+func (s *source) readHead() error {
+	if s.head != nil {
+		return nil
+	}
+	head := make([]byte, 0, headSize)
+	for len(head) < headSize {
+		n, err := s.readAt(head[len(head):headSize], int64(len(head)))
+		if head = head[:len(head)+n]; errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
 			return err
 		}
 	}
+	s.head = head
+	return nil
+}
+
+func (s *source) readAt(p []byte, offset int64) (int, error) {
+	switch {
+	case offset < int64(len(s.head)):
+		return copy(p, s.head[offset:]), nil
+	case s.head != nil && len(s.head) < headSize:
+		return 0, io.EOF
+	case offset != s.seekOffset:
+		if _, err := s.file.Seek(offset, io.SeekStart); err != nil {
+			return 0, err
+		}
+	}
+	n, err := s.file.Read(p)
+	s.seekOffset = offset + int64(n)
+	if err != io.EOF && errors.Is(err, io.EOF) { //nolint:errorlint // a connection that broke must not pass for the end of the file
+		return n, errors.New(err.Error())
+	}
+	return n, err
+}
+
+// seek begins reading at an offset of the file.
+func (s *source) seek(offset int64) error {
+	offset = max(offset, 0)
 	s.closeDecoder()
 	s.fileOffset, s.atFileStart, s.decoded = offset, offset == 0, 0
 	switch {
@@ -62,6 +126,9 @@ func (s *source) seek(offset int64) error {
 	case s.codec.Splittable():
 		s.start, s.end = unknown, unknown
 		s.decoder = s.codec.NewSplitReader(readerFunc(s.readFile), offset, s.enterBlock)
+	case s.part.Offset > 0: // it was cut before its codec was known, and its first part reads it all
+		s.start, s.end, s.atFileStart = unknown, unknown, false
+		s.decoder = io.NopCloser(strings.NewReader(""))
 	default:
 		s.start, s.end = 0, unknown
 		s.decoder = s.codec.NewReader(readerFunc(s.readFile))
@@ -70,6 +137,9 @@ func (s *source) seek(offset int64) error {
 		s.start = 0
 	}
 	s.reset(readerFunc(s.readDecoded), 0)
+	if s.checksDecoded && s.part.Offset == 0 {
+		return s.checkDecoded()
+	}
 	return nil
 }
 
@@ -96,12 +166,9 @@ func (s *source) seekBack(distance int64, align func() (bool, error)) error {
 func (s *source) readFile(p []byte) (int, error) {
 	end := s.part.Offset + s.part.Length
 	// Little is needed beyond the end, as a rule.
-	n, err := s.file.Read(p[:min(int64(len(p)), max(end-s.fileOffset, s.fileOffset-end, 4<<10))])
+	n, err := s.readAt(p[:min(int64(len(p)), max(end-s.fileOffset, s.fileOffset-end, 4<<10))], s.fileOffset)
 	s.fileOffset += int64(n)
 	s.bytesRead += int64(n)
-	if err != io.EOF && errors.Is(err, io.EOF) { //nolint:errorlint // a connection that broke must not pass for the end of the file
-		return n, errors.New(err.Error())
-	}
 	if errors.Is(err, io.EOF) && s.fileOffset < end && (s.codec == nil || !s.plainOffsets) {
 		err = fmt.Errorf("the file ends at byte %d but had at least %d when the job began", s.fileOffset, end)
 	}

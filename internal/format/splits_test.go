@@ -158,7 +158,7 @@ func TestFixedRecordsComeOnceAtAnyBoundary(t *testing.T) {
 }
 
 // modelXML reads a whole file, written for clarity.
-func modelXML(text string, begin, end *regexp.Regexp, cdata bool) (records []record, skipped int64) {
+func modelXML(text string, begin, end *regexp.Regexp, cdata bool) (records []record, cutShort bool) {
 	find := func(mark *regexp.Regexp, from int) []int {
 		for {
 			at, open := mark.FindStringIndex(text[from:]), strings.Index(text[from:], cdataOpen)
@@ -178,11 +178,11 @@ func modelXML(text string, begin, end *regexp.Regexp, cdata bool) (records []rec
 	for at := find(begin, 0); at != nil; {
 		last := find(end, at[0])
 		if last == nil {
-			return records, 1
+			return records, true
 		}
 		records, at = append(records, record{key: text[at[0]:last[1]]}), find(begin, last[1])
 	}
-	return records, 0
+	return records, false
 }
 
 func TestXMLRecordsComeOnceAtAnyBoundary(t *testing.T) {
@@ -195,11 +195,14 @@ func TestXMLRecordsComeOnceAtAnyBoundary(t *testing.T) {
 		if slow { // small enough for readers to start in the middle of the file
 			in.xml.maxCDATA, in.xml.begin.reach, in.xml.end.reach = 14, 7, 7
 		}
-		got, skipped, err := readSplits(in, m, m.cutAt(cuts...))
-		must(t, err)
-		want, wantSkipped := modelXML(text, regexp.MustCompile(marks[0]), regexp.MustCompile(marks[1]), slow)
+		got, _, err := readSplits(in, m, m.cutAt(cuts...))
+		want, cutShort := modelXML(text, regexp.MustCompile(marks[0]), regexp.MustCompile(marks[1]), slow)
 		same(t, got, want)
-		same(t, []int64{skipped}, []int64{wantSkipped})
+		if cutShort {
+			wantError(t, err, "/f", "ends inside")
+		} else {
+			must(t, err)
+		}
 	})
 }
 

@@ -26,8 +26,8 @@ type textRecords struct {
 }
 
 func (in *Input) openText(src *source) (records, error) {
-	var err error
-	if src.codec, err = in.codecs.ForFile(src.part.Path); err != nil {
+	err := in.identify(src)
+	if err != nil {
 		return nil, err
 	}
 	t := in.newText(src)

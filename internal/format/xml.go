@@ -79,7 +79,7 @@ type xmlRecords struct {
 }
 
 func (in *Input) openXML(src *source) (_ records, err error) {
-	if src.codec, err = in.codecs.ForFile(src.part.Path); err != nil {
+	if err := in.identify(src); err != nil {
 		return nil, err
 	}
 	x := &xmlRecords{xmlSettings: in.xml, src: src, limit: in.limit}
@@ -136,8 +136,7 @@ func (x *xmlRecords) next() (key, value []byte, err error) {
 		_, hi, err := x.find(&x.end, stop)
 		switch {
 		case errors.Is(err, io.EOF) && owned:
-			x.src.skipped++
-			x.finished = true
+			return nil, nil, fmt.Errorf("the file ends inside the record that starts there, with no %s; it is truncated, or the marks are wrong", x.end.text)
 		case err != nil:
 			return nil, nil, err
 		case !owned:

@@ -90,7 +90,7 @@ func (s *shell) report(err error) {
 	}
 	s.failed = true
 	if s.out.Flush() == nil && s.ctx.Err() == nil {
-		fmt.Fprintf(s.stderr, "%s: %s\n", s.name, message(err))
+		fmt.Fprintf(s.stderr, "%s: %s\n", s.name, new(conf.Secrets).Mask(message(err)))
 	}
 }
 

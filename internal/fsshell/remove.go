@@ -3,6 +3,7 @@ package fsshell
 import (
 	"fmt"
 	"slices"
+	"time"
 )
 
 func rm(s *shell, operands []string) error {
@@ -25,10 +26,12 @@ func (s *shell) remove(it item) error {
 		return problem(it.shown, isFolder)
 	}
 	if !s.has("skipTrash") {
-		if moved, err := s.moveToTrash(it); err != nil {
+		if target, err := s.fs.Trash(it.Info, it.Path); err != nil {
 			return fmt.Errorf("%s. Consider using -skipTrash option", message(err))
-		} else if moved {
-			return nil
+		} else if target != "" {
+			source, err := s.fs.Resolve(it.Path)
+			fmt.Fprintf(s.stderr, "%s INFO fs.TrashPolicyDefault: Moved: '%s' to trash at: %s\n", time.Now().Format("2006-01-02 15:04:05,000"), source, target)
+			return err
 		}
 	}
 	if err := s.fs.RemoveAll(it.Path); err != nil {

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,12 +29,47 @@ func Args(job *conf.Job) []string {
 	if lazy {
 		args = append(args, "-lazyOutput")
 	}
-	for _, variable := range job.Env {
-		if variable != "HADOOP_ROOT_LOGGER=" { // StreamJob begins with this one
-			args = append(args, "-cmdenv", variable)
-		}
+	options, _ := sortVariables(job)
+	for _, variable := range options {
+		args = append(args, "-cmdenv", variable)
 	}
 	return args
+}
+
+var plainName = regexp.MustCompile(`^\w+$`)
+
+// sortVariables says how each -cmdenv variable is to reach the tasks. PipeMapRed would cut an option
+// at its first blank, and `ps` would show a secret in one. A property of the variable's name reaches
+// the environment as well, and has neither fault.
+func sortVariables(job *conf.Job) (options []string, asProperties map[string]string) {
+	asProperties = map[string]string{}
+	stored, _ := job.Props.Withhold()
+	storedList := " " + stored.Get("stream.addenvironment") + " "
+	for _, variable := range job.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		options = slices.DeleteFunc(options, func(earlier string) bool { return strings.HasPrefix(earlier, name+"=") })
+		switch holdsSecret := !strings.Contains(storedList, " "+variable+" "); {
+		case variable == "HADOOP_ROOT_LOGGER=": // StreamJob begins with this one
+		case job.Props.Source(name) == conf.SourceSecret:
+		case plainName.MatchString(name) && (holdsSecret || strings.Contains(value, " ")):
+			asProperties[name] = value
+		default:
+			options = append(options, variable)
+		}
+	}
+	return options, asProperties
+}
+
+// redactedProperties keeps the secrets out of the copy of the job that the history server keeps and shows.
+func redactedProperties(job *conf.Job, variables map[string]string) string {
+	names := append(job.Props.Read().List(conf.RedactedProperty), slices.Sorted(maps.Keys(variables))...)
+	stored, _ := job.Props.Withhold()
+	for name, value := range job.Props.All() {
+		if without, _ := stored.Lookup(name); without != value {
+			names = append(names, conf.Aliases(name)...)
+		}
+	}
+	return strings.Join(names, ",")
 }
 
 const (
@@ -85,7 +121,12 @@ func properties(spec *staging.Spec, job *conf.Job) map[string]string {
 		}
 		props[list] = strings.TrimPrefix(props[list]+","+uri(resource.Path, resource.Link), ",")
 	}
-	props["mapreduce.job.name"] = job.Name
+	_, variables := sortVariables(job)
+	maps.Copy(props, variables)
+	if names := redactedProperties(job, variables); names != "" {
+		props[conf.RedactedProperty] = names
+	}
+	props["mapreduce.job.name"] = job.ShownName()
 	props["mapreduce.client.output.filter"] = "FAILED"
 	props["mapreduce.client.progressmonitor.pollinterval"] = "500"
 	return props

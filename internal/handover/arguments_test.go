@@ -38,14 +38,38 @@ func TestPropertiesAndArgs(t *testing.T) {
 	}
 }
 
+func TestSecretsAndBlanksReachTheJarInItsFile(t *testing.T) {
+	t.Setenv("PIN", "1 2")
+	job := testJob(t, "--secret", "PIN", "-cmdenv", "APIKEY=hunter2", "-cmdenv", "WORDS=a b", "-cmdenv", "PLAIN=c", "-D", "mapreduce.map.env=DB_PASSWORD=s3cret")
+	props, args := properties(&staging.Spec{Props: job.Props}, job), strings.Join(Args(job), " ")
+	if props["PIN"] != "1 2" || props["APIKEY"] != "hunter2" || props["WORDS"] != "a b" || !strings.HasSuffix(args, "Format -cmdenv PLAIN=c") {
+		t.Errorf("got %q and %q", args, props)
+	}
+	for _, name := range []string{"PIN", "APIKEY", "mapreduce.map.env", "stream.addenvironment"} {
+		if !slices.Contains(strings.Split(props[conf.RedactedProperty], ","), name) {
+			t.Errorf("the history server would show %s", name)
+		}
+	}
+}
+
 func TestCheck(t *testing.T) {
-	warnings, err := Check(testJob(t, "-files", "count", "-mapper", "cat | count", "-reducer", "cut -d | -f 1", "-cmdenv", "A=b c"), "why")
-	if err != nil || len(warnings) != 2 {
-		t.Errorf("got %q: %v", warnings, err)
+	if err := Check(testJob(t, "-reducer", "cut -d | -f 1", "-cmdenv", "A=b c"), "why"); err != nil {
+		t.Error(err)
+	}
+	t.Setenv("PIN", "${user.name}")
+	for want, args := range map[string][]string{
+		"is a pipeline":      {"-files", "count", "-mapper", "cat | count"},
+		"cut -cmdenv a.b":    {"-cmdenv", "a.b=c d"},
+		"cut the variable A": {"-cmdenv", "A=b c", "-D", "stream.jobconf.truncate.limit=2"},
+		"expand the ${":      {"--secret", "PIN"},
+	} {
+		if err := Check(testJob(t, args...), "why"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v", args, err)
+		}
 	}
 	for _, setting := range []string{"bobbin.total.order=true", "bobbin.java.wait.ms=soon", "bobbin.java.launcher.mb=1", "bobbin.java.lease.ms=1"} {
 		name, _, _ := strings.Cut(setting, "=")
-		if _, err := Check(testJob(t, "-D", setting), "why"); err == nil || !strings.Contains(err.Error(), name) {
+		if err := Check(testJob(t, "-D", setting), "why"); err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s gives %v", setting, err)
 		}
 	}

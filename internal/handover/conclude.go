@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -47,7 +46,7 @@ func (l *launcher) conclude(ctx context.Context, failure error) {
 	status.Finished = time.Now()
 	l.writer.Wait()
 	if err := l.writer.Finish(*status); err != nil {
-		fmt.Fprintln(os.Stderr, "cannot store the job's status:", err) // the client goes by YARN's report then
+		l.logf("cannot store the job's status: %v", err) // the client goes by YARN's report then
 	}
 }
 
@@ -56,7 +55,7 @@ func (l *launcher) addHistory(ctx context.Context) {
 	status := &l.status
 	h, err := readHistory(l.folder.FS, l.spec, l.job, l.child)
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "cannot read the child's history:", err)
+		l.logf("cannot read the child's history: %v", err)
 	}
 	status.Maps = cmp.Or(h.maps, status.Maps)
 	if status.Counters.Len() == 0 {

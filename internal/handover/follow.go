@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -53,7 +52,7 @@ func (l *launcher) readJar(ctx context.Context, jar *running, said *transcript) 
 			if !more {
 				return nil
 			}
-			fmt.Fprintln(os.Stderr, line)
+			l.logf("%s", line)
 			said.add(line)
 			if l.childID.Load() == nil && said.child != "" {
 				if id, err := yarn.ParseAppID(said.child); err == nil {
@@ -131,7 +130,7 @@ func (l *launcher) renewLease(ctx context.Context) {
 	}
 	l.renewed = time.Now()
 	if err := l.cluster.SetDeadline(ctx, l.child.ID, time.Now().Add(l.settings.lease)); err != nil {
-		fmt.Fprintln(os.Stderr, "cannot renew the child's lease:", err) // the next try may be in time
+		l.logf("cannot renew the child's lease: %v", err) // the next try may be in time
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"sync/atomic"
 	"time"
@@ -27,6 +28,8 @@ type launcher struct {
 	cluster   *yarn.Client
 	folder    record.Folder
 	writer    *record.Writer
+	secrets   *conf.Secrets
+	log       io.WriteCloser
 
 	node         *node
 	status       record.Status
@@ -45,6 +48,7 @@ func RunContainer(ctx context.Context, container *launch.Container, spec *stagin
 		return err
 	}
 	defer l.cluster.Close()
+	defer l.log.Close()
 	master, err := yarn.NewMaster(spec.Props, container.Credentials, container.ID)
 	if err != nil {
 		return err
@@ -79,7 +83,7 @@ func RunContainer(ctx context.Context, container *launch.Container, spec *stagin
 	if l.status.State == record.Succeeded {
 		result = yarn.FinalSucceeded
 	}
-	return master.Finish(ctx, result, l.status.Explanation(), "")
+	return master.Finish(ctx, result, l.status.Public(), "")
 }
 
 func newLauncher(ctx context.Context, container *launch.Container, spec *staging.Spec) (l *launcher, err error) {
@@ -91,7 +95,8 @@ func newLauncher(ctx context.Context, container *launch.Container, spec *staging
 		return nil, err
 	}
 	l.folder = record.Folder{FS: container.FS(ctx, spec), Dir: spec.Record}
-	l.writer = record.NewWriter(l.folder, container.ID.Attempt)
+	l.secrets, l.log = spec.Props.Secrets(), container.TaskLog()("the streaming jar")
+	l.writer = record.NewWriter(l.folder, container.ID.Attempt, l.secrets)
 	l.status = record.StatusOf(spec, l.job)
 	l.status.Started = time.Now()
 	l.cluster, err = yarn.NewClient(spec.Props, l.identity)
@@ -167,6 +172,11 @@ func (l *launcher) takeOver(ctx context.Context) (err error) {
 	l.childID.Store(&l.child.ID)
 	l.notice("the launcher was lost, and another has taken over " + l.child.ID.String())
 	return l.followChild(ctx)
+}
+
+// logf keeps to the log that YARN does not quote in public.
+func (l *launcher) logf(format string, args ...any) {
+	fmt.Fprintln(l.log, l.secrets.Mask(fmt.Sprintf(format, args...)))
 }
 
 func (l *launcher) notice(text string) {

@@ -57,7 +57,7 @@ type Local struct {
 
 // Run runs the job, keeps its record and returns its last status. Ending ctx kills it.
 func (l Local) Run(ctx context.Context) record.Status {
-	writer := record.NewWriter(record.Folder{FS: l.FS, Dir: l.Spec.Record}, 1)
+	writer := record.NewWriter(record.Folder{FS: l.FS, Dir: l.Spec.Record}, 1, l.Job.Props.Secrets())
 	status := record.StatusOf(l.Spec, l.Job)
 	status.Started = time.Now()
 	said := &transcript{job: l.Job, status: &status}
@@ -101,9 +101,10 @@ func (l Local) follow(ctx context.Context, said *transcript, writer *record.Writ
 		return proc.Exit{}, err
 	}
 	defer context.AfterFunc(ctx, jar.process.Kill)()
+	secrets := l.Job.Props.Secrets()
 	for line := range jar.lines {
 		if said.add(line) && said.child != "" {
-			fmt.Fprintln(l.Stderr, line)
+			fmt.Fprintln(l.Stderr, secrets.Mask(line))
 		}
 		if said.status.Counters == nil {
 			writer.Offer(*said.status)

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"bobbin/internal/launch"
 	"bobbin/internal/proc"
-	"bobbin/internal/token"
 )
 
 const logSettings = `log4j.rootLogger=INFO,stderr
@@ -61,9 +61,7 @@ func (l *launcher) prepareNode(ctx context.Context) (*node, error) {
 	if account, err := user.Current(); l.identity.Secure() && (err != nil || account.Username != l.spec.User) {
 		n.env = append(n.env, "HADOOP_PROXY_USER="+l.spec.User)
 	}
-	creds := l.container.Credentials.Without(token.KindMaster)
-	maps.DeleteFunc(creds.Secrets, func(alias string, _ []byte) bool { return strings.HasPrefix(alias, "bobbin.") })
-	if err := os.WriteFile(n.tokenFile(), creds.Marshal(), 0o600); err != nil {
+	if err := os.WriteFile(n.tokenFile(), launch.ForPrograms(l.container.Credentials).Marshal(), 0o600); err != nil {
 		return nil, err
 	}
 	return n, os.WriteFile(logFile, []byte(logSettings), 0o600)
@@ -89,7 +87,7 @@ func (l *launcher) startJar() (*running, error) {
 		return nil, err
 	}
 	props := properties(l.spec, l.job)
-	props["mapreduce.job.tags"] = strings.Join(append(slices.Clone(l.job.YARN.Tags), tag(l.spec.JobID)), ",")
+	props["mapreduce.job.tags"] = strings.Join(append(l.secrets.MaskAll(l.job.YARN.Tags), tag(l.spec.JobID)), ",")
 	props["mapreduce.job.credentials.binary"] = l.node.tokenFile()
 	props["mapreduce.job.complete.cancel.delegation.tokens"] = "false" // they are the launcher's
 	maps.Copy(props, keepHistory(l.spec))

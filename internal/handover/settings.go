@@ -1,6 +1,7 @@
 package handover
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"os/exec"
@@ -63,11 +64,10 @@ func ReadSettings(job *conf.Job) (Settings, error) {
 	return s, read.Err()
 }
 
-// Check refuses a job that depends on something that only bobbin does, and warns of what the jar
-// takes otherwise than bobbin would.
-func Check(job *conf.Job, reason string) (warnings []string, err error) {
+// Check refuses a job that depends on something that only bobbin does.
+func Check(job *conf.Job, reason string) error {
 	if _, err := ReadSettings(job); err != nil {
-		return nil, err
+		return err
 	}
 	read := job.Props.Read()
 	for _, own := range []struct {
@@ -75,7 +75,7 @@ func Check(job *conf.Job, reason string) (warnings []string, err error) {
 		asHadoop bool
 	}{{"bobbin.total.order", false}, {"bobbin.output.by.key", false}, {"bobbin.output.trailing.separator", true}} {
 		if read.Bool(own.name, own.asHadoop) != own.asHadoop {
-			return nil, fmt.Errorf("%s is unknown to Hadoop's streaming jar, which must run this job because %s: drop one of the two", own.name, reason)
+			return fmt.Errorf("%s is unknown to Hadoop's streaming jar, which must run this job because %s: drop one of the two", own.name, reason)
 		}
 	}
 	isProgram := func(name string) bool {
@@ -84,13 +84,33 @@ func Check(job *conf.Job, reason string) (warnings []string, err error) {
 	}
 	for _, command := range []string{job.Map.Command, job.CombineCommand, job.Reduce.Command} {
 		if command != "" && len(proc.ParseCommand(command).Stages(isProgram)) > 1 {
-			warnings = append(warnings, fmt.Sprintf("Hadoop's streaming jar runs no pipelines, and takes the | in %q as an argument: write sh -c \"...\"", command))
+			return fmt.Errorf("%q is a pipeline, but Hadoop's streaming jar, which must run this job because %s, would take the | for an argument: write sh -c \"...\"", command, reason)
 		}
 	}
-	for _, variable := range job.Env {
+	return cmp.Or(read.Err(), checkVariables(job))
+}
+
+// checkVariables refuses a variable that would reach the tasks changed.
+func checkVariables(job *conf.Job) error {
+	options, asProperties := sortVariables(job)
+	for _, variable := range options {
 		if name, value, _ := strings.Cut(variable, "="); strings.Contains(value, " ") {
-			warnings = append(warnings, "Hadoop's streaming jar runs this job, so -cmdenv "+name+" does end at its first blank")
+			return fmt.Errorf("the streaming jar would cut -cmdenv %s at its first blank: give it a name of letters, digits and _", name)
 		}
 	}
-	return warnings, read.Err()
+	for name, value := range job.Props.All() {
+		if job.Props.Source(name) != conf.SourceSecret {
+			continue
+		}
+		if asProperties[name] = value; strings.Contains(value, "${") {
+			return fmt.Errorf("the streaming jar would expand the ${ in the secret %s: choose a secret without one", name)
+		}
+	}
+	limit := job.Props.Read().Int("stream.jobconf.truncate.limit", -1)
+	for name, value := range asProperties {
+		if limit >= 0 && len(value) > limit {
+			return fmt.Errorf("the streaming jar would cut the variable %s: raise stream.jobconf.truncate.limit", name)
+		}
+	}
+	return nil
 }

@@ -2086,6 +2086,214 @@ func (x *CancelRequest) GetToken() *hadooppb.Token {
 	return nil
 }
 
+type AclEntry struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Kind          *uint32                `protobuf:"varint,1,opt,name=kind" json:"kind,omitempty"`
+	Scope         *uint32                `protobuf:"varint,2,opt,name=scope" json:"scope,omitempty"`
+	Bits          *uint32                `protobuf:"varint,3,opt,name=bits" json:"bits,omitempty"`
+	Name          *string                `protobuf:"bytes,4,opt,name=name" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AclEntry) Reset() {
+	*x = AclEntry{}
+	mi := &file_bobbin_namenode_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AclEntry) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AclEntry) ProtoMessage() {}
+
+func (x *AclEntry) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_namenode_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AclEntry.ProtoReflect.Descriptor instead.
+func (*AclEntry) Descriptor() ([]byte, []int) {
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *AclEntry) GetKind() uint32 {
+	if x != nil && x.Kind != nil {
+		return *x.Kind
+	}
+	return 0
+}
+
+func (x *AclEntry) GetScope() uint32 {
+	if x != nil && x.Scope != nil {
+		return *x.Scope
+	}
+	return 0
+}
+
+func (x *AclEntry) GetBits() uint32 {
+	if x != nil && x.Bits != nil {
+		return *x.Bits
+	}
+	return 0
+}
+
+func (x *AclEntry) GetName() string {
+	if x != nil && x.Name != nil {
+		return *x.Name
+	}
+	return ""
+}
+
+type Acl struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Entries       []*AclEntry            `protobuf:"bytes,4,rep,name=entries" json:"entries,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Acl) Reset() {
+	*x = Acl{}
+	mi := &file_bobbin_namenode_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Acl) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Acl) ProtoMessage() {}
+
+func (x *Acl) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_namenode_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Acl.ProtoReflect.Descriptor instead.
+func (*Acl) Descriptor() ([]byte, []int) {
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *Acl) GetEntries() []*AclEntry {
+	if x != nil {
+		return x.Entries
+	}
+	return nil
+}
+
+type AclReply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Acl           *Acl                   `protobuf:"bytes,1,opt,name=acl" json:"acl,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AclReply) Reset() {
+	*x = AclReply{}
+	mi := &file_bobbin_namenode_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AclReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AclReply) ProtoMessage() {}
+
+func (x *AclReply) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_namenode_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AclReply.ProtoReflect.Descriptor instead.
+func (*AclReply) Descriptor() ([]byte, []int) {
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *AclReply) GetAcl() *Acl {
+	if x != nil {
+		return x.Acl
+	}
+	return nil
+}
+
+type AclRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Path          *string                `protobuf:"bytes,1,opt,name=path" json:"path,omitempty"`
+	Entries       []*AclEntry            `protobuf:"bytes,2,rep,name=entries" json:"entries,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AclRequest) Reset() {
+	*x = AclRequest{}
+	mi := &file_bobbin_namenode_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AclRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AclRequest) ProtoMessage() {}
+
+func (x *AclRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_namenode_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AclRequest.ProtoReflect.Descriptor instead.
+func (*AclRequest) Descriptor() ([]byte, []int) {
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *AclRequest) GetPath() string {
+	if x != nil && x.Path != nil {
+		return *x.Path
+	}
+	return ""
+}
+
+func (x *AclRequest) GetEntries() []*AclEntry {
+	if x != nil {
+		return x.Entries
+	}
+	return nil
+}
+
 var File_bobbin_namenode_proto protoreflect.FileDescriptor
 
 const file_bobbin_namenode_proto_rawDesc = "" +
@@ -2244,7 +2452,20 @@ const file_bobbin_namenode_proto_rawDesc = "" +
 	"\x10TransferKeyReply\x12*\n" +
 	"\x03key\x18\x01 \x01(\v2\x18.bobbin.hdfs.TransferKeyR\x03key\";\n" +
 	"\rCancelRequest\x12*\n" +
-	"\x05token\x18\x01 \x01(\v2\x14.bobbin.hadoop.TokenR\x05tokenB\x18Z\x16bobbin/internal/hdfspb"
+	"\x05token\x18\x01 \x01(\v2\x14.bobbin.hadoop.TokenR\x05token\"\\\n" +
+	"\bAclEntry\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\rR\x04kind\x12\x14\n" +
+	"\x05scope\x18\x02 \x01(\rR\x05scope\x12\x12\n" +
+	"\x04bits\x18\x03 \x01(\rR\x04bits\x12\x12\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\"6\n" +
+	"\x03Acl\x12/\n" +
+	"\aentries\x18\x04 \x03(\v2\x15.bobbin.hdfs.AclEntryR\aentries\".\n" +
+	"\bAclReply\x12\"\n" +
+	"\x03acl\x18\x01 \x01(\v2\x10.bobbin.hdfs.AclR\x03acl\"Q\n" +
+	"\n" +
+	"AclRequest\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12/\n" +
+	"\aentries\x18\x02 \x03(\v2\x15.bobbin.hdfs.AclEntryR\aentriesB\x18Z\x16bobbin/internal/hdfspb"
 
 var (
 	file_bobbin_namenode_proto_rawDescOnce sync.Once
@@ -2258,7 +2479,7 @@ func file_bobbin_namenode_proto_rawDescGZIP() []byte {
 	return file_bobbin_namenode_proto_rawDescData
 }
 
-var file_bobbin_namenode_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
+var file_bobbin_namenode_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
 var file_bobbin_namenode_proto_goTypes = []any{
 	(*Empty)(nil),                // 0: bobbin.hdfs.Empty
 	(*Outcome)(nil),              // 1: bobbin.hdfs.Outcome
@@ -2294,13 +2515,17 @@ var file_bobbin_namenode_proto_goTypes = []any{
 	(*TransferKey)(nil),          // 31: bobbin.hdfs.TransferKey
 	(*TransferKeyReply)(nil),     // 32: bobbin.hdfs.TransferKeyReply
 	(*CancelRequest)(nil),        // 33: bobbin.hdfs.CancelRequest
-	(*hadooppb.Token)(nil),       // 34: bobbin.hadoop.Token
+	(*AclEntry)(nil),             // 34: bobbin.hdfs.AclEntry
+	(*Acl)(nil),                  // 35: bobbin.hdfs.Acl
+	(*AclReply)(nil),             // 36: bobbin.hdfs.AclReply
+	(*AclRequest)(nil),           // 37: bobbin.hdfs.AclRequest
+	(*hadooppb.Token)(nil),       // 38: bobbin.hadoop.Token
 }
 var file_bobbin_namenode_proto_depIdxs = []int32{
 	4,  // 0: bobbin.hdfs.Node.address:type_name -> bobbin.hdfs.NodeAddress
 	3,  // 1: bobbin.hdfs.PlacedBlock.block:type_name -> bobbin.hdfs.Block
 	5,  // 2: bobbin.hdfs.PlacedBlock.nodes:type_name -> bobbin.hdfs.Node
-	34, // 3: bobbin.hdfs.PlacedBlock.token:type_name -> bobbin.hadoop.Token
+	38, // 3: bobbin.hdfs.PlacedBlock.token:type_name -> bobbin.hadoop.Token
 	6,  // 4: bobbin.hdfs.Layout.blocks:type_name -> bobbin.hdfs.PlacedBlock
 	6,  // 5: bobbin.hdfs.Layout.last:type_name -> bobbin.hdfs.PlacedBlock
 	7,  // 6: bobbin.hdfs.Layout.striping:type_name -> bobbin.hdfs.Striping
@@ -2326,12 +2551,15 @@ var file_bobbin_namenode_proto_depIdxs = []int32{
 	3,  // 26: bobbin.hdfs.CompleteRequest.last:type_name -> bobbin.hdfs.Block
 	29, // 27: bobbin.hdfs.DefaultsReply.defaults:type_name -> bobbin.hdfs.Defaults
 	31, // 28: bobbin.hdfs.TransferKeyReply.key:type_name -> bobbin.hdfs.TransferKey
-	34, // 29: bobbin.hdfs.CancelRequest.token:type_name -> bobbin.hadoop.Token
-	30, // [30:30] is the sub-list for method output_type
-	30, // [30:30] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	38, // 29: bobbin.hdfs.CancelRequest.token:type_name -> bobbin.hadoop.Token
+	34, // 30: bobbin.hdfs.Acl.entries:type_name -> bobbin.hdfs.AclEntry
+	35, // 31: bobbin.hdfs.AclReply.acl:type_name -> bobbin.hdfs.Acl
+	34, // 32: bobbin.hdfs.AclRequest.entries:type_name -> bobbin.hdfs.AclEntry
+	33, // [33:33] is the sub-list for method output_type
+	33, // [33:33] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_bobbin_namenode_proto_init() }
@@ -2345,7 +2573,7 @@ func file_bobbin_namenode_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_namenode_proto_rawDesc), len(file_bobbin_namenode_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   34,
+			NumMessages:   38,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -58,15 +59,19 @@ func takeCredentials(path string) (token.Credentials, error) {
 	if err != nil {
 		return creds, err
 	}
-	rest := creds.Without(token.KindMaster)
-	delete(rest.Secrets, secretAlias)
-	delete(rest.Secrets, shuffleAlias)
 	if err := os.Remove(path); err != nil {
 		return creds, err
 	}
 	// Hadoop's local file system would find the new content at odds with this.
 	_ = os.Remove(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".crc"))
-	return creds, os.WriteFile(path, rest.Marshal(), 0o600)
+	return creds, os.WriteFile(path, ForPrograms(creds).Marshal(), 0o600)
+}
+
+// ForPrograms is what of a container's credentials the programs that it starts may have.
+func ForPrograms(creds token.Credentials) token.Credentials {
+	creds = creds.Without(token.KindMaster)
+	maps.DeleteFunc(creds.Secrets, func(alias string, _ []byte) bool { return strings.HasPrefix(alias, ownAliases) })
+	return creds
 }
 
 // Secret is what the master and its workers prove to each other.
@@ -82,7 +87,22 @@ func (c *Container) Spec() (*staging.Spec, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return staging.ReadSpec(file)
+	return c.ReadSpec(file)
+}
+
+// ReadSpec gives the spec its secrets back.
+func (c *Container) ReadSpec(r io.Reader) (*staging.Spec, error) {
+	spec, err := staging.ReadSpec(r)
+	if err != nil {
+		return nil, err
+	}
+	secrets := map[string]string{}
+	for alias, value := range c.Credentials.Secrets {
+		if name, ok := strings.CutPrefix(alias, usersAlias); ok {
+			secrets[name] = string(value)
+		}
+	}
+	return spec, spec.Restore(secrets)
 }
 
 // FS acts as the job's submitter.
@@ -111,9 +131,10 @@ func (c *Container) LibJar(i int) (string, error) { return os.Readlink(libJarLin
 const maxStderrBytes = 256 << 20
 
 // TaskLog returns a function that opens the log for each attempt's stderr. YARN keeps that file
-// with the container's other logs.
+// with the container's other logs. Its name must not have "stderr" in it: ContainerLaunch copies the
+// end of such a file into the diagnostics of a container that dies, and a master's are public.
 func (c *Container) TaskLog() func(attemptID string) io.WriteCloser {
-	log := &taskLog{path: filepath.Join(c.LogDir, "tasks.stderr"), room: maxStderrBytes}
+	log := &taskLog{path: filepath.Join(c.LogDir, "tasks.log"), room: maxStderrBytes}
 	return func(attemptID string) io.WriteCloser {
 		log.heading = "==> " + attemptID + " <==\n"
 		return log

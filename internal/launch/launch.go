@@ -28,14 +28,21 @@ const (
 	masterVariable = "BOBBIN_MASTER"
 	secretAlias    = "bobbin.job.secret"
 	shuffleAlias   = "bobbin.shuffle.secret" // its own, because NodeManagers are told it
+	usersAlias     = "bobbin.user."          // and the name of one of the user's secrets
+	ownAliases     = "bobbin."
 )
 
 func shippedLink(i int) string { return fmt.Sprintf("shipped-%d", i) }
 func libJarLink(i int) string  { return fmt.Sprintf("libjar-%d", i) }
 
-// AddSecrets gives a new job's credentials its random secrets.
-func AddSecrets(creds *token.Credentials) {
-	creds.Merge(token.Credentials{Secrets: map[string][]byte{secretAlias: []byte(rand.Text()), shuffleAlias: []byte(rand.Text())}})
+// AddSecrets gives a new job's credentials its random secrets, and those that its spec withholds.
+// YARN shows credentials to nobody, and drops them when the application ends.
+func AddSecrets(creds *token.Credentials, withheld map[string]string) {
+	secrets := map[string][]byte{secretAlias: []byte(rand.Text()), shuffleAlias: []byte(rand.Text())}
+	for name, value := range withheld {
+		secrets[usersAlias+name] = []byte(value)
+	}
+	creds.Merge(token.Credentials{Secrets: secrets})
 }
 
 // Master describes the master's container. specFile is the stored spec.

@@ -54,7 +54,7 @@ func (m *master) conclude(failure error) record.Status {
 func (m *master) publishOutput() error {
 	published, err := m.output.Publish(m.job.Props.Read().Bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true))
 	if published.Clashes > 0 {
-		m.ledger.notice(fmt.Sprintf("%d output file(s) had the same name as another task's. Hadoop would keep only one; "+
+		m.ledger.caveat(fmt.Sprintf("%d output file(s) had the same name as another task's. Hadoop would keep only one; "+
 			"bobbin keeps all, with the task's number in front, such as %s", published.Clashes, published.Example))
 	}
 	return err

@@ -60,7 +60,7 @@ func RunContainer(ctx context.Context, container *launch.Container, spec *stagin
 		result = yarn.FinalSucceeded
 	}
 	m.pool.unregistering.Store(true)
-	return cluster.Finish(life, result, status.Explanation(), "")
+	return cluster.Finish(life, result, status.Public(), "")
 }
 
 func (m *master) startWorkersOnYARN(ctx context.Context, place worker.Place, container *launch.Container) error {

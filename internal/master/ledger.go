@@ -47,7 +47,7 @@ func newLedger(spec *staging.Spec, job *conf.Job, folder record.Folder, master i
 	status := record.StatusOf(spec, job)
 	status.State, status.Started = record.Running, time.Now()
 	return &ledger{
-		Writer: record.NewWriter(folder, master), folder: folder, status: status, observe: func(record.Status) {},
+		Writer: record.NewWriter(folder, master, job.Props.Secrets()), folder: folder, status: status, observe: func(record.Status) {},
 		limits: counters.ReadLimits(job.Props.Read().Int), counted: map[sched.TaskID]bool{}, journalWritten: time.Now(),
 	}
 }
@@ -91,6 +91,13 @@ func (l *ledger) notice(text string) {
 	}
 }
 
+// caveat is a notice that bears on the result.
+func (l *ledger) caveat(text string) {
+	if l.notice(text); len(l.status.Caveats) < maxNotices {
+		l.status.Caveats = append(l.status.Caveats, text)
+	}
+}
+
 // publish never waits for the file system. The journal's batches come further apart as the job
 // ages, so a long job leaves few files.
 func (l *ledger) publish() {
@@ -117,7 +124,7 @@ func (l *ledger) flushJournal() {
 // close stores the final status and returns it.
 func (l *ledger) close() record.Status {
 	for _, text := range l.losses.lines() {
-		l.notice(text)
+		l.caveat(text)
 	}
 	if l.notices > maxNotices {
 		l.status.Notices = append(l.status.Notices, fmt.Sprintf("%d more notices are left out; `bobbin job logs` has each task's", l.notices-maxNotices))

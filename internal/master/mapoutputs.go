@@ -46,7 +46,7 @@ func (m *master) abandon(task sched.TaskID) {
 	if task.Kind == sched.Map {
 		m.outputs.log = append(m.outputs.log, shuffle.Location{Map: task.Index, Abandoned: true})
 	}
-	m.ledger.notice(fmt.Sprintf("the output lacks %s: it failed every attempt, which mapreduce.%s.failures.maxpercent=%d tolerates",
+	m.ledger.caveat(fmt.Sprintf("the output lacks %s: it failed every attempt, which mapreduce.%s.failures.maxpercent=%d tolerates",
 		m.attemptID(sched.AttemptID{Task: task}).TaskID(), task.Kind, phaseOf(m.job, task.Kind).MaxFailedPercent))
 }
 

@@ -61,10 +61,10 @@ func (c *Client) List(dir string, located bool) ([]Status, error) {
 	}
 }
 
-// Blocks says where the first size bytes of a file are.
-func (c *Client) Blocks(path string, size int64) ([]Block, error) {
+// Blocks says where the first size bytes of a file are, and whether a writer has it open.
+func (c *Client) Blocks(path string, size int64) (blocks []Block, beingWritten bool, err error) {
 	layout, err := c.layout(path, 0, size)
-	return newBlocks(layout), err
+	return newBlocks(layout), layout.GetBeingWritten(), err
 }
 
 func (c *Client) layout(path string, offset, length int64) (*hdfspb.Layout, error) {

@@ -41,6 +41,13 @@ func (c *Client) Open(path string) (*Reader, error) {
 	return r, nil
 }
 
+// Status describes the file as it was opened, with the size that can be read.
+func (r *Reader) Status() Status {
+	status := newStatus(r.source.status)
+	status.Size = r.source.size
+	return status
+}
+
 func (r *Reader) Read(p []byte) (int, error) {
 	if r.buffered == nil {
 		return 0, fs.ErrClosed

@@ -70,6 +70,9 @@ func endOf(placed *hdfspb.PlacedBlock) int64 { return placed.GetOffset() + place
 
 // visibleSize asks DataNodes how much of a block still being written can be read.
 func (c *Client) visibleSize(placed *hdfspb.PlacedBlock) (int64, error) {
+	if len(placed.GetNodes()) == 0 && placed.GetBlock().GetSize() > 0 { // as DFSInputStream.getLastBlockLength has it
+		return 0, errors.New("the file is still open for writing, and no DataNode has reported its last block; try again shortly")
+	}
 	var failure error
 	for _, node := range placed.GetNodes() {
 		rpc, err := c.id.Connect(security.Endpoint{

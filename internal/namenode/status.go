@@ -26,7 +26,10 @@ type Status struct {
 	Owner, Group               string
 	Replication                int
 	HasACL, Encrypted, Striped bool
-	Blocks                     []Block // from a located listing
+	Inode                      uint64
+	// From a located listing:
+	Blocks       []Block
+	BeingWritten bool
 }
 
 // Block is a range of a file and the hosts that store it.
@@ -45,7 +48,8 @@ func newStatus(raw *hdfspb.Status) Status {
 		HasACL:      flags&flagACL != 0,
 		Encrypted:   flags&flagEncrypted != 0 || raw.GetEncryption() != nil,
 		Striped:     flags&flagStriped != 0 || raw.GetStriping().GetPolicy() != 0,
-		Blocks:      newBlocks(raw.GetLayout()),
+		Inode:       raw.GetInode(),
+		Blocks:      newBlocks(raw.GetLayout()), BeingWritten: raw.GetLayout().GetBeingWritten(),
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -15,9 +14,6 @@ import (
 	"bobbin/hdfsio"
 )
 
-// maxDepth stops a walk that symbolic links have turned into a loop.
-const maxDepth = 32
-
 // listingDigest changes when any file under dir is added, removed or rewritten, but not when dir is renamed.
 func listingDigest(fsys hdfsio.FS, dir string) (string, error) {
 	info, err := fsys.Stat(dir)
@@ -25,32 +21,12 @@ func listingDigest(fsys hdfsio.FS, dir string) (string, error) {
 		return "", err
 	}
 	digest := sha256.New()
-	err = describeTree(digest, fsys, info, "", 0)
+	err = walk(fsys, info, "", func(name string, info hdfsio.Info) {
+		if !info.Dir {
+			fmt.Fprintf(digest, "%q %d %d\n", name, info.Size, info.ModTime.UnixNano())
+		}
+	})
 	return hex.EncodeToString(digest.Sum(nil)), err
-}
-
-func describeTree(w io.Writer, fsys hdfsio.FS, info hdfsio.Info, name string, depth int) error {
-	if !info.Dir {
-		fmt.Fprintf(w, "%q %d %d\n", name, info.Size, info.ModTime.UnixNano())
-		return nil
-	}
-	if depth > maxDepth {
-		return fmt.Errorf("%s is more than %d folders deep; is there a loop of symbolic links?", info.Path, maxDepth)
-	}
-	entries, err := fsys.List(info.Path)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		base := hdfsio.Base(entry.Path)
-		if strings.HasPrefix(base, "_bobbin") || base == "_temporary" {
-			continue
-		}
-		if err := describeTree(w, fsys, entry, name+"/"+base, depth+1); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // recipe sums up what goes into a step: its settings, the files that it ships

@@ -23,7 +23,7 @@ var errInjected = errors.New("injected fault")
 
 // faultyFS fails the operation whose number is at.
 type faultyFS struct {
-	hdfsio.FS
+	FS
 	mode     faultMode
 	at, done int
 	down     bool

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// formatVersion is the version of the holder and receipt files.
-	formatVersion = 1
-	maxStateBytes = 1 << 20
+	holderVersion  = 1
+	receiptVersion = 2
+	maxStateBytes  = 1 << 20
 
 	successMarker = "_SUCCESS"
 )
@@ -28,9 +28,9 @@ func exists(fsys hdfsio.FS, path string) (bool, error) {
 }
 
 // writeState replaces a small file whole.
-func writeState(fsys hdfsio.FS, path string, value any) error {
+func writeState(fsys hdfsio.FS, path string, mode fs.FileMode, value any) error {
 	draft := path + ".draft-" + newToken()
-	file, err := fsys.Create(draft, 0)
+	file, err := fsys.Create(draft, mode)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func writeState(fsys hdfsio.FS, path string, value any) error {
 }
 
 // readState leaves value as it is if the file is garbled, as a power cut can leave a local one.
-func readState[T any](fsys hdfsio.FS, path string, value *T) error {
+func readState[T any](fsys hdfsio.FS, path string, version int, value *T) error {
 	file, err := fsys.Open(path)
 	if err != nil {
 		return err
@@ -55,8 +55,8 @@ func readState[T any](fsys hdfsio.FS, path string, value *T) error {
 		return err
 	}
 	var header struct{ Version int }
-	if json.Unmarshal(data, &header) == nil && header.Version > formatVersion {
-		return fmt.Errorf("%s is of version %d, and this bobbin reads up to %d; upgrade bobbin", path, header.Version, formatVersion)
+	if json.Unmarshal(data, &header) == nil && header.Version > version {
+		return fmt.Errorf("%s is of version %d, and this bobbin reads up to %d; upgrade bobbin", path, header.Version, version)
 	}
 	var read T
 	if json.Unmarshal(data, &read) == nil {

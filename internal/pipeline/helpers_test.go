@@ -14,6 +14,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
+	"bobbin/internal/dfs"
 )
 
 // deadPID is above any system's limit.
@@ -24,7 +25,7 @@ const deadPID = 1 << 30
 type world struct {
 	*testing.T
 	dir     string
-	fs      hdfsio.FS
+	fs      FS
 	lastErr error // of expect
 
 	mu          sync.Mutex
@@ -34,7 +35,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T, jobFile string) *world {
-	w := &world{T: t, dir: t.TempDir(), fs: hdfsio.New(context.Background(), conf.New())}
+	w := &world{T: t, dir: t.TempDir(), fs: dfs.New(context.Background(), conf.New(), nil)}
 	w.write("job.yaml", "version: 1\n"+jobFile)
 	w.write("in/data", "in")
 	return w
@@ -102,7 +103,7 @@ func (w *world) expectNoLitter() {
 	}
 }
 
-func (w *world) runAs(me holder, fsys hdfsio.FS) (Report, error) {
+func (w *world) runAs(me holder, fsys FS) (Report, error) {
 	file, err := conf.LoadJobFile(filepath.Join(w.dir, "job.yaml"), conf.New(), nil, func(string) string { return "" })
 	if err != nil {
 		return Report{}, err

@@ -32,7 +32,7 @@ func thisProcess() holder {
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	namespace, _ := os.Readlink("/proc/self/ns/pid")
 	machine := host + " " + strings.TrimSpace(string(boot)) + " " + namespace
-	return holder{Version: formatVersion, Host: host, Machine: machine, PID: os.Getpid(), Started: time.Now()}
+	return holder{Version: holderVersion, Host: host, Machine: machine, PID: os.Getpid(), Started: time.Now()}
 }
 
 // gone reports whether the run judging may take h's place.

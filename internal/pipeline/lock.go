@@ -14,7 +14,7 @@ const lockTries = 5
 
 // workspace is the folder beside one output, held by this run.
 type workspace struct {
-	fs     hdfsio.FS
+	fs     FS
 	output string
 	root   string
 	token  string
@@ -34,7 +34,7 @@ func (w *workspace) path(name ...string) string {
 func holderName(token string) string { return "holder-" + token }
 
 // lock takes an output's workspace, with whatever an earlier run left in it.
-func lock(fsys hdfsio.FS, output string, me holder) (*workspace, error) {
+func lock(fsys FS, output string, me holder) (*workspace, error) {
 	w := &workspace{
 		fs: fsys, output: output, token: newToken(), me: me,
 		root: hdfsio.Join(hdfsio.Dir(output), "_bobbin_"+hdfsio.Base(output)),
@@ -94,7 +94,7 @@ func (w *workspace) sweep() (token string, h holder, err error) {
 		name := hdfsio.Base(entry.Path)
 		if !entry.Dir {
 			err = w.fs.RemoveAll(entry.Path)
-		} else if err = readState(w.fs, hdfsio.Join(entry.Path, stateDir, holderName(name)), &h); err == nil {
+		} else if err = readState(w.fs, hdfsio.Join(entry.Path, stateDir, holderName(name)), holderVersion, &h); err == nil {
 			token = name
 		} else if errors.Is(err, fs.ErrNotExist) {
 			err = w.fs.RemoveAll(entry.Path)
@@ -125,7 +125,7 @@ func (w *workspace) create() error {
 func (w *workspace) sign(dir string) error {
 	me := w.me
 	me.Seen = time.Now()
-	return writeState(w.fs, hdfsio.Join(dir, holderName(w.token)), me)
+	return writeState(w.fs, hdfsio.Join(dir, holderName(w.token)), 0, me)
 }
 
 // ousted reports whether another run has taken the workspace.

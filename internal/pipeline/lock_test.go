@@ -19,7 +19,7 @@ import (
 const oneStep = "steps: [{input: in, mapper: a, output: out, exists: replace}]"
 
 func elsewhere() holder {
-	return holder{Version: formatVersion, Host: "far", Machine: "far", PID: deadPID, Started: time.Now()}
+	return holder{Version: holderVersion, Host: "far", Machine: "far", PID: deadPID, Started: time.Now()}
 }
 
 func TestASecondRunIsLockedOutForAsLongAsTheFirstLives(t *testing.T) {

@@ -20,6 +20,9 @@ type step struct {
 	slot     slot
 	needed   bool
 	report   *StepReport
+
+	old        tree   // the output as the run found it, if the step is needed
+	emptyInput string // an input without files, its own or that of a step which feeds it
 }
 
 // result returns where the step's output is once it is finished.
@@ -77,8 +80,11 @@ func (r *run) placeOutputs() (err error) {
 			if other != s && other.output != "" && overlap(other.output, s.output) {
 				return s.Locate(fmt.Errorf("the output %s overlaps that of the step %q; give each a folder of its own", s.output, other.Name))
 			}
-			if slices.ContainsFunc(other.inputs, func(input string) bool { return within(input, s.output) || within(input, conf.QuoteGlob(s.output)) }) {
-				return s.Locate(fmt.Errorf("the output %s holds the input of the step %q, so a rerun would not give the same result; write to another folder", s.output, other.Name))
+			for _, input := range other.inputs {
+				if within(input, s.output) || within(input, conf.QuoteGlob(s.output)) ||
+					s.Exists == conf.ExistsReplace && hdfsio.WouldRead(other.template, input, hdfsio.Join(s.output, "part-00000")) {
+					return s.holdsInput(other, input)
+				}
 			}
 		}
 	}
@@ -93,8 +99,7 @@ func overlap(a, b string) bool { return within(a, b) || within(b, a) }
 func (r *run) plan() error {
 	for _, s := range slices.Backward(r.steps) {
 		if s.output != "" {
-			var err error
-			if s.needed, err = r.outputIsDue(s); err != nil {
+			if err := r.planOutput(s); err != nil {
 				return fmt.Errorf("step %s: %w", s.Name, err)
 			}
 		}
@@ -106,11 +111,24 @@ func (r *run) plan() error {
 		if !s.needed {
 			continue
 		}
-		if err := r.findInputs(s, r.steps[:i]); err != nil {
+		if err := r.checkInputs(s, r.steps[:i]); err != nil {
 			return fmt.Errorf("step %s: %w", s.Name, err)
 		}
 	}
 	return nil
+}
+
+func (r *run) planOutput(s *step) (err error) {
+	if s.needed, err = r.outputIsDue(s); !s.needed || err != nil {
+		return err
+	}
+	if s.old, err = readTree(r.FS, s.output); err != nil || s.old == nil || s.Exists != conf.ExistsReplace {
+		return err
+	}
+	if err := s.checkReplaceable(s.old, nil); err != nil {
+		return err
+	}
+	return r.shield(s)
 }
 
 func (r *run) outputIsDue(s *step) (bool, error) {
@@ -134,53 +152,11 @@ func (r *run) outputIsDue(s *step) (bool, error) {
 	if ours, err := s.slot.holds(earlier, s.output); ours || err != nil {
 		return true, err
 	}
-	switch {
-	case s.Exists == conf.ExistsSkip:
+	switch s.Exists {
+	case conf.ExistsSkip:
 		return false, &ExistsError{s.output, " but is not complete, since it has no _SUCCESS; remove it, or set \"exists: replace\""}
-	case s.Exists == conf.ExistsFail:
+	case conf.ExistsFail:
 		return false, &ExistsError{s.output, "; remove it, or set \"exists: skip\" or \"exists: replace\""}
-	case complete:
-		return true, nil
 	}
-	return true, r.checkReplaceable(s.output)
-}
-
-// checkReplaceable keeps a slip in a path from deleting a folder that no job wrote.
-func (r *run) checkReplaceable(dir string) error {
-	entries, err := r.FS.List(dir)
-	for _, entry := range entries {
-		name := hdfsio.Base(entry.Path)
-		if !strings.HasPrefix(strings.TrimPrefix(name, "."), "part-") && name != "_temporary" && name != "_logs" {
-			return &ExistsError{dir, fmt.Sprintf(" and does not look like a job's output, since it has %s and no _SUCCESS; remove it yourself if it is to be replaced", name)}
-		}
-	}
-	return err
-}
-
-// findInputs looks for what a step reads and ships, except what an earlier step may yet write.
-func (r *run) findInputs(s *step, earlier []*step) error {
-	toCome := func(path string) bool {
-		if i := strings.IndexAny(path, `*?[{\`); i >= 0 {
-			path = hdfsio.Dir(path[:i] + "x")
-		}
-		return slices.ContainsFunc(earlier, func(e *step) bool {
-			return e.needed && e.output != "" && overlap(strings.TrimSuffix(path, "/"), e.output)
-		})
-	}
-	for _, input := range s.inputs {
-		if toCome(input) {
-			continue
-		}
-		if matches, err := hdfsio.Glob(r.FS, input); err == nil && len(matches) == 0 {
-			return &hdfsio.MissingInputError{Problems: []string{"Input path does not exist: " + input}}
-		}
-	}
-	for _, path := range shippedPaths(s.template) {
-		if path, err := r.FS.Qualify(path); err == nil && !toCome(path) {
-			if _, err := r.FS.Stat(path); err != nil {
-				return fmt.Errorf("cannot ship a file: %w", err)
-			}
-		}
-	}
-	return nil
+	return true, nil
 }

@@ -12,8 +12,17 @@ import (
 	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/counters"
+	"bobbin/internal/dfs"
 	"bobbin/internal/record"
 )
+
+// FS is a file system on which one output can take another's place.
+type FS interface {
+	hdfsio.FS
+	Rights(file hdfsio.Info) (dfs.Rights, error)
+	SetRights(file hdfsio.Info, rights dfs.Rights) error
+	Trash(file hdfsio.Info, as string) (string, error)
+}
 
 // Cluster runs streaming jobs, on YARN or on this machine.
 type Cluster interface {
@@ -36,7 +45,7 @@ type Result struct {
 // Runner runs job files.
 type Runner struct {
 	// FS must outlive the context of Run, which cleans up after that has ended.
-	FS      hdfsio.FS
+	FS      FS
 	Cluster Cluster
 	// Info and Warn take one line for the user.
 	Info, Warn func(string)
@@ -57,7 +66,8 @@ func (runner Runner) Run(ctx context.Context, file *conf.JobFile) (Report, error
 	if r.me.PID == 0 {
 		r.me = thisProcess()
 	}
-	r.report.Name = file.Name
+	secrets := file.Site.Secrets()
+	r.report.Name = secrets.Mask(file.Name)
 	for _, s := range file.Steps {
 		r.report.Steps = append(r.report.Steps, StepReport{Name: s.Name, Outcome: NotRun})
 	}
@@ -74,7 +84,13 @@ func (runner Runner) Run(ctx context.Context, file *conf.JobFile) (Report, error
 		err = r.leave(ctx, r.work(ctx))
 	}
 	r.report.Seconds = time.Since(r.report.Started).Seconds()
-	return r.report, err
+	for _, s := range r.steps {
+		if s.template != nil {
+			own := s.template.Props.Secrets()
+			err, s.report.Output = own.MaskError(err), own.Mask(s.report.Output)
+		}
+	}
+	return r.report, secrets.MaskError(err)
 }
 
 func (r *run) work(ctx context.Context) error {

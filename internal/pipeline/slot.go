@@ -28,8 +28,10 @@ type receipt struct {
 	Version int
 	Job     string
 	OnYARN  bool
-	Recipe  string // a digest of all that went into the job
-	Result  string // a digest of the listing of what came out; "" until then
+	Recipe  string     // a digest of all that went into the job
+	Named   namedFiles // nil in version 1
+	Private bool       // a secret went into Recipe, against which others could try guesses
+	Result  string     // a digest of the listing of what came out; "" until then
 }
 
 func (s slot) data() string { return hdfsio.Join(s.dir(), s.name+dataSuffix) }
@@ -37,15 +39,18 @@ func (s slot) data() string { return hdfsio.Join(s.dir(), s.name+dataSuffix) }
 // load returns the zero receipt if there is none.
 func (s slot) load() (receipt, error) {
 	var r receipt
-	if err := readState(s.fs, s.path(s.name+receiptSuffix), &r); !errors.Is(err, fs.ErrNotExist) {
+	if err := readState(s.fs, s.path(s.name+receiptSuffix), receiptVersion, &r); !errors.Is(err, fs.ErrNotExist) {
 		return r, err
 	}
 	return r, nil
 }
 
 func (s slot) save(r receipt) error {
-	r.Version = formatVersion
-	return writeState(s.fs, s.path(s.name+receiptSuffix), r)
+	var mode fs.FileMode
+	if r.Version = receiptVersion; r.Private {
+		mode = 0o600
+	}
+	return writeState(s.fs, s.path(s.name+receiptSuffix), mode, r)
 }
 
 // finish records that the slot's data is whole.
@@ -136,9 +141,9 @@ func (s slot) publish(replace bool) error {
 	return s.settlePrevious()
 }
 
-// settlePrevious ends a replacement: the old output goes back if no new one took its place, and is removed otherwise.
+// settlePrevious ends a replacement: the old output goes back if no new one took its place, and is discarded otherwise.
 func (w *workspace) settlePrevious() error {
-	if err := w.fs.RemoveAll(w.path(discarded)); err != nil {
+	if err := w.discard(); err != nil {
 		return err
 	}
 	if aside, err := exists(w.fs, w.path(previous)); !aside {
@@ -151,5 +156,5 @@ func (w *workspace) settlePrevious() error {
 	if err := w.fs.Rename(w.path(previous), w.path(discarded)); err != nil {
 		return err
 	}
-	return w.fs.RemoveAll(w.path(discarded))
+	return w.discard()
 }

@@ -22,6 +22,12 @@ func (r *run) runStep(ctx context.Context, s *step) (Outcome, error) {
 	case ctx.Err() != nil:
 		return NotRun, ctx.Err()
 	}
+	if s != r.steps[0] { // the steps before it may have taken hours, and have written its input
+		if err := r.checkInputs(s, nil); err != nil {
+			return Failed, err
+		}
+	}
+	named := findNamed(s.template)
 	recipe, err := r.recipe(s)
 	if err != nil {
 		return Failed, err
@@ -30,7 +36,7 @@ func (r *run) runStep(ctx context.Context, s *step) (Outcome, error) {
 	if err != nil {
 		return Failed, err
 	}
-	found, err := s.find(earlier, recipe)
+	found, err := s.find(earlier, recipe, named)
 	if err != nil {
 		return Failed, err
 	}
@@ -45,13 +51,18 @@ func (r *run) runStep(ctx context.Context, s *step) (Outcome, error) {
 		} else {
 			say("running")
 		}
-		if err := r.runJob(ctx, s, recipe); err != nil {
+		if err := r.runJob(ctx, s, receipt{Recipe: recipe, Named: named}); err != nil {
 			return Failed, err
 		}
 		outcome, found = Succeeded, s.slot.data()
 	}
 	if found == s.result() {
 		return outcome, nil
+	}
+	if s.Exists == conf.ExistsReplace {
+		if err := r.prepareReplacement(s); err != nil {
+			return Failed, err
+		}
 	}
 	if err := s.slot.publish(s.Exists == conf.ExistsReplace); err != nil {
 		return Failed, err
@@ -63,19 +74,24 @@ func (r *run) runStep(ctx context.Context, s *step) (Outcome, error) {
 }
 
 // find returns the folder in which an earlier run's result for this recipe lies unchanged, or "".
-func (s *step) find(earlier receipt, recipe string) (string, error) {
+func (s *step) find(earlier receipt, recipe string, named namedFiles) (string, error) {
 	if earlier.Recipe != recipe {
 		return "", nil
 	}
 	for _, dir := range slices.Compact([]string{s.slot.data(), s.result()}) {
-		if holds, err := s.slot.holds(earlier, dir); holds || err != nil {
+		if holds, err := s.slot.holds(earlier, dir); err != nil {
+			return "", err
+		} else if !holds {
+			continue
+		}
+		if result, err := s.slot.fs.Stat(dir); err != nil || earlier.Named.same(named, result.ModTime) {
 			return dir, err
 		}
 	}
 	return "", nil
 }
 
-func (r *run) runJob(ctx context.Context, s *step, recipe string) error {
+func (r *run) runJob(ctx context.Context, s *step, own receipt) error {
 	if s.output != "" && s.Exists != conf.ExistsReplace {
 		if taken, err := exists(r.FS, s.output); err != nil {
 			return err
@@ -94,7 +110,8 @@ func (r *run) runJob(ctx context.Context, s *step, recipe string) error {
 	if err != nil {
 		return err
 	}
-	own := receipt{Recipe: recipe, OnYARN: job.OnYARN}
+	_, secrets := job.Props.Withhold()
+	own.OnYARN, own.Private = job.OnYARN, len(secrets) > 0
 	result, err := r.Cluster.Run(ctx, job, func(jobID string) error {
 		own.Job, s.report.Job = jobID, jobID
 		return s.slot.save(own)
@@ -103,5 +120,6 @@ func (r *run) runJob(ctx context.Context, s *step, recipe string) error {
 	if err != nil {
 		return err
 	}
+	own.Named.dropLogs()
 	return s.slot.finish(own)
 }

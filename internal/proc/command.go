@@ -103,17 +103,24 @@ func PipelineScript(stages []Command, dir, statuses string) string {
 	for i, stage := range stages {
 		texts[i] = stage.Text
 	}
-	if !slices.ContainsFunc(texts, isCompound) {
-		for i, text := range texts[:len(texts)-1] {
-			texts[i] = fmt.Sprintf("{ %s || echo %d $? >>%s; } ", text, i, shellQuote(statuses))
+	for i, text := range texts[:len(texts)-1] {
+		start, plain := lastCommand(text)
+		if !plain {
+			break
 		}
+		texts[i] = fmt.Sprintf("%s{ %s || echo %d $? >>%s; } ", text[:start], text[start:], i, shellQuote(statuses))
 	}
 	return "PATH=" + shellQuote(dir) + `:"$PATH"; ` + strings.Join(texts, "|")
 }
 
-// isCompound says whether text holds shell syntax that may reach over a bar.
-func isCompound(text string) bool {
+// reservedWords start a part of a compound command, which cannot stand between braces by itself.
+var reservedWords = []string{"", "!", "{", "}", "case", "do", "done", "elif", "else", "esac", "fi", "for", "if", "then", "until", "while"}
+
+// lastCommand returns where the command starts that feeds the bar after text. It is not plain if
+// shell syntax may reach over that bar.
+func lastCommand(text string) (start int, plain bool) {
 	var quote byte
+	depth := 0
 	for i := 0; i < len(text); i++ {
 		switch char := text[i]; {
 		case char == '\\' && quote != '\'':
@@ -122,14 +129,23 @@ func isCompound(text string) bool {
 			if char == quote {
 				quote = 0
 			}
-		case char == '\'' || char == '"':
+		case char == '\'' || char == '"' || char == '`':
 			quote = char
-		case char == '&' && i > 0 && text[i-1] == '>':
-		case strings.IndexByte(";&()`#\n", char) >= 0:
-			return true
+		case char == '(':
+			depth++
+		case char == ')':
+			if depth--; depth < 0 {
+				return 0, false
+			}
+		case char == '#' && (i == 0 || text[i-1] == ' '):
+			return 0, false
+		case depth > 0 || char == '&' && i > 0 && text[i-1] == '>':
+		case char == ';' || char == '&' || char == '\n' || char == '|' && i > 0 && text[i-1] == '|':
+			start = i + 1
 		}
 	}
-	return quote != 0
+	first, _, _ := strings.Cut(strings.TrimSpace(text[start:]), " ")
+	return start, quote == 0 && depth == 0 && !slices.Contains(reservedWords, first)
 }
 
 func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

@@ -37,10 +37,12 @@ func TestStages(t *testing.T) {
 	}
 }
 
-func TestCompoundPipelinesAreLeftAsTheyAre(t *testing.T) {
+func TestOnlyWhatFeedsABarIsWatched(t *testing.T) {
 	for text, want := range map[string]string{
-		"a ';' 2>&1 | b":   `PATH='/it'\''s':"$PATH"; { a ';' 2>&1  || echo 0 $? >>'/s'; } | b`,
-		"a && (a | b ; a)": `PATH='/it'\''s':"$PATH"; a && (a | b ; a)`,
+		"a ';' 2>&1 | b":              `PATH='/it'\''s':"$PATH"; { a ';' 2>&1  || echo 0 $? >>'/s'; } | b`,
+		"a; b $(c; d) | e":            `PATH='/it'\''s':"$PATH"; a;{  b $(c; d)  || echo 0 $? >>'/s'; } | e`,
+		"a | while b; do c; done | d": `PATH='/it'\''s':"$PATH"; { a  || echo 0 $? >>'/s'; } | while b; do c; done | d`,
+		"a && (a | b ; a)":            `PATH='/it'\''s':"$PATH"; a && (a | b ; a)`,
 	} {
 		stages := ParseCommand(text).Stages(func(string) bool { return true })
 		if got := PipelineScript(stages, "/it's", "/s"); got != want {

@@ -56,6 +56,8 @@ func (e Exit) String() string {
 type Usage struct {
 	RSS int64 // bytes
 	CPU time.Duration
+	// OnlySleep says that all that is left of it is sleep(1), which writes nothing.
+	OnlySleep bool
 }
 
 // Exited is closed when the program itself has ended.

@@ -21,6 +21,9 @@ func firstLine(file string) []byte {
 	return line
 }
 
+// IsScript reports whether a file starts with a #! line.
+func IsScript(file string) bool { return bytes.HasPrefix(firstLine(file), []byte("#!")) }
+
 // CheckScript returns an error if the way in which a script was saved keeps
 // its #! line from working on any machine. name is what the user calls it.
 func CheckScript(file, name string) error {

@@ -45,12 +45,14 @@ func (p *Process) Usage() (Usage, bool) {
 	default:
 		pending = append(pending, p.pid)
 	}
+	total.OnlySleep = len(pending) > 0
 	for len(pending) > 0 {
 		pid := pending[0]
 		pending = pending[1:]
 		if s, ok := readStat(pid); ok {
 			total.RSS += s.RSS
 			total.CPU += s.CPU
+			total.OnlySleep = total.OnlySleep && s.OnlySleep
 			pending = append(pending, children(pid)...)
 		}
 	}
@@ -182,8 +184,9 @@ func readStat(pid int) (stat, bool) {
 	}
 	return stat{
 		Usage: Usage{
-			RSS: field(24) * int64(os.Getpagesize()),
-			CPU: time.Duration(field(14)+field(15)+field(16)+field(17)) * clockTick,
+			RSS:       field(24) * int64(os.Getpagesize()),
+			CPU:       time.Duration(field(14)+field(15)+field(16)+field(17)) * clockTick,
+			OnlySleep: bytes.Contains(text, []byte(" (sleep) ")),
 		},
 		parent: int(field(4)), group: int(field(5)), zombie: fields[0][0] == 'Z',
 	}, true

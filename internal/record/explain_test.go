@@ -21,3 +21,13 @@ func TestExplanationFitsAScreenAndBlamesTheCulprit(t *testing.T) {
 		t.Errorf("too much in:\n%s", text)
 	}
 }
+
+func TestYARNIsToldNoTextOfTheUsers(t *testing.T) {
+	const culprit = "attempt_17_0001_m_000003_3"
+	status := Status{JobID: "job_17_0001", State: Failed, Name: "MINE", Output: "MINE", Diagnostics: "MINE", Culprit: culprit, Failures: []Attempt{
+		{ID: culprit, Outcome: AttemptFailed, Ended: "exit status 2 from `MINE`", Command: "MINE", Input: "MINE", Cause: "MINE", Stderr: "MINE"},
+	}}
+	if text := status.Public(); strings.Contains(text, "MINE") || !strings.Contains(text, culprit+" FAILED, exit status 2.") {
+		t.Error(text)
+	}
+}

@@ -56,6 +56,7 @@ type Status struct {
 	Failures     []Attempt `json:"failures,omitempty"`
 	FailureCount int       `json:"failure_count,omitempty"`
 	Notices      []string  `json:"notices,omitempty"`
+	Caveats      []string  `json:"caveats,omitempty"` // those of the Notices that bear on the result
 
 	Diagnostics string       `json:"diagnostics,omitempty"`  // why the job failed or was killed
 	Culprit     string       `json:"culprit,omitempty"`      // the attempt that failed the job

@@ -11,7 +11,7 @@ import (
 // StatusOf is the status of a job that has not started.
 func StatusOf(spec *staging.Spec, job *conf.Job) Status {
 	return Status{
-		Version: Version, JobID: spec.JobID, Name: job.Name, User: spec.User, Output: job.Output,
+		Version: Version, JobID: spec.JobID, Name: job.ShownName(), User: spec.User, Output: new(conf.Secrets).Mask(job.Output),
 		State: Waiting, Submitted: spec.Submitted, Maps: len(spec.Splits), Reduces: job.Reduces,
 		HandedOver: spec.JavaArgs != nil,
 	}
@@ -22,6 +22,7 @@ func StatusOf(spec *staging.Spec, job *conf.Job) Status {
 // calls it.
 type Writer struct {
 	folder          Folder
+	secrets         *conf.Secrets
 	master, batches int
 	statusBusy      sync.Mutex
 	journal         sync.WaitGroup
@@ -37,8 +38,10 @@ type shown struct {
 	waiting           string
 }
 
-// NewWriter returns the Writer of a job's given master, counted from 1.
-func NewWriter(folder Folder, master int) *Writer { return &Writer{folder: folder, master: master} }
+// NewWriter returns the Writer of a job's given master, counted from 1. It stores no secret.
+func NewWriter(folder Folder, master int, secrets *conf.Secrets) *Writer {
+	return &Writer{folder: folder, master: master, secrets: secrets}
+}
 
 // Offer stores the status if it says something new, at most once a second.
 func (w *Writer) Offer(status Status) {
@@ -49,7 +52,7 @@ func (w *Writer) Offer(status Status) {
 	w.shown, w.shownAt = now, time.Now()
 	go func() {
 		defer w.statusBusy.Unlock()
-		_ = w.folder.SetStatus(status)
+		_ = w.folder.SetStatus(status.Masked(w.secrets))
 	}()
 }
 
@@ -57,7 +60,13 @@ func (w *Writer) Offer(status Status) {
 func (w *Writer) Append(attempts []Attempt) {
 	w.batches++
 	number := w.batches
-	w.journal.Go(func() { _ = w.folder.AddAttempts(w.master, number, attempts) })
+	w.journal.Go(func() {
+		masked := make([]Attempt, len(attempts))
+		for i, attempt := range attempts {
+			masked[i] = attempt.Masked(w.secrets)
+		}
+		_ = w.folder.AddAttempts(w.master, number, masked)
+	})
 }
 
 // Wait returns once every batch has been written.
@@ -67,5 +76,5 @@ func (w *Writer) Wait() { w.journal.Wait() }
 func (w *Writer) Finish(status Status) error {
 	w.statusBusy.Lock()
 	defer w.statusBusy.Unlock()
-	return w.folder.SetStatus(status)
+	return w.folder.SetStatus(status.Masked(w.secrets))
 }

@@ -1,10 +1,12 @@
 package shuffle
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"os"
 	"path/filepath"
 	"sync"
@@ -72,7 +74,7 @@ func (w *Writer) put(p []byte) error {
 func (w *Writer) flush() (err error) {
 	if w.file == nil {
 		if err = os.MkdirAll(w.dir, dirMode); err == nil {
-			w.file, err = os.OpenFile(filepath.Join(w.dir, dataName+unfinished), os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+			w.file, err = os.OpenFile(filepath.Join(w.dir, dataName+unfinished), os.O_RDWR|os.O_CREATE|os.O_EXCL, fileMode)
 		}
 	}
 	if err == nil {
@@ -90,6 +92,27 @@ func (w *Writer) End() error {
 	w.extents = append(w.extents, extent{w.start, w.size - w.start})
 	var trailer [checksumSize]byte
 	return w.put(binary.BigEndian.AppendUint32(trailer[:0], w.checksum))
+}
+
+// Retract hands back each partition that was written, and starts again from none.
+func (w *Writer) Retract(take func(partition io.Reader) error) error {
+	var written io.ReaderAt = bytes.NewReader(w.buf)
+	if w.file != nil {
+		if err := w.flush(); err != nil {
+			return fmt.Errorf("writing map output: %w", err)
+		}
+		written = w.file
+	}
+	for _, e := range w.extents {
+		if err := take(io.NewSectionReader(written, e.offset, e.size)); err != nil {
+			return err
+		}
+	}
+	if w.buf, w.extents, w.size = w.buf[:0], nil, 0; w.file == nil {
+		return nil
+	}
+	_, err := w.file.Seek(0, io.SeekStart)
+	return errors.Join(err, w.file.Truncate(0))
 }
 
 // Size returns the bytes written so far, checksums included.

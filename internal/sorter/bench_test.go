@@ -2,15 +2,17 @@ package sorter
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"testing"
 )
 
 type discard struct{}
 
-func (discard) Begin()                      {}
-func (discard) Write(p []byte) (int, error) { return len(p), nil }
-func (discard) End() error                  { return nil }
+func (discard) Begin()                              {}
+func (discard) Retract(func(io.Reader) error) error { return nil }
+func (discard) Write(p []byte) (int, error)         { return len(p), nil }
+func (discard) End() error                          { return nil }
 
 type sample struct {
 	records []Pair

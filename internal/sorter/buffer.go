@@ -19,8 +19,10 @@ type Job struct {
 	// beyond its key and value. It is the same for all lengths under 128.
 	Overhead func(keyLen, valueLen int) int
 	// Combine, if set, replaces some sorted records of one partition by those
-	// that it emits. It is never called for no records.
+	// that it emits, with any keys in any order. It is never called for no records.
 	Combine func(records Iterator, emit func(key, value []byte) error) error
+	// CombineKeepsKeys spares working out the partition of what Combine emits.
+	CombineKeepsKeys bool
 }
 
 // BatchSize is how many records AddAll works on at once.
@@ -47,6 +49,7 @@ type Buffer struct {
 	spills spillFile
 	// bounds has, after a leading 0, where each partition of each spill ends.
 	bounds []int64
+	strays strays
 	stats  Stats
 }
 
@@ -55,7 +58,6 @@ type Stats struct {
 	AddedBytes     int64
 	SpilledRecords int64 // written to disk, each time, the final output included
 	OutputBytes    int64
-	Unsorted       int64 // records that the combiner emitted out of order
 }
 
 // NewBuffer returns an empty Buffer, which must be closed.
@@ -175,6 +177,7 @@ func (b *Buffer) Stats() Stats { return b.stats }
 // Close removes the spills and gives the memory back.
 func (b *Buffer) Close() {
 	b.spills.remove()
+	b.strays.close()
 	arenas.Put(&b.memory)
 	tables.Put(&b.table)
 	b.arena, b.repeats = arena{}, repeatTable{}

@@ -3,6 +3,8 @@ package sorter
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
+	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -73,3 +75,5 @@ func TestTenTimesTheBudget(t *testing.T) {
 		t.Errorf("the peak was %d KB: %v", peakKB, err)
 	}
 }
+
+func (fileOutput) Retract(func(io.Reader) error) error { return errors.ErrUnsupported }

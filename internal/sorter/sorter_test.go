@@ -34,6 +34,14 @@ func (s *segments) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+func (s *segments) Retract(take func(io.Reader) error) (err error) {
+	for _, segment := range *s {
+		err = cmp.Or(err, take(bytes.NewReader(segment)))
+	}
+	*s = nil
+	return err
+}
+
 func byChecksum(key []byte, n int) (int, error) { return int(crc32.ChecksumIEEE(key) % uint32(n)), nil }
 
 // fallingStart orders by the first two bytes, falling, so that different keys tie.
@@ -218,28 +226,6 @@ func TestOrderHoldsWhileCountingSwitchesOffAndOn(t *testing.T) {
 	slices.SortStableFunc(records, func(a, b pair) int { return cmp.Compare(a.key, b.key) })
 	if !slices.Equal(got, records) {
 		t.Error("the order is not the stable one")
-	}
-}
-
-func TestCombinerSeesEachPartitionOnceAtAnyBudget(t *testing.T) {
-	records := randomRecords(rand.New(rand.NewPCG(1, 1)), 5000)
-	var results []segments
-	for _, budget := range []int64{1, 1 << 20} {
-		calls := 0
-		job := Job{Partitions: 3, Partition: func(key []byte, _ int) (int, error) { return len(key) % 2, nil }}
-		job.Combine = func(in Iterator, emit func(key, value []byte) error) error {
-			calls++
-			all, err := expand(in)
-			return errors.Join(err, emit([]byte("z"), fmt.Append(nil, len(all))), emit([]byte("a"), nil))
-		}
-		out, stats := sortMap(t, Options{Dir: t.TempDir(), Budget: budget, blockSize: 256}, job, records)
-		if calls != 2 || stats.Unsorted != 2 || len(out[2]) != 0 {
-			t.Errorf("budget %d: %d calls, %d unsorted, %d bytes in the idle partition", budget, calls, stats.Unsorted, len(out[2]))
-		}
-		results = append(results, out)
-	}
-	if !slices.EqualFunc(results[0], results[1], bytes.Equal) {
-		t.Error("the budget changed the combined output")
 	}
 }
 

@@ -1,7 +1,7 @@
 package sorter
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 )
@@ -11,16 +11,33 @@ import (
 // on the final merge, and so sees the same records whatever the budget.
 const combineSpillsAbove = 1 << 30
 
-// Output takes a map's segments, one for each partition in turn.
-type Output interface {
+// segmentSink takes segments, one for each partition in turn.
+type segmentSink interface {
 	Begin()
 	io.Writer
 	End() error
 }
 
+// Output takes a map's segments.
+type Output interface {
+	segmentSink
+	// Retract hands back each segment that was written, and starts again from none.
+	Retract(take func(segment io.Reader) error) error
+}
+
 // Finish writes everything that was added to out.
 func (b *Buffer) Finish(out Output) error {
-	counted := &countedOutput{Output: out, bytes: &b.stats.OutputBytes}
+	if err := b.writeAll(out); err != nil || b.strays.writer == nil {
+		return err
+	}
+	if err := b.startOver(out); err != nil {
+		return err
+	}
+	return b.writeAll(out)
+}
+
+func (b *Buffer) writeAll(out segmentSink) error {
+	counted := &countedOutput{segmentSink: out, bytes: &b.stats.OutputBytes}
 	if b.spills.size == 0 {
 		return b.writeArena(counted, b.job.Combine != nil)
 	}
@@ -37,7 +54,7 @@ func (b *Buffer) Finish(out Output) error {
 		if err != nil {
 			return err
 		}
-		err = b.writeSegment(counted, merge, b.job.Combine != nil && merge.total > 0)
+		err = b.writeSegment(counted, partition, merge, b.job.Combine != nil && merge.total > 0)
 		b.stats.SpilledRecords += merge.Spilled()
 		merge.Close()
 		if err != nil {
@@ -68,14 +85,14 @@ func (b *Buffer) spillAlone(partition int, r *Record) error {
 		if p == partition {
 			records.record = r
 		}
-		if err := b.writeSegment(spillOutput{b}, &records, false); err != nil {
+		if err := b.writeSegment(spillOutput{b}, p, &records, false); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b *Buffer) writeArena(out Output, combine bool) error {
+func (b *Buffer) writeArena(out segmentSink, combine bool) error {
 	ownSortKeys := b.job.AppendSortKey != nil
 	index, sorted := b.arena.indexes()
 	byPartition(sorted, index, b.ends)
@@ -83,10 +100,10 @@ func (b *Buffer) writeArena(out Output, combine bool) error {
 	records := &arenaIterator{arena: &b.arena, record: Record{ownSortKey: ownSortKeys}}
 	records.reach = min(b.arena.used/max(b.arena.entries, 1), 128)
 	start := 0
-	for _, end := range b.ends {
+	for partition, end := range b.ends {
 		records.index = sorted[start:end]
 		sorter.sort(records.index, index[:end-start], 0)
-		if err := b.writeSegment(out, records, combine && end > start); err != nil {
+		if err := b.writeSegment(out, partition, records, combine && end > start); err != nil {
 			return err
 		}
 		start = end
@@ -94,12 +111,12 @@ func (b *Buffer) writeArena(out Output, combine bool) error {
 	return nil
 }
 
-func (b *Buffer) writeSegment(out Output, records Iterator, combine bool) (err error) {
+func (b *Buffer) writeSegment(out segmentSink, partition int, records Iterator, combine bool) (err error) {
 	out.Begin()
 	w := newSegmentWriter(out, &b.options)
 	defer w.release()
 	if combine {
-		err = b.writeCombined(w, records)
+		err = b.writeCombined(w, partition, records)
 	} else {
 		err = w.writeAll(records)
 	}
@@ -108,32 +125,6 @@ func (b *Buffer) writeSegment(out Output, records Iterator, combine bool) (err e
 	}
 	b.stats.SpilledRecords += w.records
 	return out.End()
-}
-
-// As in Hadoop's CombineOutputCollector, what a combiner emits stays in its
-// partition and is not sorted again.
-func (b *Buffer) writeCombined(w *segmentWriter, records Iterator) error {
-	r := Record{Count: 1, ownSortKey: b.job.AppendSortKey != nil}
-	var sortKey, previous []byte
-	err := b.job.Combine(records, func(key, value []byte) (err error) {
-		r.SortKey, r.Key, r.Value = key, key, value
-		if r.ownSortKey {
-			if sortKey, err = b.job.AppendSortKey(sortKey[:0], key); err != nil {
-				return err
-			}
-			r.SortKey = sortKey
-		}
-		start := r.SortKey[:min(len(r.SortKey), defaultBlockSize)]
-		if bytes.Compare(start, previous) < 0 {
-			b.stats.Unsorted++
-		}
-		previous = append(previous[:0], start...)
-		return w.write(&r)
-	})
-	if err != nil {
-		return err
-	}
-	return w.flush()
 }
 
 type oneRecord struct{ record *Record }
@@ -154,13 +145,20 @@ func (s spillOutput) End() error {
 	return nil
 }
 
+func (s spillOutput) copySegment(segment io.Reader) error {
+	if _, err := io.Copy(s, segment); err != nil {
+		return err
+	}
+	return cmp.Or(s.End(), s.b.options.Tick())
+}
+
 type countedOutput struct {
-	Output
+	segmentSink
 	bytes *int64
 }
 
 func (c *countedOutput) Write(p []byte) (int, error) {
-	n, err := c.Output.Write(p)
+	n, err := c.segmentSink.Write(p)
 	*c.bytes += int64(n)
 	return n, err
 }

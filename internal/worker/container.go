@@ -34,7 +34,7 @@ func RunContainer(ctx context.Context, container *launch.Container) error {
 	if err != nil {
 		return nil // the master has no more use for this container
 	}
-	spec, err := staging.ReadSpec(bytes.NewReader(order.Spec))
+	spec, err := container.ReadSpec(bytes.NewReader(order.Spec))
 	if err != nil {
 		return err
 	}

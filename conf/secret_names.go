@@ -1,0 +1,100 @@
+package conf
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	sensitiveProperty = "hadoop.security.sensitive-config-keys"
+	// RedactedProperty lists, by name, properties whose values are secrets.
+	RedactedProperty = "mapreduce.job.redacted-properties"
+)
+
+// These see a name in lower case, with a dot between each two words.
+var (
+	secretWord = regexp.MustCompile(`pass\.?(w(or)?d|phrase)|secrets?(\.|$)|` +
+		`(api|access|account|app|auth|client|consumer|crypto|encryption|hmac|licen[sc]e|master|private|secret|session|signing|ssh)\.?keys?(\.|$)`)
+	// aboutSecret ends a name that only says where a secret is kept or how it is used.
+	aboutSecret  = regexp.MustCompile(`\.(algorithm|alias|class|column|command|dir|enabled?|env|field|files?|interval|length|location|ms|name|path|provider|required|script|secs|size|type|url|var)$`)
+	secretEnding = regexp.MustCompile(`(^|\.)(pass|pw|credentials?|authorization)$|\.pwd$|token$`)
+	// doubtfulEnding is as often about records, as in join.key, so the value decides.
+	doubtfulEnding = regexp.MustCompile(`(^|\.)(key|auth|sig|signature|salt)$`)
+	randomText     = regexp.MustCompile(`^[\w+=%-]{16,}$`)
+
+	// sensitiveByDefault is what ConfigRedactor's default list has beyond those.
+	sensitiveByDefault = regexp.MustCompile(`^fs\.(s3a\..*encryption\.algorithm|(azure|adl)\.oauth2|azure\.account\.key|gs\.(encryption|proxy|auth))|oauth.*(secret|password|token)`)
+	lookAround         = regexp.MustCompile(`\(\?<?[=!][^)]*\)`)
+)
+
+// looksSecret judges a property, a variable or a parameter by its name.
+func looksSecret(name, value string) bool {
+	if !mentionsSecret(name) || isBoolean(value) {
+		return false
+	}
+	switch words := dotted(name); {
+	case secretWord.MatchString(words):
+		return !aboutSecret.MatchString(words)
+	case secretEnding.MatchString(words):
+		return len(value) >= shortestMasked // PASS=2 counts passes
+	default:
+		return doubtfulEnding.MatchString(words) && randomText.MatchString(value) &&
+			strings.ContainsAny(value, "0123456789") && strings.ToLower(value) != strings.ToUpper(value)
+	}
+}
+
+// mentionsSecret spares most texts the patterns.
+func mentionsSecret(text string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc([]string{"pass", "pw", "secret", "key", "token", "credential", "auth", "sig", "salt"},
+		func(part string) bool { return strings.Contains(text, part) })
+}
+
+func isBoolean(value string) bool {
+	return strings.EqualFold(trim(value), "true") || strings.EqualFold(trim(value), "false")
+}
+
+// dotted turns DB_PASS2 and dbPass into db.pass.
+func dotted(name string) string {
+	var words []byte
+	var previous rune
+	for _, r := range name {
+		isUpper, afterLower := 'A' <= r && r <= 'Z', 'a' <= previous && previous <= 'z'
+		if isLetter := isUpper || 'a' <= r && r <= 'z'; isLetter {
+			if len(words) > 0 && (isUpper && afterLower || !afterLower && (previous < 'A' || previous > 'Z')) {
+				words = append(words, '.')
+			}
+			words = append(words, byte(r|0x20))
+		}
+		previous = r
+	}
+	return string(words)
+}
+
+// sensitivePatterns reads Java's patterns as RE2's. Leaving out a look-around can only hide more.
+func sensitivePatterns(c *Config) (patterns []*regexp.Regexp, err error) {
+	patterns = []*regexp.Regexp{sensitiveByDefault}
+	for _, text := range splitList(c.Get(sensitiveProperty)) {
+		pattern, compileErr := regexp.Compile(lookAround.ReplaceAllString(text, ""))
+		if compileErr != nil {
+			err = compileErr
+			continue
+		}
+		patterns = append(patterns, pattern)
+	}
+	return patterns, err
+}
+
+// secretNames returns the test of whether a property's whole value is a secret.
+func (c *Config) secretNames() func(name, value string) bool {
+	patterns, _ := sensitivePatterns(c) // Resolve reports it
+	listed := splitList(c.Get(RedactedProperty))
+	for i, name := range listed {
+		listed[i] = canonical(name)
+	}
+	return func(name, value string) bool {
+		return name != sensitiveProperty && name != RedactedProperty && (c.Source(name) == SourceSecret || slices.Contains(listed, name) ||
+			looksSecret(name, value) || slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(name) }))
+	}
+}

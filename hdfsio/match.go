@@ -1,0 +1,35 @@
+package hdfsio
+
+import (
+	"slices"
+	"strings"
+
+	"bobbin/conf"
+	"bobbin/internal/fspath"
+)
+
+// WouldRead reports whether a file, which need not exist, is among what one of a job's inputs stands
+// for. Both are qualified. It goes by their names alone, and so knows nothing of links.
+func WouldRead(job *conf.Job, input, file string) bool {
+	recursive := job.Props.Read().Bool(recursiveProperty, false)
+	for path, depth := file, 0; path != Dir(path) && (depth < 2 || recursive); path, depth = Dir(path), depth+1 {
+		if hidden(Info{Path: path}) {
+			return false
+		}
+		if matches(fspath.Parse(input), fspath.Parse(path)) {
+			return true
+		}
+	}
+	return false
+}
+
+// matches is false for a bad pattern, which is reported when it is listed.
+func matches(pattern, path fspath.Path) bool {
+	alternatives, _ := expandBraces(pattern.Name)
+	return pattern.Root() == path.Root() && slices.ContainsFunc(alternatives, func(alternative string) bool {
+		return slices.EqualFunc(strings.Split(alternative, "/"), strings.Split(path.Name, "/"), func(part, name string) bool {
+			e, err := compileElement(part)
+			return err == nil && (e.wildcard == nil && e.literal == name || e.wildcard != nil && e.wildcard.MatchString(name))
+		})
+	})
+}

@@ -1,0 +1,86 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"bobbin/hdfsio"
+)
+
+// countingFS counts the files that are opened.
+type countingFS struct {
+	hdfsio.FS
+	opened int
+}
+
+func (c *countingFS) Open(path string) (hdfsio.File, error) {
+	c.opened++
+	return c.FS.Open(path)
+}
+
+func planFolder(t *testing.T, dir string, settings ...string) (*Input, *countingFS, Plan) {
+	job := newJob(settings...)
+	job.Inputs = []string{"file:" + dir}
+	in, err := NewInput(job)
+	must(t, err)
+	fsys := &countingFS{FS: hdfsio.New(t.Context(), job.Props)}
+	plan, err := in.Splits(fsys)
+	must(t, err)
+	return in, fsys, plan
+}
+
+func TestPlanningOpensFewFilesAndStillGivesEachRecordOnce(t *testing.T) {
+	const files = 5 * maxProbes
+	dir, data := t.TempDir(), packed(t, "/f.gz", []byte("a\nb\n")).files["/f.gz"]
+	for i := range files {
+		must(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(i)), data, 0o600))
+	}
+	for maps, wantOpened := range map[int]int{2: 0, 3 * files: maxProbes} {
+		in, fsys, plan := planFolder(t, dir, fmt.Sprint("mapreduce.job.maps=", maps))
+		opened := fsys.opened
+		got, _, err := readSplits(in, fsys, plan.Splits)
+		must(t, err)
+		same(t, []int{opened, len(got)}, []int{wantOpened, 2 * files})
+		if first := plan.Splits[0].Parts[0]; first.Length != int64(len(data)) {
+			t.Errorf("with %d maps the first file is cut: %v", maps, first)
+		}
+	}
+}
+
+func TestAFileThatChangesAfterPlanningFailsTheTask(t *testing.T) {
+	then := time.Now().Add(-time.Hour)
+	write := func(path, content string) error {
+		return errors.Join(os.WriteFile(path, []byte(strings.Repeat(content, 4)), 0o600), os.Chtimes(path, then, then))
+	}
+	for name, change := range map[string]func(path string) error{
+		"replaced by its twin": func(path string) error { return errors.Join(write(path+"2", "<b>\n"), os.Rename(path+"2", path)) },
+		"grown":                func(path string) error { return write(path, "<a>\n<a>\n") },
+		"rewritten":            func(path string) error { return os.WriteFile(path, []byte(strings.Repeat("<b>\n", 4)), 0o600) },
+	} {
+		for _, class := range []string{"Text", "NLine", "CombineText", "FixedLength"} {
+			path := filepath.Join(t.TempDir(), "in")
+			must(t, write(path, "<a>\n"))
+			in, fsys, plan := planFolder(t, filepath.Dir(path), inputFormat+class+"InputFormat", recordLengthProperty+"=4")
+			begun, err := in.Open(fsys, plan.Splits[0])
+			must(t, err)
+			must(t, change(path))
+			_, _, err = readSplits(in, fsys, plan.Splits)
+			wantError(t, err, path, "since the job was planned")
+
+			// A reader that holds the old file goes on with it.
+			for err = nil; err == nil; {
+				_, _, err = begun.Next()
+			}
+			if errors.Is(err, io.EOF) != (name == "replaced by its twin") {
+				t.Errorf("%s, %s while it was read: %v", class, name, err)
+			}
+			must(t, begun.Close())
+		}
+	}
+}

@@ -1,0 +1,162 @@
+package pipeline
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math/bits"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"bobbin/hdfsio"
+	"bobbin/internal/dfs"
+	"bobbin/internal/handover"
+)
+
+var (
+	// partName is how Hadoop, Spark and Hive name a task's file.
+	partName = regexp.MustCompile(`^(part-\d+(-[\w-]+)?|.+-[mr]-\d{5,}|\d{6}_\d+)(\.(bz2|deflate|gz|lz4|lzo|snappy|zst|avro|csv|json|orc|parquet|txt))*$`)
+	// markerName is what committers leave beside those.
+	markerName = regexp.MustCompile(`^(_SUCCESS|_logs|_(common_)?metadata|_(committed|started)_\d+)$`)
+	numbers    = regexp.MustCompile(`\d+`)
+)
+
+// isUsual reports whether a name in an output is one that jobs write without being asked to.
+func (s *step) isUsual(name string) bool {
+	top, _, _ := strings.Cut(name, "/")
+	base := path.Base(name)
+	return partName.MatchString(top) || markerName.MatchString(top) || base == ".DS_Store" || base[0] == '.' && path.Ext(base) == ".crc" ||
+		partName.MatchString(base) && s.template.Props.Read().Bool("bobbin.output.by.key", false)
+}
+
+// checkReplaceable keeps a replacement from deleting what no job wrote. Tasks may write files of
+// any name, so an unusual one passes if it is older than _SUCCESS and the new result, once there is
+// one, has its like.
+func (s *step) checkReplaceable(old, fresh tree) error {
+	shapeOf := func(name string) string {
+		return fmt.Sprint(strings.Count(name, "/"), numbers.ReplaceAllString(path.Base(name), "0"))
+	}
+	shapes := map[string]bool{}
+	for name := range fresh {
+		shapes[shapeOf(name)] = true
+	}
+	namesVary := s.template.Props.Get("mapred.outputformat.numOfTrailingLegs") != "" || handover.ChecksOwnOutput(s.template)
+	marker, complete := old[successMarker]
+	for _, name := range old.files() {
+		switch {
+		case s.isUsual(name):
+		case !complete:
+			return &ExistsError{s.output, fmt.Sprintf(" and does not look like a job's output, since it has %s and no _SUCCESS; remove it yourself if it is to be replaced", name)}
+		case old[name].ModTime.After(marker.ModTime) || fresh != nil && !namesVary && !shapes[shapeOf(name)]:
+			return &ExistsError{s.output, fmt.Sprintf(" and holds %s, which the job does not write; move that away, and the rest is replaced", name)}
+		}
+	}
+	return nil
+}
+
+// shield keeps the workspace as private as the output that is to be replaced, from before any job
+// writes there. The job's files inherit that output's group and default ACL from it.
+func (r *run) shield(s *step) error {
+	rights, err := r.FS.Rights(s.old[""])
+	if err != nil {
+		return err
+	}
+	if file, found := s.old.narrowest(false); found {
+		for _, class := range []fs.FileMode{0o070, 0o007} {
+			if file.Mode&class == 0 {
+				rights.Mode &^= class
+			}
+		}
+	}
+	rights.Owner, rights.Mode = "", rights.Mode|0o700
+	workspace, err := r.FS.Stat(s.slot.dir())
+	if err != nil {
+		return err
+	}
+	return r.FS.SetRights(workspace, rights)
+}
+
+// prepareReplacement makes sure that the old output, as it is by now, may go, and gives each part of
+// the new one the rights of its namesake, or else the narrowest of its kind.
+func (r *run) prepareReplacement(s *step) error {
+	old, err := readTree(r.FS, s.output)
+	if err != nil || old == nil {
+		return err
+	}
+	fresh, err := readTree(r.FS, s.slot.data())
+	if err != nil {
+		return err
+	}
+	if err := s.checkReplaceable(old, fresh); err != nil {
+		return err
+	}
+	models := map[bool]hdfsio.Info{}
+	for _, dir := range []bool{false, true} {
+		models[dir], _ = old.narrowest(dir)
+	}
+	// A folder comes after what it holds, which its new mode may put out of reach.
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(fresh))) {
+		model, found := old[name]
+		if !found || model.Dir != fresh[name].Dir {
+			model = models[fresh[name].Dir]
+		}
+		if err := cmp.Or(syncLocal(fresh[name]), r.copyRights(model, fresh[name])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) copyRights(from, to hdfsio.Info) error {
+	if from.Path == "" {
+		return nil
+	}
+	rights, err := r.FS.Rights(from)
+	if err != nil {
+		return err
+	}
+	return r.FS.SetRights(to, rights)
+}
+
+// syncLocal keeps a power cut from finding the old output deleted and the new one still in memory.
+func syncLocal(file hdfsio.Info) error {
+	if file.Dir || file.Size == 0 || !hdfsio.IsLocal(file.Path) {
+		return nil
+	}
+	f, err := os.Open(hdfsio.LocalPath(file.Path))
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return f.Sync()
+}
+
+// narrowest returns the file, or the folder, that the fewest may use.
+func (t tree) narrowest(dir bool) (least hdfsio.Info, found bool) {
+	width := func(info hdfsio.Info) int { return bits.OnesCount32(uint32(info.Mode.Perm())) }
+	for _, name := range slices.Sorted(maps.Keys(t)) {
+		if info := t[name]; info.Dir == dir && !isHidden(name) && (!found || width(info) < width(least)) {
+			least, found = info, true
+		}
+	}
+	return least, found
+}
+
+// discard puts the replaced output in the trash, under its old name, or removes it if its disk has none.
+func (w *workspace) discard() error {
+	old, err := w.fs.Stat(w.path(discarded))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if _, err := w.fs.Trash(old, w.output); err != nil && !errors.Is(err, dfs.ErrCrossFS) {
+		return fmt.Errorf("%s is the new output, but the old one cannot go to the trash: %w. Mend that, or delete it with `bobbin fs -rm -r -skipTrash %s`", w.output, err, old.Path)
+	}
+	return w.fs.RemoveAll(old.Path)
+}
