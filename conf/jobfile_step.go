@@ -95,6 +95,8 @@ func (p *jobParser) checkStep(s Step, site *Config) {
 		p.err = err
 	case job.Props.Get("fs.defaultFS") != site.Get("fs.defaultFS"):
 		p.failf(s.line, "a step cannot change fs.defaultFS; set \"fs\" at the top of the file, or write its paths as full URIs")
+	case s.Output != "" && s.Exists == ExistsReplace && job.Props.Get("fs.trash.interval") != site.Get("fs.trash.interval"):
+		p.failf(s.line, "a step cannot change fs.trash.interval, which says what becomes of a replaced output; set it at the top of the file")
 	case s.Output != "" && s.Exists == ExistsSkip && !job.Props.Read().Bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true):
 		p.failf(s.line, "\"exists: skip\" goes by _SUCCESS, which mapreduce.fileoutputcommitter.marksuccessfuljobs turns off")
 	}

@@ -16,10 +16,12 @@ const SourceSecret = "--secret"
 
 var (
 	// The second form of password has a slash, as S3's keys do, and must not be a port and a path.
-	urlPassword = regexp.MustCompile(`://[^\s/:@\[]*:([^\s/]+|\d*[^\s/\d][^\s@]*)@|:thin:[^\s/@]+/([^\s@]+)@`)
-	// namedValue finds the name in password=x, --password x and Bearer x, but not in a path's /token=x.
-	namedValue = regexp.MustCompile(`(?:^|[^\w./-])(?:-{0,2}([A-Za-z_][\w.-]*)=|--([\w-]+) +|(Bearer) +)`)
-	firstValue = regexp.MustCompile(`^(?:"([^"]+)"|'([^']+)'|([^\s"'&;,$-][^\s"'&;,]*))`)
+	urlPassword = regexp.MustCompile(`://[^\s"',/:\[]*:([^\s"/]+|\d*[^\s"/\d][^\s"@]*)@|:thin:[^\s"/@]+/([^\s"@]+)@`)
+	// namedValue finds the name in password=x and --password x, but not in a path's /token=x. Its last
+	// forms, "password": x, -password x and Bearer x, are as often code or prose.
+	namedValue = regexp.MustCompile(`(?:^|[^\w./-])(?:-{0,2}([A-Za-z_][\w.-]*)=|--([\w-]+) +|([A-Za-z_][\w.-]*)["']?: *|-([\w-]+) +|(Bearer) +)`)
+	nextInList = regexp.MustCompile(`,([\w.]+=|$)`)
+	firstValue = regexp.MustCompile(`^(?:"([^"]+)"|'([^']+)'|([^\s"'&;]+))`)
 
 	environmentReference = regexp.MustCompile(`\$\{env\.(\w+)`)
 	notInName            = regexp.MustCompile(`[^\w.-]`)
@@ -46,24 +48,27 @@ func (c *Config) Secrets() *Secrets {
 	}
 	for _, name := range names {
 		if c.given(name) {
-			s.addFromProperty(name, decodeCommand(name, values[name]))
+			s.addFromProperty(name, decodeCommand(name, values[name]), isSecret)
 		}
 		for _, match := range environmentReference.FindAllStringSubmatch(c.props[name].Value, -1) {
-			if value, _ := c.lookupEnv(match[1]); looksSecret(match[1], value) {
+			if value, _ := c.lookupEnv(match[1]); isSecret(match[1], value) {
 				s.add(match[1], value, name)
 			}
 		}
 	}
 	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); looksSecret(name, value) && isDistinctive(value) {
+		if name, value, _ := strings.Cut(variable, "="); isSecret(name, value) && isDistinctive(value) {
 			s.add(name, value, "")
 		}
+	}
+	for i, known := range s.all {
+		s.all[i].declared = slices.ContainsFunc(known.holders, func(name string) bool { return c.Source(name) == SourceSecret })
 	}
 	s.compile()
 	return s
 }
 
-func (s *Secrets) addFromProperty(property, value string) {
+func (s *Secrets) addFromProperty(property, value string, isSecret func(name, value string) bool) {
 	var variables []string
 	switch {
 	case property == environmentProperty:
@@ -75,7 +80,7 @@ func (s *Secrets) addFromProperty(property, value string) {
 		s.addFromText(property, value, property)
 	}
 	for _, variable := range variables {
-		if name, value, _ := strings.Cut(variable, "="); looksSecret(name, value) {
+		if name, value, _ := strings.Cut(variable, "="); isSecret(name, value) {
 			s.add(name, value, property)
 		} else {
 			s.addFromText(name, value, property)
@@ -98,12 +103,24 @@ func (s *Secrets) addFromText(name, text, holder string) {
 		if at == nil {
 			return
 		}
-		key := string(namedValue.ExpandString(nil, "$1$2${3}", text[from:], at))
+		certain := string(namedValue.ExpandString(nil, "$1$2", text[from:], at))
+		key := string(namedValue.ExpandString(nil, "$1$2$3$4$5", text[from:], at))
 		from += at[1]
-		if match := firstValue.FindStringSubmatch(text[from:]); match != nil {
-			if value := match[1] + match[2] + match[3]; looksSecret(key, value) || key == "Bearer" && isDistinctive(value) {
-				s.add(key, value, holder)
-			}
+		match := firstValue.FindStringSubmatch(text[from:])
+		if text[from-1] == ' ' {
+			from-- // the blank may lead the next name
+		}
+		if match == nil {
+			continue
+		}
+		bare := match[3]
+		if next := nextInList.FindStringIndex(bare); next != nil {
+			bare = bare[:next[0]]
+		}
+		isOption, isVariable := strings.HasPrefix(bare, "-") && text[from] == ' ', strings.HasPrefix(bare, "$") && isCommandProperty(holder)
+		isCode := certain == "" && bare != "" && (!isDistinctive(bare) || strings.ContainsAny(bare, "([") || !strings.ContainsAny(bare, "0123456789-_"))
+		if value := match[1] + match[2] + bare; !isOption && !isVariable && !isCode && (key == "Bearer" || looksSecret(key, value)) {
+			s.add(key, value, holder)
 		}
 	}
 }

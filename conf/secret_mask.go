@@ -24,6 +24,7 @@ type Secrets struct {
 type secret struct {
 	name, value string
 	holders     []string // the properties in which it was found
+	declared    bool     // with --secret
 }
 
 // isDistinctive tells a secret that can stand for nothing else from one like "hadoop" or "2024",
@@ -43,9 +44,13 @@ func (s *Secrets) compile() {
 		if !known.isMaskable() {
 			continue
 		}
-		quoted := strconv.Quote(known.value)
+		quoted, ascii := strconv.Quote(known.value), strconv.QuoteToASCII(known.value)
 		unescaped, _ := url.PathUnescape(known.value)
-		spellings := []string{known.value, trim(known.value), unescaped, quoted[1 : len(quoted)-1], url.QueryEscape(known.value), encodeCommand(known.value)}
+		escaped := strings.ReplaceAll(url.QueryEscape(known.value), "+", "%20")
+		spellings := []string{
+			known.value, trim(known.value), quoted[1 : len(quoted)-1], ascii[1 : len(ascii)-1],
+			unescaped, escaped, strings.ReplaceAll(escaped, "%2F", "/"), url.QueryEscape(known.value), encodeCommand(known.value),
+		}
 		for line := range strings.Lines(known.value) {
 			if isDistinctive(trim(line)) {
 				spellings = append(spellings, trim(line))
@@ -53,7 +58,7 @@ func (s *Secrets) compile() {
 		}
 		for _, text := range spellings {
 			if len(text) >= shortestMasked {
-				s.masks = append(s.masks, replacement{text, redacted, !isDistinctive(known.value)})
+				s.masks = append(s.masks, replacement{text, redacted, !known.declared && !isDistinctive(known.value)})
 			}
 		}
 	}
@@ -66,13 +71,35 @@ func (s *Secrets) Mask(text string) string {
 	if s != nil {
 		text = replace(text, s.masks)
 	}
-	if !strings.Contains(text, "@") || !strings.Contains(text, "://") && !strings.Contains(text, ":thin:") {
+	// The pattern is slow, so it sees only the words that could match.
+	var masked strings.Builder
+	done := 0
+	for from := 0; ; {
+		at := strings.IndexByte(text[from:], '@')
+		if at < 0 {
+			break
+		}
+		start, end := from+strings.LastIndexAny(text[from:from+at], urlEnds)+1, len(text)
+		if n := strings.IndexAny(text[from+at:], urlEnds); n >= 0 {
+			end = from + at + n
+		}
+		if word := text[start:end]; strings.Count(word, ":") > 1 {
+			masked.WriteString(text[done:start] + urlPassword.ReplaceAllStringFunc(word, withoutPassword))
+			done = end
+		}
+		from = end
+	}
+	if done == 0 {
 		return text
 	}
-	return urlPassword.ReplaceAllStringFunc(text, func(found string) string {
-		match := urlPassword.FindStringSubmatch(found)
-		return strings.TrimSuffix(found, match[1]+match[2]+"@") + redacted + "@"
-	})
+	return masked.String() + text[done:]
+}
+
+const urlEnds = " \t\r\n\""
+
+func withoutPassword(start string) string {
+	match := urlPassword.FindStringSubmatch(start)
+	return strings.TrimSuffix(start, match[1]+match[2]+"@") + redacted + "@"
 }
 
 // MaskAll masks each text, in a new slice.
@@ -113,7 +140,7 @@ const maxURLBytes = 1024
 // Unfinished returns how many of the last bytes of a masked text may be the start of a secret. A
 // stream holds those back until more has come.
 func (s *Secrets) Unfinished(text string) (n int) {
-	word := text[strings.LastIndexAny(text, " \t\r\n")+1:]
+	word := text[strings.LastIndexAny(text, urlEnds)+1:]
 	if word = word[max(0, len(word)-maxURLBytes):]; strings.Contains(word, ":") {
 		n = len(word)
 	}

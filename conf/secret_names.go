@@ -15,12 +15,14 @@ const (
 // These see a name in lower case, with a dot between each two words.
 var (
 	secretWord = regexp.MustCompile(`pass\.?(w(or)?d|phrase)|secrets?(\.|$)|` +
-		`(api|access|account|app|auth|client|consumer|crypto|encryption|hmac|licen[sc]e|master|private|secret|session|signing|ssh)\.?keys?(\.|$)`)
+		`(access|account|aes|api|app|auth|client|consumer|crypto|encryption|gpg|hmac|licen[sc]e|master|private|rsa|secret|session|signing|ssh)\.?keys?(\.|$)`)
 	// aboutSecret ends a name that only says where a secret is kept or how it is used.
 	aboutSecret  = regexp.MustCompile(`\.(algorithm|alias|class|column|command|dir|enabled?|env|field|files?|interval|length|location|ms|name|path|provider|required|script|secs|size|type|url|var)$`)
-	secretEnding = regexp.MustCompile(`(^|\.)(pass|pw|credentials?|authorization)$|\.pwd$|token$`)
+	secretEnding = regexp.MustCompile(`(^|\.)((db|key|pg|sql|ssh|store|user)?pass|pwd?|credentials?|authorization)$|token$`)
+	// aboutText is a token of the kind that text is cut into.
+	aboutText = regexp.MustCompile(`(^|\.)(bos|end|eos|mask|max|min|null|pad|sep|start|stop|unk)\.token$`)
 	// doubtfulEnding is as often about records, as in join.key, so the value decides.
-	doubtfulEnding = regexp.MustCompile(`(^|\.)(key|auth|sig|signature|salt)$`)
+	doubtfulEnding = regexp.MustCompile(`(^|\.)(key|auth|sig|signature|salt)$|\.token\.`)
 	randomText     = regexp.MustCompile(`^[\w+=%-]{16,}$`)
 
 	// sensitiveByDefault is what ConfigRedactor's default list has beyond those.
@@ -37,7 +39,8 @@ func looksSecret(name, value string) bool {
 	case secretWord.MatchString(words):
 		return !aboutSecret.MatchString(words)
 	case secretEnding.MatchString(words):
-		return len(value) >= shortestMasked // PASS=2 counts passes
+		// PASS=2 counts passes, and PWD=/tmp is a folder.
+		return len(value) >= shortestMasked && !aboutText.MatchString(words) && (words != "pwd" || value[0] != '/')
 	default:
 		return doubtfulEnding.MatchString(words) && randomText.MatchString(value) &&
 			strings.ContainsAny(value, "0123456789") && strings.ToLower(value) != strings.ToUpper(value)
@@ -86,7 +89,7 @@ func sensitivePatterns(c *Config) (patterns []*regexp.Regexp, err error) {
 	return patterns, err
 }
 
-// secretNames returns the test of whether a property's whole value is a secret.
+// secretNames returns the test of whether the whole value of a property or a variable is a secret.
 func (c *Config) secretNames() func(name, value string) bool {
 	patterns, _ := sensitivePatterns(c) // Resolve reports it
 	listed := splitList(c.Get(RedactedProperty))

@@ -22,8 +22,8 @@ func TestNamesThatLookSecret(t *testing.T) {
 	for want, settings := range map[bool]string{
 		true: `db.password=x PGPASSWORD=x DB_PASSWORD_PROD=x dbPasswd=x MYSQL_PWD=abc my.api.key=x APIKEY=x apiKey2=x GITHUB_TOKEN=abc authToken=abc
 			AWS_SECRET_ACCESS_KEY=x fs.s3a.access.key=x fs.s3a.bucket.b.server-side-encryption.key=x fs.azure.account.key.a.blob.core.windows.net=x
-			ssl.keystore.pass=abc client_secret=x ldap.credential=abc STRIPE_KEY=sk_live_4eC39HqLyjWD fs.gs.auth.service.account.email=x`,
-		false: `join.key=user_id KEY=abc DATE_KEY=2024-03-01 PASS=2 PWD=/tmp db.password.file=/etc/pw secretary=ann max.tokens=100 bypass=all
+			ssl.keystore.pass=abc DBPASS=abc Pwd=abc AES_KEY=a/b GITHUB_TOKEN_PROD=ghp_16C7e42F292c6912E77 client_secret=x ldap.credential=abc STRIPE_KEY=sk_live_4eC39HqLyjWD fs.gs.auth.service.account.email=x`,
+		false: `join.key=user_id KEY=abc DATE_KEY=2024-03-01 PASS=2 PWD=/tmp db.password.file=/etc/pw secretary=ann max.tokens=100 STOP_TOKEN=the bypass=all
 			stream.num.map.output.key.fields=2 mapreduce.job.output.key.class=Text bobbin.kerberos.keytab=k use.password=true
 			mapreduce.job.credentials.binary=f hadoop.security.key.provider.path=p hadoop.security.token.service.use_ip=x`,
 	} {
@@ -52,6 +52,12 @@ func TestSecretsAreWithheldShownAndRestored(t *testing.T) {
 		{"-D", "mapred.child.env.APIKEY=HUSH"},
 		{"-D", "mapreduce.job.redacted-properties=mapred.job.name", "-D", "mapreduce.job.name=HUSH"},
 		{"-D", `hadoop.security.sensitive-config-keys=^(?!public).*\.pin$`, "-D", "a.pin=HUSH"},
+		{"-D", "mapreduce.job.redacted-properties=FOO", "-cmdenv", "FOO=HUSH"},
+		{"-D", "hadoop.security.sensitive-config-keys=FOO", "-D", "mapreduce.map.env=FOO=HUSH"},
+		{"-D", "url=postgres://me@corp.example:HUSH@db/a"},
+		{"-D", "a=x?password=$HUSH", "-D", "b=x?password=-HUSH", "-D", "c=password=a,HUSH,user=me"},
+		{"-D", "odbc=Server=db;Uid=etl;Pwd=HUSH", "-D", `json={"password":"HUSH!"}`},
+		{"-mapper", "load -v -password HUSH-1", "-reducer", "curl -H 'X-Api-Key: HUSH-2'"},
 		{"-cmdenv", "PASSWORD=a HUSH", "-cmdenv", "B=c"},
 		{"-mapper", "load --password HUSH --fast", "-reducer", "curl -H 'Authorization: Bearer HUSH.123'"},
 		{"-mapper", "load 'HUSH from the shell'"},
@@ -90,13 +96,21 @@ func TestAWeakPasswordIsNotGivenAwayByWhereItIsHidden(t *testing.T) {
 	}
 }
 
+func TestCodeIsNotTakenForASecret(t *testing.T) {
+	c := withSettings(t, "-mapper", `python3 -c "for token in words: print(token)" --password $PW --secret --fast`, "-reducer", "awk 'token=$1' --key=2 /d/token=btc")
+	if _, withheld := c.Withhold(); len(withheld) > 0 {
+		t.Errorf("%q", withheld)
+	}
+}
+
 func TestMask(t *testing.T) {
 	secrets := withSettings(t, "-D", "a.secret=p&ss \"word\"", "-D", "b.secret=first line\nsecond line", "-D", "c.secret=redacted").Secrets()
 	for text, want := range map[string]string{
-		`x p&ss "word" p%26ss+%22word%22 p&ss \"word\"`: "x <redacted> <redacted> <redacted>",
-		"only the second line":                          "only the <redacted>",
-		"ftp://me:a@b@host/x and http://h:80/a@b":       "ftp://me:<redacted>@host/x and http://h:80/a@b",
-		"kms://https@host:9600 hdfs://[::1]:8020/a@b":   "kms://https@host:9600 hdfs://[::1]:8020/a@b",
+		`x p&ss "word" p%26ss+%22word%22 p&ss \"word\"`:           "x <redacted> <redacted> <redacted>",
+		`p%26ss%20%22word%22 {"u":"http://host","e":"bob@x.com"}`: `<redacted> {"u":"http://host","e":"bob@x.com"}`,
+		"only the second line":                                    "only the <redacted>",
+		"ftp://me:a@b@host/x and http://h:80/a@b":                 "ftp://me:<redacted>@host/x and http://h:80/a@b",
+		"kms://https@host:9600 hdfs://[::1]:8020/a@b":             "kms://https@host:9600 hdfs://[::1]:8020/a@b",
 	} {
 		if got := secrets.Mask(text); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -87,7 +87,7 @@ func (p *program) failedStage() (stage proc.Command, exit proc.Exit, failed bool
 }
 
 func foundNothing(command proc.Command, exit proc.Exit) bool {
-	name := filepath.Base(command.Words[0])
+	name := filepath.Base(command.Program())
 	return exit.Code == 1 && (strings.HasSuffix(name, "grep") || name == "rg")
 }
 

@@ -46,6 +46,16 @@ type environment struct {
 	warnings   []string
 }
 
+// Environment returns the variables that the programs of a job's maps, or reduces, have in common.
+// It is nil for a job that [Compile] refuses for them.
+func Environment(job *conf.Job, isMap bool) map[string]string {
+	e, err := newEnvironment(job, job.Props.Read(), map[bool]string{true: "map", false: "reduce"}[isMap])
+	if err != nil {
+		return nil
+	}
+	return e.fixed
+}
+
 // newEnvironment layers, as PipeMapRed does, the process's variables, the
 // job's properties and -cmdenv. phase is "map" or "reduce".
 func newEnvironment(job *conf.Job, props *conf.Reader, phase string) (*environment, error) {

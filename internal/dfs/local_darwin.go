@@ -12,3 +12,6 @@ func renameNoReplace(from, to string) error {
 }
 
 func accessTime(st *syscall.Stat_t) time.Time { return time.Unix(st.Atimespec.Unix()) }
+
+// HasWriter cannot tell here.
+func HasWriter(File) bool { return false }

@@ -2,6 +2,7 @@ package dfs
 
 import (
 	"errors"
+	"os"
 	"syscall"
 	"time"
 
@@ -45,4 +46,21 @@ func (*local) writeACL(name string, _ Info, from Rights) error {
 		}
 	}
 	return nil
+}
+
+// HasWriter reports whether a local file is open for writing. It tries for a read lease, which the
+// kernel then refuses. That works only for the file's owner, and a network disk may always refuse.
+func HasWriter(file File) bool {
+	local, ok := file.(*os.File)
+	var disk unix.Statfs_t
+	if !ok || unix.Fstatfs(int(local.Fd()), &disk) != nil {
+		return false
+	}
+	switch uint32(disk.Type) {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC:
+		_, err := unix.FcntlInt(local.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
+		_, _ = unix.FcntlInt(local.Fd(), unix.F_SETLEASE, unix.F_UNLCK)
+		return errors.Is(err, unix.EAGAIN)
+	}
+	return false
 }

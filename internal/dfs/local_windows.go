@@ -34,3 +34,6 @@ func renameExclusive(from, to string) error {
 	}
 	return syscall.MoveFile(src, dst)
 }
+
+// HasWriter cannot tell here.
+func HasWriter(File) bool { return false }

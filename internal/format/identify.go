@@ -31,7 +31,7 @@ func (in *Input) identify(src *source) error {
 	if err := src.readHead(); err != nil {
 		return err
 	}
-	src.checksDecoded = true
+	src.isText = true
 	if bySuffix != nil && slices.ContainsFunc(marks, func(m contentMark) bool { return m.suffix == bySuffix.Suffix && m.has(src.head) }) {
 		return nil
 	}

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"strings"
 )
 
@@ -43,12 +44,13 @@ var marks = []contentMark{
 	{what: "a zip archive", has: startsBinary("PK\x03\x04", "PK\x05\x06", "PK\x07\x08"), remedy: unpackIt},
 	{what: "a 7z archive", has: starts("7z\xbc\xaf\x27\x1c"), remedy: unpackIt},
 	{what: "xz data", has: starts("\xfd7zXZ\x00"), remedy: recompressIt},
+	{what: "LZMA data", has: starts("\x5d\x00\x00"), remedy: recompressIt},
 	{what: "lzop data", has: starts("\x89LZO\x00\r\n\x1a\n"), remedy: recompressIt},
 	{what: "the data of compress(1)", has: starts("\x1f\x9d\x90"), remedy: recompressIt},
 	{what: "in the framing of the lz4 program, not Hadoop's", has: starts("\x04\x22\x4d\x18", "\x02\x21\x4c\x18"), remedy: recompressIt},
 	{what: "in the framing of a snappy program, not Hadoop's", has: starts("\xff\x06\x00\x00sNaPpY", "\x82SNAPPY\x00"), remedy: recompressIt},
 	{what: "an image", has: startsBinary("\x89PNG\r\n", "\xff\xd8\xff"), remedy: leaveItOut},
-	{what: "UTF-32 text", has: starts("\xff\xfe\x00\x00", "\x00\x00\xfe\xff"), remedy: strings.ReplaceAll(convertIt, "16", "32")},
+	{what: "UTF-32 text", has: isUTF32, remedy: strings.ReplaceAll(convertIt, "16", "32")},
 	{what: "UTF-16 text", has: isUTF16, remedy: convertIt},
 	{what: "zlib data", has: mayBeZlib, suffix: ".deflate", unsure: true},
 	{what: "Snappy data", has: mayBeBlocks, suffix: ".snappy", unsure: true},
@@ -96,22 +98,33 @@ func isSequenceHead(head []byte) bool {
 
 func isTar(head []byte) bool { return hasAt(head, 257, "ustar\x00", "ustar  \x00") }
 
-// isUTF16 takes a byte order mark unless line ends of one byte follow it. Without a mark it knows
-// only Latin letters, by the NUL beside each.
+func isUTF32(head []byte) bool {
+	return hasAt(head, 0, "\xff\xfe\x00\x00", "\x00\x00\xfe\xff") || hasWideLines(head, "\n\x00\x00\x00") || hasWideLines(head, "\x00\x00\x00\n")
+}
+
+// isUTF16 takes a byte order mark unless line ends of one byte follow it.
 func isUTF16(head []byte) bool {
 	if hasAt(head, 0, "\xff\xfe", "\xfe\xff") {
 		return hasNUL(head) || len(head)%2 == 0 && bytes.IndexByte(head, '\n') < 0
 	}
-	if len(head) < 16 || head[0] != 0 && head[1] != 0 {
+	return hasWideLines(head, "\n\x00") || hasWideLines(head, "\x00\n")
+}
+
+// hasWideLines knows wide text without a byte order mark by its line ends. Nearly every LF byte lies
+// in one, where it could otherwise be half of a letter, and no character is a NUL.
+func hasWideLines(head []byte, lineEnd string) bool {
+	if len(head)%len(lineEnd) != 0 || bytes.Count(head, []byte{0}) < 4 {
 		return false
 	}
-	high := int(min(head[0], 1))
-	for i, b := range head[:min(len(head), 256)] {
-		if (b == 0) != (i%2 == high) {
+	ends := 0
+	for char := range slices.Chunk(head, len(lineEnd)) {
+		if string(char) == lineEnd {
+			ends++
+		} else if len(bytes.Trim(char, "\x00")) == 0 {
 			return false
 		}
 	}
-	return true
+	return 4*ends > 3*bytes.Count(head, []byte{'\n'})
 }
 
 func mayBeZlib(head []byte) bool { return hasAt(head, 0, "x\x01", "x^", "x\x9c", "x\xda") }

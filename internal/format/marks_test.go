@@ -45,6 +45,8 @@ func TestWhatIsNotTextIsRefusedByName(t *testing.T) {
 		{"UTF-16", utf16(unicode.BigEndian, unicode.UseBOM, "日本語")},
 		{"UTF-16", utf16(unicode.LittleEndian, unicode.IgnoreBOM, "no mark at all\n")},
 		{"UTF-16", utf16(unicode.BigEndian, unicode.IgnoreBOM, "no mark at all\n")},
+		{"UTF-16", utf16(unicode.LittleEndian, unicode.IgnoreBOM, strings.Repeat("цена 5 €\r\n", 900))},
+		{"UTF-32", "a\x00\x00\x00\n\x00\x00\x00"},
 		{"compressed again", string(packed(t, "/f.gz", packed(t, "/f.zst", []byte("a")).files["/f.zst"]).files["/f.gz"])},
 	} {
 		files := []*memoryFS{newFS("/f", []byte(test.content)), newFS("/f.gz", []byte(test.content))}

@@ -33,9 +33,10 @@ type source struct {
 	// plainOffsets means that the part counts plain bytes even in a compressed file.
 	plainOffsets bool
 
-	head          []byte // the file's first bytes, once readHead has been called
-	checksDecoded bool   // decompressed data must be text
-	seekOffset    int64  // where the file itself stands
+	head       []byte // the file's first bytes, once readHead has been called
+	isText     bool   // identify has taken it for text, so what it decompresses to must be too
+	midLine    bool   // the last byte read from a plain text file is no LF
+	seekOffset int64  // where the file itself stands
 
 	atFileStart bool  // reading began there
 	fileOffset  int64 // of the next read
@@ -69,6 +70,8 @@ func (s *source) checkVersion() error {
 		return fmt.Errorf("%s has been written or replaced since the job was planned; run the job again once it is at rest, or on a copy", s.part.Path)
 	case now.Size == 0 && s.bytesRead > 0:
 		return fmt.Errorf("%s holds data although its size is 0, as files in /proc do; run the job on a copy", s.part.Path)
+	case s.midLine && s.fileOffset == now.Size && dfs.HasWriter(s.file):
+		return fmt.Errorf("%s is still open for writing, and ends in the middle of a line; wait for its writer to close it", s.part.Path)
 	}
 	return nil
 }
@@ -137,7 +140,7 @@ func (s *source) seek(offset int64) error {
 		s.start = 0
 	}
 	s.reset(readerFunc(s.readDecoded), 0)
-	if s.checksDecoded && s.part.Offset == 0 {
+	if s.isText && s.part.Offset == 0 {
 		return s.checkDecoded()
 	}
 	return nil
@@ -169,6 +172,9 @@ func (s *source) readFile(p []byte) (int, error) {
 	n, err := s.readAt(p[:min(int64(len(p)), max(end-s.fileOffset, s.fileOffset-end, 4<<10))], s.fileOffset)
 	s.fileOffset += int64(n)
 	s.bytesRead += int64(n)
+	if n > 0 {
+		s.midLine = s.isText && s.codec == nil && p[n-1] != '\n'
+	}
 	if errors.Is(err, io.EOF) && s.fileOffset < end && (s.codec == nil || !s.plainOffsets) {
 		err = fmt.Errorf("the file ends at byte %d but had at least %d when the job began", s.fileOffset, end)
 	}

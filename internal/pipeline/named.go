@@ -8,11 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"bobbin/conf"
+	"bobbin/executor"
 	"bobbin/internal/proc"
 )
 
@@ -26,29 +26,27 @@ type content struct {
 }
 
 var (
-	redirection = regexp.MustCompile(`>+ *[^\s;|&()]+`)
-	shellWord   = regexp.MustCompile("[^\\s\"'`;|&()<=,]+")
-	joinedFlag  = regexp.MustCompile(`^-\w`)
+	redirection    = regexp.MustCompile(`>+ *[^\s;|&()]+`)
+	shellWord      = regexp.MustCompile("[^\\s\"'`;|&()<=,]+")
+	changeOfFolder = regexp.MustCompile(`\bcd +"?(/[^\s"';&]*)`)
+	joinedFlag     = regexp.MustCompile(`^-\w`)
 )
 
 // findNamed looks at each word of the commands, and at each word within one, as in sh -c '...'.
 func findNamed(job *conf.Job) namedFiles {
-	getenv := func(name string) string {
-		for _, variable := range slices.Backward(job.Env) {
-			if value, ok := strings.CutPrefix(variable, name+"="); ok {
-				return value
-			}
-		}
-		return os.Getenv(name)
-	}
-	programs := proc.Place{Dir: os.DevNull, Path: os.Getenv("PATH") + string(os.PathListSeparator) + getenv("PATH")}
 	found := namedFiles{}
-	for _, command := range []string{job.Map.Command, job.CombineCommand, job.Reduce.Command} {
-		command = redirection.ReplaceAllString(os.Expand(strings.ReplaceAll(command, " ~/", " $HOME/"), getenv), "")
+	for i, command := range []string{job.Map.Command, job.CombineCommand, job.Reduce.Command} {
+		env := executor.Environment(job, i < 2)
+		command = os.Expand(strings.ReplaceAll(command, " ~/", " $HOME/"), func(name string) string { return env[name] })
+		command = redirection.ReplaceAllString(command, "")
+		programs := proc.Place{Dir: os.DevNull, Path: os.Getenv("PATH") + string(os.PathListSeparator) + env["PATH"]}
+		if match := changeOfFolder.FindStringSubmatch(command); match != nil {
+			programs.Dir = match[1]
+		}
 		for _, word := range append(proc.ParseCommand(command).Words, shellWord.FindAllString(command, -1)...) {
 			word = joinedFlag.ReplaceAllString(word, "")
 			// Of what is on the PATH only scripts count, so that a system's upgrade does not stop a resume.
-			if path := programs.Find(word); path != "" && (filepath.IsAbs(word) || proc.IsScript(path)) {
+			if path := programs.Find(word); path != "" && (filepath.IsAbs(word) || within(path, programs.Dir) || proc.IsScript(path)) {
 				if held, ok := contentOf(path, math.MaxInt64); ok {
 					found[path] = held
 				}

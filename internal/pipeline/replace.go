@@ -12,31 +12,43 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"bobbin/hdfsio"
 	"bobbin/internal/dfs"
-	"bobbin/internal/handover"
 )
 
 var (
-	// partName is how Hadoop, Spark and Hive name a task's file.
-	partName = regexp.MustCompile(`^(part-\d+(-[\w-]+)?|.+-[mr]-\d{5,}|\d{6}_\d+)(\.(bz2|deflate|gz|lz4|lzo|snappy|zst|avro|csv|json|orc|parquet|txt))*$`)
-	// markerName is what committers leave beside those.
-	markerName = regexp.MustCompile(`^(_SUCCESS|_logs|_(common_)?metadata|_(committed|started)_\d+)$`)
-	numbers    = regexp.MustCompile(`\d+`)
+	// partName is how a streaming job, or Spark, names a task's file.
+	partName = regexp.MustCompile(`^part-(([mr]-)?\d+(-\d+)?(\.(bz2|deflate|gz|lz4|lzo|snappy|zst))?|\d+-[\da-f-]{36}[\w.-]*)$`)
+	// otherToolsName is what Hive, MultipleOutputs and other committers write, and a person might too.
+	otherToolsName = regexp.MustCompile(`^(0\d{5}_\d+[\w.]*|[^/]+-[mr]-\d{5}[\w.]*|_(common_)?metadata|_(committed|started)_\d+|_logs/history/.*)$`)
+	numbers        = regexp.MustCompile(`\d+`)
 )
 
 // isUsual reports whether a name in an output is one that jobs write without being asked to.
 func (s *step) isUsual(name string) bool {
 	top, _, _ := strings.Cut(name, "/")
 	base := path.Base(name)
-	return partName.MatchString(top) || markerName.MatchString(top) || base == ".DS_Store" || base[0] == '.' && path.Ext(base) == ".crc" ||
+	return name == successMarker || partName.MatchString(top) || base == ".DS_Store" || base[0] == '.' && path.Ext(base) == ".crc" ||
 		partName.MatchString(base) && s.template.Props.Read().Bool("bobbin.output.by.key", false)
 }
 
-// checkReplaceable keeps a replacement from deleting what no job wrote. Tasks may write files of
-// any name, so an unusual one passes if it is older than _SUCCESS and the new result, once there is
-// one, has its like.
+// sealTime is the time that a run gives the folders of a result in which tasks have written files of
+// their own. Putting any file in a folder changes its time, so one that still has it holds no other.
+func (t tree) sealTime() time.Time { return t[successMarker].ModTime.Add(-time.Second) }
+
+func (t tree) isSealed(name string) bool {
+	for name != "" {
+		if name = strings.TrimSuffix(path.Dir(name), "."); !t[name].ModTime.Equal(t.sealTime()) {
+			return false
+		}
+	}
+	return true
+}
+
+// checkReplaceable keeps a replacement from deleting what no job wrote. A file with an unusual name
+// must be older than _SUCCESS, and either sealed or like one of the new result's, once there is one.
 func (s *step) checkReplaceable(old, fresh tree) error {
 	shapeOf := func(name string) string {
 		return fmt.Sprint(strings.Count(name, "/"), numbers.ReplaceAllString(path.Base(name), "0"))
@@ -45,15 +57,29 @@ func (s *step) checkReplaceable(old, fresh tree) error {
 	for name := range fresh {
 		shapes[shapeOf(name)] = true
 	}
-	namesVary := s.template.Props.Get("mapred.outputformat.numOfTrailingLegs") != "" || handover.ChecksOwnOutput(s.template)
 	marker, complete := old[successMarker]
 	for _, name := range old.files() {
 		switch {
 		case s.isUsual(name):
 		case !complete:
 			return &ExistsError{s.output, fmt.Sprintf(" and does not look like a job's output, since it has %s and no _SUCCESS; remove it yourself if it is to be replaced", name)}
-		case old[name].ModTime.After(marker.ModTime) || fresh != nil && !namesVary && !shapes[shapeOf(name)]:
-			return &ExistsError{s.output, fmt.Sprintf(" and holds %s, which the job does not write; move that away, and the rest is replaced", name)}
+		case old[name].ModTime.After(marker.ModTime),
+			fresh != nil && !old.isSealed(name) && !shapes[shapeOf(name)] && !otherToolsName.MatchString(name):
+			return &ExistsError{s.output, fmt.Sprintf(" and holds %s, which no job is known to have written; move that away, and the rest is replaced", name)}
+		}
+	}
+	return nil
+}
+
+func (r *run) seal(s *step, fresh tree) error {
+	if _, marked := fresh[successMarker]; !marked || !slices.ContainsFunc(fresh.files(), func(name string) bool { return !s.isUsual(name) }) {
+		return nil
+	}
+	for _, info := range fresh {
+		if info.Dir {
+			if err := r.FS.SetTimes(info.Path, fresh.sealTime(), time.Time{}); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -85,14 +111,14 @@ func (r *run) shield(s *step) error {
 // the new one the rights of its namesake, or else the narrowest of its kind.
 func (r *run) prepareReplacement(s *step) error {
 	old, err := readTree(r.FS, s.output)
-	if err != nil || old == nil {
+	if err != nil {
 		return err
 	}
 	fresh, err := readTree(r.FS, s.slot.data())
 	if err != nil {
 		return err
 	}
-	if err := s.checkReplaceable(old, fresh); err != nil {
+	if err := cmp.Or(s.checkReplaceable(old, fresh), r.seal(s, fresh)); err != nil || old == nil {
 		return err
 	}
 	models := map[bool]hdfsio.Info{}

@@ -21,6 +21,7 @@ type FS interface {
 	hdfsio.FS
 	Rights(file hdfsio.Info) (dfs.Rights, error)
 	SetRights(file hdfsio.Info, rights dfs.Rights) error
+	SetTimes(path string, modified, accessed time.Time) error
 	Trash(file hdfsio.Info, as string) (string, error)
 }
 

@@ -83,7 +83,7 @@ func TestAnInputWithoutFilesReplacesNoGoodResult(t *testing.T) {
 }
 
 func TestAReplacementDeletesOnlyWhatJobsWrite(t *testing.T) {
-	for _, stray := range []string{"README", ".gitignore", "part-0.bak", "backup/part-0", "inner/_SUCCESS"} {
+	for _, stray := range []string{"README", ".gitignore", "part-0.bak", "part-0-copy", "202401_1.csv", "_logs/notes", "_bobbin_notes", "backup/part-0", "inner/_SUCCESS"} {
 		for age, outcome := range map[time.Duration]string{-time.Hour: "not_run", time.Hour: "failed"} {
 			w := newWorld(t, replacing)
 			w.writeOutput("out", "old")
@@ -102,7 +102,7 @@ func TestAReplacementDeletesOnlyWhatJobsWrite(t *testing.T) {
 	}
 
 	w := newWorld(t, replacing)
-	for _, name := range []string{"side-2024-03-01", ".part-0.crc", "part-00001-3f2a-c000.snappy.parquet", "000000_0", "_logs/history/x"} {
+	for _, name := range []string{"side-2024-03-01", ".part-0.crc", "part-00001-3f2a9c1e-0000-4000-8000-00000000abcd-c000.snappy.parquet", "000000_0", "_logs/history/x"} {
 		w.write("out/"+name, "")
 	}
 	w.writeOutput("out", "old")
@@ -110,6 +110,14 @@ func TestAReplacementDeletesOnlyWhatJobsWrite(t *testing.T) {
 		return os.WriteFile(hdfsio.LocalPath(job.Output)+"/side-2024-03-02", nil, 0o600)
 	}
 	w.expect("succeeded", "")
+
+	// What the last run's job wrote goes, although the next one writes nothing like it.
+	w.during = nil
+	w.expect("succeeded", "")
+	w.write("out/000001_0", "")
+	w.age("out/000001_0", -time.Hour)
+	w.expect("not_run", "holds 000001_0")
+	w.check(os.Remove(w.at("out/000001_0")))
 
 	w.during = func(context.Context, *conf.Job) error { w.write("out/README", "put there meanwhile"); return nil }
 	w.expect("failed", "holds README")
@@ -150,12 +158,14 @@ func TestAReplacedOutputGoesToTheTrash(t *testing.T) {
 }
 
 func TestAnEditedScriptIsRunAgain(t *testing.T) {
-	for _, command := range []string{"DIR/map.sh", "python3 DIR/map.sh x", "sh -c 'cat | awk -fDIR/map.sh'", "sh -c '$SCRIPTS/map.sh'", "map.sh"} {
+	for _, command := range []string{"DIR/map.sh", "python3 DIR/map.sh x", "sh -c 'cat | awk -fDIR/map.sh'", "sh -c '$SCRIPTS/map.sh'", "map.sh",
+		"sh -c 'cd DIR && ./map.sh'", "sh -c 'sh $LISTED'", "sh -c 'sh $my_script'"} {
 		w := newWorld(t, "")
 		t.Setenv("PATH", w.dir)
 		t.Setenv("SCRIPTS", w.dir)
 		mapper := strings.ReplaceAll(command+" DIR/log >>DIR/other", "DIR", w.dir)
-		w.write("job.yaml", "version: 1\nsteps: [{input: in, mapper: \""+mapper+"\"}, {mapper: last, output: out}]")
+		w.write("job.yaml", "version: 1\nproperties: {mapreduce.map.env: LISTED="+w.at("map.sh")+", my.script: "+w.at("map.sh")+"}\n"+
+			"steps: [{input: in, mapper: \""+mapper+"\"}, {mapper: last, output: out}]")
 		edit := func(text string) {
 			w.write("map.sh", "#!/bin/sh\n"+text)
 			w.check(errors.Join(os.Chmod(w.at("map.sh"), 0o700), os.Chtimes(w.at("map.sh"), time.Time{}, time.Unix(1, 0))))

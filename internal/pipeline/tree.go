@@ -29,7 +29,7 @@ func walk(fsys hdfsio.FS, info hdfsio.Info, name string, visit func(name string,
 	}
 	for _, entry := range entries {
 		base := hdfsio.Base(entry.Path)
-		if strings.HasPrefix(base, "_bobbin") || base == "_temporary" {
+		if entry.Dir && (strings.HasPrefix(base, "_bobbin") || base == "_temporary") {
 			continue
 		}
 		if err := walk(fsys, entry, name+"/"+base, visit); err != nil {

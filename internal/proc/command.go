@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 )
 
@@ -104,23 +104,41 @@ func PipelineScript(stages []Command, dir, statuses string) string {
 		texts[i] = stage.Text
 	}
 	for i, text := range texts[:len(texts)-1] {
-		start, plain := lastCommand(text)
-		if !plain {
+		start, sure := lastCommand(text)
+		if !sure {
 			break
 		}
-		texts[i] = fmt.Sprintf("%s{ %s || echo %d $? >>%s; } ", text[:start], text[start:], i, shellQuote(statuses))
+		if start >= 0 {
+			texts[i] = fmt.Sprintf("%s{ %s || echo %d $? >>%s; } ", text[:start], text[start:], i, shellQuote(statuses))
+		}
 	}
 	return "PATH=" + shellQuote(dir) + `:"$PATH"; ` + strings.Join(texts, "|")
 }
 
-// reservedWords start a part of a compound command, which cannot stand between braces by itself.
-var reservedWords = []string{"", "!", "{", "}", "case", "do", "done", "elif", "else", "esac", "fi", "for", "if", "then", "until", "while"}
+var (
+	// opening is the shell's words that a command may follow.
+	opening = regexp.MustCompile(`^(\s*(\{|do|then|else)\s)*`)
+	// compound starts or ends what cannot stand between braces by itself, or whose status is only a test.
+	compound   = regexp.MustCompile(`^\s*(!|\}|done|elif|esac|fi|for|if|until|while|$)(\s|$)`)
+	assignment = regexp.MustCompile(`^\w+=`)
+)
 
-// lastCommand returns where the command starts that feeds the bar after text. It is not plain if
-// shell syntax may reach over that bar.
-func lastCommand(text string) (start int, plain bool) {
+// Program names what writes a stage's output: grep, in `cd x && LC_ALL=C grep y`.
+func (c Command) Program() string {
+	start, _ := lastCommand(c.Text)
+	for _, word := range ParseCommand(c.Text[max(start, 0):]).Words {
+		if !assignment.MatchString(word) {
+			return word
+		}
+	}
+	return c.Words[0]
+}
+
+// lastCommand returns where the simple command starts that feeds the bar after text, or -1 if a
+// compound one does. It is not sure if that bar, and so any later one, may be no pipe at all.
+func lastCommand(text string) (start int, sure bool) {
 	var quote byte
-	depth := 0
+	depth, balanced := 0, true
 	for i := 0; i < len(text); i++ {
 		switch char := text[i]; {
 		case char == '\\' && quote != '\'':
@@ -134,18 +152,23 @@ func lastCommand(text string) (start int, plain bool) {
 		case char == '(':
 			depth++
 		case char == ')':
-			if depth--; depth < 0 {
-				return 0, false
-			}
+			depth--
+			balanced = balanced && depth >= 0
 		case char == '#' && (i == 0 || text[i-1] == ' '):
-			return 0, false
+			return -1, false
 		case depth > 0 || char == '&' && i > 0 && text[i-1] == '>':
 		case char == ';' || char == '&' || char == '\n' || char == '|' && i > 0 && text[i-1] == '|':
 			start = i + 1
 		}
 	}
-	first, _, _ := strings.Cut(strings.TrimSpace(text[start:]), " ")
-	return start, quote == 0 && depth == 0 && !slices.Contains(reservedWords, first)
+	start += len(opening.FindString(text[start:]))
+	if quote != 0 || strings.HasPrefix(strings.TrimSpace(text[start:]), "case ") || depth > 0 && strings.Contains(text, "((") {
+		return -1, false
+	}
+	if depth != 0 || !balanced || compound.MatchString(text[start:]) {
+		return -1, true
+	}
+	return start, true
 }
 
 func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
