@@ -47,7 +47,7 @@ func TestSimpleFsShell(t *testing.T) {
 			t.Fatal(err)
 		}
 		var stdout, stderr strings.Builder
-		status := fsshell.Run(t.Context(), cfg, fsys, args, strings.NewReader(shellStdin), &stdout, &stderr)
+		status := fsshell.Run(t.Context(), cfg, openHDFS(t, c, cfg), args, strings.NewReader(shellStdin), &stdout, &stderr)
 		if got := comparableOutcome(status, stdout.String(), stderr.String()); got != want {
 			t.Errorf("%s\n--- bobbin: %s\n--- Hadoop: %s", commands[i], got, want)
 		}
