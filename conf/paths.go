@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"bobbin/internal/fspath"
+	"bobbin/internal/hadoop/fspath"
 )
 
 const (

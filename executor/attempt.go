@@ -5,8 +5,8 @@ import (
 	"io"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/counters"
-	"bobbin/internal/shuffle"
+	"bobbin/internal/hadoop/counters"
+	"bobbin/internal/task/shuffle"
 )
 
 // Attempt says what one run of a task reads and where it may write. Its local

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"bobbin/internal/proc"
+	"bobbin/internal/sys/proc"
 )
 
 const (

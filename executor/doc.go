@@ -10,7 +10,7 @@
 // process that it started is left.
 package executor
 
-import "bobbin/internal/proc"
+import "bobbin/internal/sys/proc"
 
 // Init makes this process adopt its orphaned descendants, where the system
 // allows it, so that an attempt can also end a daemon that has left its

@@ -3,7 +3,7 @@ package executor
 import (
 	"encoding/binary"
 
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
 )
 
 var newline = []byte{'\n'}

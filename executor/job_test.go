@@ -13,7 +13,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/shuffle"
+	"bobbin/internal/task/shuffle"
 )
 
 func TestMain(m *testing.M) {

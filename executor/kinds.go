@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"bobbin/conf"
-	"bobbin/internal/builtin"
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
+	"bobbin/internal/task/builtin"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"io"
 
-	"bobbin/internal/builtin"
-	"bobbin/internal/counters"
 	"bobbin/internal/format"
+	"bobbin/internal/hadoop/counters"
+	"bobbin/internal/task/builtin"
 )
 
 // recordsPerTick is how many records a loop of ours handles between signs of life.

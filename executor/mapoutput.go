@@ -4,11 +4,11 @@ import (
 	"path/filepath"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/builtin"
-	"bobbin/internal/counters"
 	"bobbin/internal/format"
-	"bobbin/internal/shuffle"
-	"bobbin/internal/sorter"
+	"bobbin/internal/hadoop/counters"
+	"bobbin/internal/task/builtin"
+	"bobbin/internal/task/shuffle"
+	"bobbin/internal/task/sorter"
 )
 
 // writeMapOutput gives produce a sink that sorts, and leaves the result for

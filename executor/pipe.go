@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"bobbin/internal/counters"
+	"bobbin/internal/hadoop/counters"
 )
 
 // stderrPatience is how long a program's helpers may go on writing to stderr

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"bobbin/conf"
-	"bobbin/internal/builtin"
-	"bobbin/internal/counters"
 	"bobbin/internal/format"
-	"bobbin/internal/proc"
-	"bobbin/internal/sorter"
+	"bobbin/internal/hadoop/counters"
+	"bobbin/internal/sys/proc"
+	"bobbin/internal/task/builtin"
+	"bobbin/internal/task/sorter"
 )
 
 const textInputFormat = "org.apache.hadoop.mapred.TextInputFormat"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"bobbin/internal/proc"
+	"bobbin/internal/sys/proc"
 )
 
 // markVariable names a program in the environment of all its descendants.

@@ -11,7 +11,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/counters"
+	"bobbin/internal/hadoop/counters"
 )
 
 const lib = "org.apache.hadoop.mapred.lib."

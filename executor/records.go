@@ -8,7 +8,7 @@ import (
 	"io"
 
 	"bobbin/internal/format"
-	"bobbin/internal/slab"
+	"bobbin/internal/sys/slab"
 )
 
 // emitFunc takes one record, which is valid only during the call.

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"sync/atomic"
 
-	"bobbin/internal/builtin"
-	"bobbin/internal/counters"
-	"bobbin/internal/shuffle"
-	"bobbin/internal/sorter"
+	"bobbin/internal/hadoop/counters"
+	"bobbin/internal/task/builtin"
+	"bobbin/internal/task/shuffle"
+	"bobbin/internal/task/sorter"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"bobbin/internal/counters"
-	"bobbin/internal/proc"
-	"bobbin/internal/sorter"
+	"bobbin/internal/hadoop/counters"
+	"bobbin/internal/sys/proc"
+	"bobbin/internal/task/sorter"
 )
 
 // run is one attempt under way.

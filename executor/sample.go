@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/builtin"
+	"bobbin/internal/task/builtin"
 )
 
 const (

@@ -4,10 +4,10 @@ import (
 	"bufio"
 	"io"
 
-	"bobbin/internal/counters"
 	"bobbin/internal/format"
-	"bobbin/internal/sorter"
-	"bobbin/internal/typedbytes"
+	"bobbin/internal/hadoop/counters"
+	"bobbin/internal/hadoop/typedbytes"
+	"bobbin/internal/task/sorter"
 )
 
 // sink is where a step's records go.

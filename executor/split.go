@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 
-	"bobbin/internal/sorter"
+	"bobbin/internal/task/sorter"
 )
 
 // shortLine is the length below which looking at eight bytes at a time beats

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"bobbin/internal/counters"
+	"bobbin/internal/hadoop/counters"
 )
 
 const (

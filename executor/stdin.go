@@ -5,7 +5,7 @@ import (
 	"os"
 	"sync"
 
-	"bobbin/internal/slab"
+	"bobbin/internal/sys/slab"
 )
 
 const (

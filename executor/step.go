@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"bobbin/conf"
-	"bobbin/internal/proc"
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
+	"bobbin/internal/sys/proc"
 )
 
 // framing is how records are laid out in a pipe.

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"bobbin/internal/counters"
-	"bobbin/internal/sorter"
+	"bobbin/internal/hadoop/counters"
+	"bobbin/internal/task/sorter"
 )
 
 type writerFunc func([]byte)

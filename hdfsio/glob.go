@@ -8,7 +8,7 @@ import (
 	"strings"
 	"syscall"
 
-	"bobbin/internal/fspath"
+	"bobbin/internal/hadoop/fspath"
 )
 
 // Glob returns what matches a Hadoop pattern, ordered by path. The syntax is

@@ -12,7 +12,7 @@ import (
 	"io/fs"
 
 	"bobbin/conf"
-	"bobbin/internal/dfs"
+	"bobbin/internal/store"
 )
 
 // FS is safe for concurrent use. Its errors name the path, and match
@@ -49,14 +49,14 @@ type (
 	// Info describes a file or folder: its qualified Path, Size, BlockSize, Dir,
 	// ModTime, AccessTime, Mode, Owner, Group and Replication, and whether it
 	// HasACL or is ErasureCoded or Encrypted. Its Version changes with its content.
-	Info = dfs.Info
+	Info = store.Info
 	// Block is an Offset and Length in a file, and the Hosts that store them.
-	Block = dfs.Block
+	Block = store.Block
 	// File reads, seeks and closes. A local one is an *os.File.
-	File = dfs.File
+	File = store.File
 )
 
 // New returns an FS that sends each path to its own file system. It logs in as
 // Hadoop's client would, at the first path that is not local. When ctx ends, so
 // does every remote operation.
-func New(ctx context.Context, cfg *conf.Config) FS { return dfs.New(ctx, cfg, nil) }
+func New(ctx context.Context, cfg *conf.Config) FS { return store.New(ctx, cfg, nil) }

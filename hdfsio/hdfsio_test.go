@@ -10,7 +10,8 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/fscontract"
+	"bobbin/internal/store"
+	"bobbin/internal/store/storetest"
 )
 
 func configure(settings ...string) *conf.Config {
@@ -23,8 +24,8 @@ func configure(settings ...string) *conf.Config {
 }
 
 // workIn makes files in a new working folder, whose own name looks like a pattern.
-func workIn(t *testing.T, files ...string) fscontract.Folder {
-	f := fscontract.Folder{T: t, FS: hdfsio.New(t.Context(), conf.New()), Dir: "file:" + t.TempDir() + "/w[1]"}
+func workIn(t *testing.T, files ...string) storetest.Folder {
+	f := storetest.Folder{T: t, FS: store.New(t.Context(), conf.New(), nil), Dir: "file:" + t.TempDir() + "/w[1]"}
 	f.Want(f.FS.Mkdir(f.Dir, 0), nil)
 	t.Chdir(hdfsio.LocalPath(f.Dir))
 	for _, name := range files {
@@ -33,7 +34,7 @@ func workIn(t *testing.T, files ...string) fscontract.Folder {
 	return f
 }
 
-func names(f fscontract.Folder, infos []hdfsio.Info) string {
+func names(f storetest.Folder, infos []hdfsio.Info) string {
 	var all []string
 	for _, info := range infos {
 		all = append(all, strings.TrimPrefix(info.Path, f.Dir+"/"))
@@ -42,7 +43,7 @@ func names(f fscontract.Folder, infos []hdfsio.Info) string {
 }
 
 func TestLocalContract(t *testing.T) {
-	fscontract.Run(t, hdfsio.New(t.Context(), conf.New()), t.TempDir())
+	storetest.Run(t, store.New(t.Context(), conf.New(), nil), t.TempDir())
 }
 
 func TestQualify(t *testing.T) {
@@ -55,7 +56,7 @@ func TestQualify(t *testing.T) {
 			t.Errorf("%s: got %q, %v", path, got, err)
 		}
 	}
-	local := hdfsio.New(t.Context(), conf.New())
+	local := store.New(t.Context(), conf.New(), nil)
 	for path, want := range map[string]string{"": "empty", "file://data/x": "three slashes", "hdfs:///x": "HADOOP_CONF_DIR"} {
 		if _, err := local.Qualify(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v", path, err)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"bobbin/conf"
-	"bobbin/internal/dfs"
+	"bobbin/internal/store"
 )
 
 const (
@@ -124,7 +124,7 @@ func (l *inputLister) addFile(file Info) (err error) {
 		}
 	}
 	l.files = append(l.files, file)
-	l.refuse(dfs.CheckReadable(file))
+	l.refuse(store.CheckReadable(file))
 	return checkFile(file)
 }
 

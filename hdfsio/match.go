@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"bobbin/conf"
-	"bobbin/internal/fspath"
+	"bobbin/internal/hadoop/fspath"
 )
 
 // WouldRead reports whether a file, which need not exist, is among what one of a job's inputs stands

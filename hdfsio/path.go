@@ -1,6 +1,6 @@
 package hdfsio
 
-import "bobbin/internal/fspath"
+import "bobbin/internal/hadoop/fspath"
 
 // Join appends elements to a path and cleans the result.
 func Join(path string, elems ...string) string { return fspath.Parse(path).Join(elems...).String() }

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"bobbin/internal/record"
+	"bobbin/internal/outcome/history"
 )
 
 var (
@@ -66,8 +66,8 @@ func harass(j *gatedJob, random *rand.Rand, count func(string)) {
 		awaitCondition(j, "a reduce", func() bool { seen, _ := filepath.Glob(j.gates + "/at-r_*"); return len(seen) > 0 || j.client.Ended() })
 	}
 	out := j.client.Wait(j)
-	switch status := jobJSON[record.Status](j, j.c, "status", id); {
-	case out.Status == 0 && status.State == record.Succeeded:
+	switch status := jobJSON[history.Status](j, j.c, "status", id); {
+	case out.Status == 0 && status.State == history.Succeeded:
 		count("right output")
 		j.checkOutput()
 	case mastersKilled == 2 && out.Status == 1 && status.Diagnostics != "":

@@ -20,7 +20,7 @@ import (
 	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/format"
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
 )
 
 const (

@@ -19,9 +19,9 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/dfs"
-	"bobbin/internal/fscontract"
-	"bobbin/internal/fsshell"
+	"bobbin/internal/cli/fsshell"
+	"bobbin/internal/store"
+	"bobbin/internal/store/storetest"
 )
 
 const shellStdin = "from stdin"
@@ -102,8 +102,8 @@ func (tree shellTree) args(command string) []string {
 	return words
 }
 
-func newShellTree(t *testing.T, c *testCluster, fsys *dfs.FS, dir, local, name string) shellTree {
-	f := fscontract.Folder{T: t, FS: fsys, Dir: hdfsio.Join(dir, name)}
+func newShellTree(t *testing.T, c *testCluster, fsys *store.FS, dir, local, name string) shellTree {
+	f := storetest.Folder{T: t, FS: fsys, Dir: hdfsio.Join(dir, name)}
 	for i, file := range [][2]string{
 		{"a.txt", "alpha\n"}, {"long", strings.Repeat("0123456789abcdef\n", 1000)},
 		{"dir/part-00001", "second\n"}, {"dir/_SUCCESS", ""}, {"dir/part-00000", "first, with no end"}, {"dir/sub/leaf", "leaf\n"},
@@ -118,7 +118,7 @@ func newShellTree(t *testing.T, c *testCluster, fsys *dfs.FS, dir, local, name s
 	f.Want(fsys.SetTimes(f.Path("dir/sub"), time.UnixMilli(1_400_000_000_000), time.Time{}), nil)
 	f.Want(fsys.Mkdir(f.Path("locked"), 0o300), nil)
 
-	l := fscontract.Folder{T: t, FS: fsys, Dir: "file:" + filepath.Join(local, name)}
+	l := storetest.Folder{T: t, FS: fsys, Dir: "file:" + filepath.Join(local, name)}
 	for _, file := range []string{"one", "two", "tree/inner/leaf"} {
 		l.Put(file, []byte(file+"\n"))
 	}

@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"testing"
 
-	"bobbin/internal/record"
+	"bobbin/internal/outcome/history"
 )
 
 // randomWords is seeded text of about that size, ten words a line.
@@ -212,6 +212,6 @@ func jobJSON[T any](t testing.TB, c *testCluster, args ...string) (value T) {
 	return value
 }
 
-func (j *gatedJob) attempts() []record.Attempt {
-	return jobJSON[[]record.Attempt](j, j.c, "logs", j.id())
+func (j *gatedJob) attempts() []history.Attempt {
+	return jobJSON[[]history.Attempt](j, j.c, "logs", j.id())
 }

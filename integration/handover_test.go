@@ -16,8 +16,8 @@ import (
 	"testing"
 
 	"bobbin/conf"
-	"bobbin/internal/security"
-	"bobbin/internal/yarn"
+	"bobbin/internal/wire/login"
+	"bobbin/internal/wire/yarn"
 )
 
 const (
@@ -167,13 +167,13 @@ type family struct {
 	jobID string
 }
 
-func loginFromOutside(t *testing.T, c *testCluster) (*conf.Config, *security.Identity) {
+func loginFromOutside(t *testing.T, c *testCluster) (*conf.Config, *login.Identity) {
 	t.Helper()
 	site, err := conf.LoadSite(c.Getenv)
 	if err != nil {
 		t.Fatal(err)
 	}
-	identity, err := security.Login(t.Context(), site, c.Getenv)
+	identity, err := login.Login(t.Context(), site, c.Getenv)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,11 +15,11 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/dfs"
-	"bobbin/internal/fscontract"
-	"bobbin/internal/fspath"
-	"bobbin/internal/security"
-	"bobbin/internal/token"
+	"bobbin/internal/hadoop/fspath"
+	"bobbin/internal/store"
+	"bobbin/internal/store/storetest"
+	"bobbin/internal/wire/login"
+	"bobbin/internal/wire/token"
 )
 
 // hdfsConfig is the cluster's configuration with 1 MB blocks and NAME=value settings.
@@ -36,20 +36,20 @@ func hdfsConfig(t testing.TB, c *testCluster, settings ...string) *conf.Config {
 	return cfg
 }
 
-func openHDFS(t testing.TB, c *testCluster, cfg *conf.Config) *dfs.FS {
+func openHDFS(t testing.TB, c *testCluster, cfg *conf.Config) *store.FS {
 	return openHDFSUnder(context.Background(), t, c, cfg)
 }
 
-func openHDFSUnder(ctx context.Context, t testing.TB, c *testCluster, cfg *conf.Config) *dfs.FS {
-	fsys := dfs.New(ctx, cfg, func() (*security.Identity, error) { return security.Login(ctx, cfg, c.Getenv) })
+func openHDFSUnder(ctx context.Context, t testing.TB, c *testCluster, cfg *conf.Config) *store.FS {
+	fsys := store.New(ctx, cfg, func() (*login.Identity, error) { return login.Login(ctx, cfg, c.Getenv) })
 	t.Cleanup(func() { fsys.Close() })
 	return fsys
 }
 
 // hdfsFolder is a new folder, seen through bobbin's own client.
-func hdfsFolder(t testing.TB, c *testCluster, settings ...string) (fscontract.Folder, *dfs.FS) {
+func hdfsFolder(t testing.TB, c *testCluster, settings ...string) (storetest.Folder, *store.FS) {
 	fsys := openHDFS(t, c, hdfsConfig(t, c, settings...))
-	return fscontract.Folder{T: t, FS: fsys, Dir: c.Dir(t)}, fsys
+	return storetest.Folder{T: t, FS: fsys, Dir: c.Dir(t)}, fsys
 }
 
 func TestSimpleHDFSContract(t *testing.T)   { checkHDFSContract(t, "simple") }
@@ -59,9 +59,9 @@ func TestHAHDFSContract(t *testing.T)       { checkHDFSContract(t, "ha") }
 func checkHDFSContract(t *testing.T, variant string) {
 	c := useCluster(t, variant)
 	f, fsys := hdfsFolder(t, c)
-	fscontract.Run(t, fsys, f.Dir)
+	storetest.Run(t, fsys, f.Dir)
 
-	data := fscontract.Noise(2<<20 + 1)
+	data := storetest.Noise(2<<20 + 1)
 	if c.Read(t, f.Path(fmt.Sprint("sizes/", len(data)))) != string(data) {
 		t.Error("Hadoop reads other bytes than bobbin wrote")
 	}
@@ -74,7 +74,7 @@ func TestSimpleHDFSViewFS(t *testing.T) {
 	f, fsys := hdfsFolder(t, c)
 	target := f.Stat("").Path
 	view := openHDFS(t, c, hdfsConfig(t, c, "fs.defaultFS=viewfs://all", "fs.viewfs.mounttable.all.link./data/new="+target))
-	fscontract.Run(t, view, "/data/new")
+	storetest.Run(t, view, "/data/new")
 	if real, err := view.Resolve("/data/new/x"); real != target+"/x" || err != nil {
 		t.Errorf("resolved to %q, %v", real, err)
 	}
@@ -86,7 +86,7 @@ func TestSimpleHDFSSettings(t *testing.T) {
 	c := useCluster(t, "simple")
 	f, fsys := hdfsFolder(t, c, "fs.permissions.umask-mode=067", "dfs.replication=1", "dfs.blocksize=2048000",
 		"dfs.checksum.type=CRC32", "dfs.bytes-per-checksum=1000", "dfs.client.use.datanode.hostname=true")
-	data := fscontract.Noise(3 << 20)
+	data := storetest.Noise(3 << 20)
 	f.Put("sub/file", data)
 	f.Holds("sub/file", data)
 	modified := time.UnixMilli(1_700_000_000_123)
@@ -104,7 +104,7 @@ func TestSimpleHDFSSettings(t *testing.T) {
 func TestSimpleHDFSSplitsComeWithTheListing(t *testing.T) {
 	c := useCluster(t, "simple")
 	f, fsys := hdfsFolder(t, c)
-	f.Put("big", fscontract.Noise(3<<20))
+	f.Put("big", storetest.Noise(3<<20))
 	const small = 1010 // more than a page of a listing
 	for i := range small {
 		w, err := fsys.Create(f.Path(fmt.Sprint("empty", i)), 0)
@@ -141,7 +141,7 @@ func TestSimpleHDFSErasureCoding(t *testing.T) {
 	c := useCluster(t, "simple")
 	f, fsys := hdfsFolder(t, c)
 	f.Dir = c.ErasureCodedDir(t)
-	data := fscontract.Noise(2 << 20)
+	data := storetest.Noise(2 << 20)
 	f.Put("ours", data)
 	if f.Holds("ours", data); c.Read(t, f.Path("ours")) != string(data) {
 		t.Error("Hadoop reads other bytes than bobbin wrote")
@@ -159,7 +159,7 @@ func TestSimpleHDFSErasureCoding(t *testing.T) {
 // An idle writer sends heartbeats, and what it has sent so far can be read.
 func TestSimpleHDFSOpenFile(t *testing.T) {
 	f, fsys := hdfsFolder(t, useCluster(t, "simple"), "dfs.client.socket-timeout=2000")
-	data := fscontract.Noise(2 << 20)
+	data := storetest.Noise(2 << 20)
 	const sent = 1<<20 + 256<<10
 	w, err := fsys.Create(f.Path("log"), 0)
 	f.Want(err, nil)
@@ -175,7 +175,7 @@ func TestSimpleHDFSOpenFile(t *testing.T) {
 func TestSimpleHDFSDataNodeKilled(t *testing.T) {
 	c := useCluster(t, "simple")
 	f, fsys := hdfsFolder(t, c, "dfs.blocksize=16m", "dfs.client.retry.window.base=10")
-	data := fscontract.Noise(20 << 20)
+	data := storetest.Noise(20 << 20)
 	const before = 1 << 20
 	f.Put("old", data)
 
@@ -184,7 +184,7 @@ func TestSimpleHDFSDataNodeKilled(t *testing.T) {
 	var readers []io.Reader
 	var writers, loners []io.WriteCloser
 	start := func(name string, replication int) io.WriteCloser {
-		w, err := fsys.CreateWith(f.Path(name), dfs.CreateOptions{Replication: replication})
+		w, err := fsys.CreateWith(f.Path(name), store.CreateOptions{Replication: replication})
 		f.Want(err, nil)
 		_, err = w.Write(data[:before])
 		f.Want(err, nil)
@@ -232,12 +232,12 @@ func TestKerberosHDFSTokens(t *testing.T) {
 	}
 	var creds token.Credentials
 	creds.Add(tokens[0])
-	inContainer := func() *dfs.FS {
+	inContainer := func() *store.FS {
 		cfg := hdfsConfig(t, c)
-		return dfs.New(t.Context(), cfg, dfs.As(security.FromTokens(c.User, creds, cfg)))
+		return store.New(t.Context(), cfg, store.As(login.FromTokens(c.User, creds, cfg)))
 	}
 	f.FS = inContainer()
-	data := fscontract.Noise(1<<20 + 5)
+	data := storetest.Noise(1<<20 + 5)
 	f.Put("file", data)
 	f.Holds("file", data)
 
@@ -253,7 +253,7 @@ func TestHAHDFSFailoverWhileWriting(t *testing.T) {
 	if root := fspath.Parse(f.Stat("").Path).Authority; strings.Contains(root, ":") {
 		t.Errorf("%s is not a nameservice", root)
 	}
-	data := fscontract.Noise(3 << 20)
+	data := storetest.Noise(3 << 20)
 	w, err := fsys.Create(f.Path("file"), 0)
 	f.Want(err, nil)
 	_, err = w.Write(data[:3<<19])

@@ -13,8 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"bobbin/internal/datanode"
-	"bobbin/internal/fscontract"
+	"bobbin/internal/store/storetest"
+	"bobbin/internal/wire/datanode"
 )
 
 // A tappedSocket shows each read and write to a function, which may change the
@@ -40,9 +40,9 @@ func (s tappedSocket) Write(p []byte) (int, error) {
 }
 
 // tappedFolder is a new folder whose traffic with DataNodes passes through see.
-func tappedFolder(t *testing.T, c *testCluster, see func(data []byte, sending bool) bool) fscontract.Folder {
+func tappedFolder(t *testing.T, c *testCluster, see func(data []byte, sending bool) bool) storetest.Folder {
 	ctx := datanode.WithTap(context.Background(), func(socket net.Conn) net.Conn { return tappedSocket{socket, see} })
-	return fscontract.Folder{T: t, FS: openHDFSUnder(ctx, t, c, hdfsConfig(t, c, "dfs.client.retry.window.base=1")), Dir: c.Dir(t)}
+	return storetest.Folder{T: t, FS: openHDFSUnder(ctx, t, c, hdfsConfig(t, c, "dfs.client.retry.window.base=1")), Dir: c.Dir(t)}
 }
 
 func TestSimpleHDFSTransferIsInClear(t *testing.T) { checkTransferSecrecy(t, useCluster(t, "simple")) }
@@ -77,7 +77,7 @@ func checkTransferSecrecy(t *testing.T, c *testCluster) {
 
 func TestSimpleHDFSDamagedTransfer(t *testing.T) {
 	c := useCluster(t, "simple")
-	data := fscontract.Noise(3 << 19)
+	data := storetest.Noise(3 << 19)
 	const lastPacketSize, lastFlagAt = 31, 25
 	flip := func(p []byte) bool { p[len(p)-1] ^= 1; return true }
 	cut := func([]byte) bool { return false }

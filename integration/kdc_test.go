@@ -13,7 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"bobbin/internal/kerberos"
+	"bobbin/internal/wire/kerberos"
 )
 
 // A testKDC is a real MIT KDC of the test's own, with a krb5.conf as a site might write it.

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"bobbin/internal/token"
-	"bobbin/internal/yarn"
+	"bobbin/internal/wire/token"
+	"bobbin/internal/wire/yarn"
 )
 
 // submitter returns the user that the ResourceManager sees behind the probe.

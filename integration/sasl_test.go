@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"bobbin/internal/sasl"
+	"bobbin/internal/wire/sasl"
 )
 
 // A javaSASL is testdata/SaslEcho.java.

@@ -18,9 +18,9 @@ import (
 	"time"
 
 	"bobbin/conf"
-	"bobbin/internal/security"
-	"bobbin/internal/token"
-	"bobbin/internal/yarn"
+	"bobbin/internal/wire/login"
+	"bobbin/internal/wire/token"
+	"bobbin/internal/wire/yarn"
 )
 
 var probeSize = yarn.Size{MemoryMB: 256, Cores: 1}
@@ -29,7 +29,7 @@ var probeSize = yarn.Size{MemoryMB: 256, Cores: 1}
 type yarnProbe struct {
 	*testing.T
 	cfg    *conf.Config
-	id     *security.Identity
+	id     *login.Identity
 	client *yarn.Client
 }
 
@@ -44,7 +44,7 @@ func newYARNProbe(t *testing.T, c *testCluster, settings ...string) yarnProbe {
 		name, value, _ := strings.Cut(setting, "=")
 		p.cfg.Set(name, value, "the test")
 	}
-	p.id, err = security.Login(t.Context(), p.cfg, c.Getenv)
+	p.id, err = login.Login(t.Context(), p.cfg, c.Getenv)
 	p.check(err)
 	p.client, err = yarn.NewClient(p.cfg, p.id)
 	p.check(err)

@@ -17,6 +17,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
+	"bobbin/internal/outcome/history"
 )
 
 // specVersion is the version of the spec format that this package writes. Version 1 kept the user's
@@ -51,6 +52,15 @@ type Spec struct {
 	LibJars []Resource `json:"lib_jars,omitempty"`
 	// KeepOutput says that the output folder may be older than that job, so none of it is cleaned up.
 	KeepOutput bool `json:"keep_output,omitempty"`
+}
+
+// Status is that of the job before it has started.
+func (s *Spec) Status(job *conf.Job) history.Status {
+	return history.Status{
+		Version: history.Version, JobID: s.JobID, Name: job.ShownName(), User: s.User, Output: new(conf.Secrets).Mask(job.Output),
+		State: history.Waiting, Submitted: s.Submitted, Maps: len(s.Splits), Reduces: job.Reduces,
+		HandedOver: s.JavaArgs != nil,
+	}
 }
 
 // Write stores the spec in a new file that only its owner can read, and returns the secrets that it

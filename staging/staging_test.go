@@ -14,11 +14,11 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/dfs"
+	"bobbin/internal/store"
 	"bobbin/staging"
 )
 
-func setUp(t *testing.T, files map[string]string) *dfs.FS {
+func setUp(t *testing.T, files map[string]string) *store.FS {
 	t.Chdir(t.TempDir())
 	for name, content := range files {
 		if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
@@ -28,7 +28,7 @@ func setUp(t *testing.T, files map[string]string) *dfs.FS {
 			t.Fatal(err)
 		}
 	}
-	return dfs.New(t.Context(), conf.New(), nil)
+	return store.New(t.Context(), conf.New(), nil)
 }
 
 func find(t *testing.T, files hdfsio.FS, job *conf.Job) []staging.Resource {

@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bobbin/internal/app/handover"
+	"bobbin/internal/app/launch"
+	"bobbin/internal/app/master"
+	"bobbin/internal/app/worker"
+	"bobbin/internal/cli/console"
 	"bobbin/internal/client"
-	"bobbin/internal/console"
-	"bobbin/internal/handover"
-	"bobbin/internal/launch"
-	"bobbin/internal/master"
-	"bobbin/internal/worker"
 )
 
 // containerCommand is how bobbin starts bobbin. Users have no need of it.

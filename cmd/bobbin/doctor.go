@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bobbin/internal/console"
-	"bobbin/internal/doctor"
+	"bobbin/internal/cli/console"
+	"bobbin/internal/cli/doctor"
 )
 
 func doctorCommand() *cobra.Command {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bobbin/internal/fsshell"
-	"bobbin/internal/stock"
+	"bobbin/internal/cli/fsshell"
+	"bobbin/internal/sys/hadoopcmd"
 )
 
 // stopGrace is how long an interrupted copy gets to remove its partial file. A read of stdin
@@ -41,7 +41,7 @@ func fileSystem(ctx context.Context, args []string, passOn func() error) error {
 		return err
 	}
 	defer session.Close()
-	if passOn != nil && len(args) > 0 && !fsshell.Has(args[0]) && stock.Find("hadoop") != "" {
+	if passOn != nil && len(args) > 0 && !fsshell.Has(args[0]) && hadoopcmd.Find("hadoop") != "" {
 		return passOn()
 	}
 	done := make(chan int, 1)

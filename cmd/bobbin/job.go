@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bobbin/internal/cli/console"
 	"bobbin/internal/client"
-	"bobbin/internal/console"
-	"bobbin/internal/record"
+	"bobbin/internal/outcome/history"
 )
 
 // jobCommands are `bobbin job`'s, with the flags that they share.
@@ -57,7 +57,7 @@ func (j *jobCommands) onJob(name, short string, run func(context.Context, *clien
 	return &cobra.Command{
 		Use: name + " JOB_ID", Short: short, Example: "  bobbin job " + name + " job_1700000000000_0001", Args: oneID,
 		RunE: j.inSession(func(ctx context.Context, session *client.Session, args []string) error {
-			jobID, err := record.ParseJobID(args[0])
+			jobID, err := history.ParseJobID(args[0])
 			if err != nil {
 				return err
 			}
@@ -80,7 +80,7 @@ func printJSON(value any) error {
 	return encoder.Encode(value)
 }
 
-func elapsed(status record.Status) string {
+func elapsed(status history.Status) string {
 	return console.Duration(cmp.Or(status.Finished, time.Now()).Sub(status.Submitted))
 }
 
@@ -150,7 +150,7 @@ func (j *jobCommands) wait(ctx context.Context, session *client.Session, jobID s
 	if err == nil && j.json {
 		err = printJSON(status)
 	}
-	if err == nil && status.State != record.Succeeded {
+	if err == nil && status.State != history.Succeeded {
 		return &exitError{status: exitFailed}
 	}
 	return err
@@ -163,7 +163,7 @@ func (j *jobCommands) kill(ctx context.Context, session *client.Session, jobID s
 		return err
 	case j.json:
 		return printJSON(status)
-	case status.State == record.Killed:
+	case status.State == history.Killed:
 		fmt.Println("Killed", jobID)
 	default:
 		fmt.Printf("%s had already ended: %s\n", jobID, status.State)

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bobbin/internal/cli/console"
 	"bobbin/internal/client"
-	"bobbin/internal/console"
-	"bobbin/internal/record"
+	"bobbin/internal/outcome/history"
 )
 
 func (j *jobCommands) logs() *cobra.Command {
@@ -22,16 +22,16 @@ func (j *jobCommands) logs() *cobra.Command {
 		Example: "  bobbin job logs --failed job_1700000000000_0001",
 		Args:    oneID,
 		RunE: j.inSession(func(_ context.Context, session *client.Session, args []string) error {
-			jobID, err := record.ParseJobID(args[0])
+			jobID, err := history.ParseJobID(args[0])
 			only := ""
-			if id, attemptErr := record.ParseAttemptID(args[0]); attemptErr == nil {
+			if id, attemptErr := history.ParseAttemptID(args[0]); attemptErr == nil {
 				jobID, only = id.Job, id.String()
 			} else if err != nil {
 				return err
 			}
-			found := []record.Attempt{}
-			err = session.Attempts(jobID, func(attempt record.Attempt) {
-				if (only == "" || only == attempt.ID) && (!failedOnly || attempt.Outcome == record.AttemptFailed) {
+			found := []history.Attempt{}
+			err = session.Attempts(jobID, func(attempt history.Attempt) {
+				if (only == "" || only == attempt.ID) && (!failedOnly || attempt.Outcome == history.AttemptFailed) {
 					found = append(found, attempt)
 				}
 			})
@@ -57,7 +57,7 @@ func (j *jobCommands) logs() *cobra.Command {
 	return cmd
 }
 
-func describeAttempt(attempt record.Attempt) string {
+func describeAttempt(attempt history.Attempt) string {
 	text := fmt.Sprintf("==> %s %s", attempt.ID, attempt.Outcome)
 	if attempt.Host != "" {
 		text += " on " + attempt.Host

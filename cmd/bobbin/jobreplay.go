@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"bobbin/internal/cli/console"
 	"bobbin/internal/client"
-	"bobbin/internal/console"
-	"bobbin/internal/counters"
-	"bobbin/internal/record"
+	"bobbin/internal/hadoop/counters"
+	"bobbin/internal/outcome/history"
 )
 
 func (j *jobCommands) replay() *cobra.Command {
@@ -27,7 +27,7 @@ func (j *jobCommands) replay() *cobra.Command {
 		Example: "  bobbin job replay attempt_1700000000000_0001_m_000003_0 --file mapper.py",
 		Args:    oneID,
 		RunE: j.inSession(func(ctx context.Context, session *client.Session, args []string) (err error) {
-			if replay.Attempt, err = record.ParseAttemptID(args[0]); err != nil {
+			if replay.Attempt, err = history.ParseAttemptID(args[0]); err != nil {
 				return err
 			}
 			if show && j.json {
@@ -46,14 +46,14 @@ func (j *jobCommands) replay() *cobra.Command {
 			case err != nil:
 			case j.json:
 				err = printJSON(ended)
-			case ended.Outcome == record.AttemptSucceeded:
+			case ended.Outcome == history.AttemptSucceeded:
 				fmt.Fprintf(os.Stderr, "%s succeeded: %d record(s) in, %d out\n", ended.ID,
 					ended.Counters.Get(counters.Task, counters.MapInputRecords), ended.Counters.Get(counters.Task, counters.MapOutputRecords))
 			default:
 				ended.Stderr = "" // it has just been shown
 				fmt.Fprintln(os.Stderr, console.Printable(ended.Explanation()))
 			}
-			if err == nil && ended.Outcome != record.AttemptSucceeded {
+			if err == nil && ended.Outcome != history.AttemptSucceeded {
 				return &exitError{status: exitFailed}
 			}
 			return err

@@ -11,7 +11,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/executor"
-	"bobbin/internal/console"
+	"bobbin/internal/cli/console"
 )
 
 // version is set when a release is built.

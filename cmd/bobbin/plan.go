@@ -9,10 +9,10 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
+	"bobbin/internal/app/master"
+	"bobbin/internal/app/sched"
+	"bobbin/internal/cli/console"
 	"bobbin/internal/client"
-	"bobbin/internal/console"
-	"bobbin/internal/master"
-	"bobbin/internal/sched"
 )
 
 // printPlan is what --dry-run shows.

@@ -14,8 +14,8 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
+	"bobbin/internal/cli/console"
 	"bobbin/internal/client"
-	"bobbin/internal/console"
 	"bobbin/internal/pipeline"
 )
 

@@ -12,11 +12,11 @@ import (
 	"bobbin/conf"
 	"bobbin/executor"
 	"bobbin/hdfsio"
+	"bobbin/internal/app/master"
+	"bobbin/internal/cli/console"
 	"bobbin/internal/client"
-	"bobbin/internal/console"
-	"bobbin/internal/master"
+	"bobbin/internal/outcome/history"
 	"bobbin/internal/pipeline"
-	"bobbin/internal/record"
 )
 
 // stepRunner runs a job file's steps through package client.
@@ -72,10 +72,10 @@ func (r *stepRunner) Run(ctx context.Context, job *conf.Job, announce func(strin
 		}
 	}
 	result := pipeline.Result{Counters: status.Counters, Warnings: slices.Concat(plan.Warnings, status.Notices)}
-	if err != nil || status.State == record.Succeeded {
+	if err != nil || status.State == history.Succeeded {
 		return result, err
 	}
-	if i := slices.IndexFunc(status.Failures, func(a record.Attempt) bool { return a.ID == status.Culprit }); i >= 0 {
+	if i := slices.IndexFunc(status.Failures, func(a history.Attempt) bool { return a.ID == status.Culprit }); i >= 0 {
 		result.Failure = &status.Failures[i]
 	}
 	if r.quiet {

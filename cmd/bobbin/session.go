@@ -10,8 +10,8 @@ import (
 	"golang.org/x/term"
 
 	"bobbin/conf"
+	"bobbin/internal/cli/console"
 	"bobbin/internal/client"
-	"bobbin/internal/console"
 )
 
 // openSession reads the site's files and the generic options at the start of args, and returns

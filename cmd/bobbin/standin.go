@@ -12,10 +12,10 @@ import (
 	"strings"
 	"syscall"
 
+	"bobbin/internal/cli/console"
 	"bobbin/internal/client"
-	"bobbin/internal/console"
-	"bobbin/internal/record"
-	"bobbin/internal/stock"
+	"bobbin/internal/outcome/history"
+	"bobbin/internal/sys/hadoopcmd"
 )
 
 // hadoopVersion is the release whose behaviour bobbin matches. mrjob reads it.
@@ -84,23 +84,23 @@ const exitHadoopCLI = 255
 
 func killAsHadoop(ctx context.Context, session *client.Session, ids []string, asApplication bool) error {
 	for _, id := range ids {
-		jobID, err := record.ParseJobID(id)
+		jobID, err := history.ParseJobID(id)
 		if err != nil {
 			return &exitError{exitHadoopCLI, err}
 		}
 		status, err := session.Kill(ctx, jobID)
-		if errors.Is(err, client.ErrUnknownJob) && !record.IsLocal(jobID) {
-			status.State, err = record.Killed, session.KillApplication(ctx, jobID) // someone else's, or not bobbin's
+		if errors.Is(err, client.ErrUnknownJob) && !history.IsLocal(jobID) {
+			status.State, err = history.Killed, session.KillApplication(ctx, jobID) // someone else's, or not bobbin's
 		}
 		switch {
 		case err != nil:
 			return &exitError{exitHadoopCLI, fmt.Errorf("cannot kill %s: %w", id, err)}
-		case asApplication && status.State != record.Killed:
+		case asApplication && status.State != history.Killed:
 			fmt.Printf("Application %s has already finished \n", id)
 		case asApplication:
 			fmt.Printf("Killing application %s\n", id)
 			console.NewPlain(os.Stderr).Log("INFO", "impl.YarnClientImpl", "Killed application "+id)
-		case status.State != record.Killed:
+		case status.State != history.Killed:
 			return &exitError{exitHadoopCLI, fmt.Errorf("could not kill the job %s, as it has already %s", id, strings.ToLower(string(status.State)))}
 		default:
 			fmt.Printf("Killed job %s\n", id)
@@ -111,13 +111,13 @@ func killAsHadoop(ctx context.Context, session *client.Session, ids []string, as
 
 // passOn gives the command to the real program of that name.
 func passOn(ctx context.Context, name string, args []string) error {
-	program := stock.Find(name)
-	if program == "" || stock.CameBack(args) {
+	program := hadoopcmd.Find(name)
+	if program == "" || hadoopcmd.CameBack(args) {
 		return fmt.Errorf("`%s` is not something that bobbin does, and there is no real `%s` on PATH to pass it to. "+
 			"Under Hadoop's names bobbin takes: hadoop jar hadoop-streaming*.jar, hadoop fs, hadoop version, "+
 			"mapred streaming, mapred job -kill, yarn application -kill", strings.Join(append([]string{name}, args[:min(len(args), 2)]...), " "), name)
 	}
-	command := stock.Command(program, args)
+	command := hadoopcmd.Command(program, args)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err := command.Start(); err != nil {
 		return err

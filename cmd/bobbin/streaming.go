@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"bobbin/conf"
+	"bobbin/internal/cli/console"
 	"bobbin/internal/client"
-	"bobbin/internal/console"
-	"bobbin/internal/record"
+	"bobbin/internal/outcome/history"
 )
 
 // StreamJob's exit statuses.
@@ -89,7 +89,7 @@ func printStreamingHelp() {
 func streaming(ctx context.Context, args []string, asHadoop bool) error {
 	outliveReaders()
 	var flags streamingFlags
-	var status record.Status
+	var status history.Status
 	args, err := flags.take(args)
 	observer, done := newObserver(flags.plain || asHadoop)
 	plain, isPlain := observer.(*console.Plain)
@@ -104,7 +104,7 @@ func streaming(ctx context.Context, args []string, asHadoop bool) error {
 	case errors.Is(err, conf.ErrHelp):
 		printStreamingHelp()
 		return nil
-	case err == nil && status.State != record.Failed && status.State != record.Killed:
+	case err == nil && status.State != history.Failed && status.State != history.Killed:
 		return nil
 	}
 	var refused *client.LaunchError
@@ -123,14 +123,14 @@ func streaming(ctx context.Context, args []string, asHadoop bool) error {
 	return exit
 }
 
-func runStreaming(ctx context.Context, args []string, flags streamingFlags, observer client.Observer) (record.Status, error) {
+func runStreaming(ctx context.Context, args []string, flags streamingFlags, observer client.Observer) (history.Status, error) {
 	site, err := conf.LoadSite(os.Getenv)
 	if err != nil {
-		return record.Status{}, err
+		return history.Status{}, err
 	}
 	job, err := conf.ParseStreaming(args, site)
 	if err != nil {
-		return record.Status{}, err
+		return history.Status{}, err
 	}
 	session := client.Open(job.Props)
 	defer session.Close()
@@ -144,13 +144,13 @@ func runStreaming(ctx context.Context, args []string, flags streamingFlags, obse
 	}
 	plan, err := session.Plan(ctx, job)
 	if err != nil {
-		return record.Status{}, err
+		return history.Status{}, err
 	}
 	if job.Verbose {
 		printSettings(os.Stdout, plan.Job.Props, true)
 	}
 	if flags.dryRun {
-		return record.Status{}, printPlan(os.Stdout, plan)
+		return history.Status{}, printPlan(os.Stdout, plan)
 	}
 	status, err := session.Run(ctx, plan, observer)
 	if err == nil && !status.State.Final() {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/record"
+	"bobbin/internal/outcome/history"
 	"bobbin/staging"
 )
 
@@ -60,14 +60,14 @@ func localHome() (home, error) {
 }
 
 func (s *Session) homeOf(jobID string) (home, error) {
-	if record.IsLocal(jobID) {
+	if history.IsLocal(jobID) {
 		return localHome()
 	}
 	return s.clusterHome()
 }
 
-func (s *Session) folderIn(h home, jobID string) record.Folder {
-	return record.Folder{FS: s.FS, Dir: hdfsio.Join(h.jobs(), jobID)}
+func (s *Session) folderIn(h home, jobID string) history.Folder {
+	return history.Folder{FS: s.FS, Dir: hdfsio.Join(h.jobs(), jobID)}
 }
 
 // prepareHome refuses a folder of someone else's, as JobSubmissionFiles does: its owner could

@@ -12,10 +12,10 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/commit"
-	"bobbin/internal/handover"
-	"bobbin/internal/record"
-	"bobbin/internal/shuffle"
+	"bobbin/internal/app/handover"
+	"bobbin/internal/outcome/commit"
+	"bobbin/internal/outcome/history"
+	"bobbin/internal/task/shuffle"
 	"bobbin/staging"
 )
 
@@ -113,11 +113,11 @@ func stageForJava(ctx context.Context, spec *staging.Spec, cache *staging.Cache)
 }
 
 // abort ends what is left of a job without a master, and removes what it wrote unless that is complete.
-func (s *Session) abort(ctx context.Context, status record.Status) (complete bool, err error) {
+func (s *Session) abort(ctx context.Context, status history.Status) (complete bool, err error) {
 	native := commit.Output{FS: s.FS, Dir: status.Output, JobID: status.JobID}
-	if status.HandedOver && (status.State.Final() || record.IsLocal(status.JobID)) {
+	if status.HandedOver && (status.State.Final() || history.IsLocal(status.JobID)) {
 		return false, nil
-	} else if !status.HandedOver && status.State == record.Succeeded {
+	} else if !status.HandedOver && status.State == history.Succeeded {
 		return true, native.Release()
 	} else if !status.HandedOver {
 		return native.Abort()

@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"strings"
 
-	"bobbin/internal/kms"
-	"bobbin/internal/security"
-	"bobbin/internal/shuffle"
-	"bobbin/internal/token"
-	"bobbin/internal/yarn"
+	"bobbin/internal/task/shuffle"
+	"bobbin/internal/wire/kms"
+	"bobbin/internal/wire/login"
+	"bobbin/internal/wire/token"
+	"bobbin/internal/wire/yarn"
 )
 
 // addJavaTokens adds what the streaming jar needs beyond a native job's tokens. It has no Kerberos
 // login, so it can fetch none itself.
-func (s *Session) addJavaTokens(ctx context.Context, creds *token.Credentials, identity *security.Identity, cluster *yarn.Client, renewer string) error {
+func (s *Session) addJavaTokens(ctx context.Context, creds *token.Credentials, identity *login.Identity, cluster *yarn.Client, renewer string) error {
 	submitter, err := cluster.DelegationToken(ctx)
 	if err != nil {
 		return fmt.Errorf("the launcher needs a token of the ResourceManager's: %w", err)

@@ -14,15 +14,15 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/record"
-	"bobbin/internal/yarn"
+	"bobbin/internal/outcome/history"
+	"bobbin/internal/wire/yarn"
 	"bobbin/staging"
 )
 
 // ErrUnknownJob says that a job has no record.
 var ErrUnknownJob = errors.New("no record of it")
 
-func (s *Session) folderOf(jobID string) (record.Folder, error) {
+func (s *Session) folderOf(jobID string) (history.Folder, error) {
 	h, err := s.homeOf(jobID)
 	return s.folderIn(h, jobID), err
 }
@@ -65,16 +65,16 @@ func (s *Session) specWith(jobID string, supply func(names []string) (map[string
 
 // Status says where a job stands. If it has ended without a master to see to that, Status removes
 // what it wrote and completes its record.
-func (s *Session) Status(ctx context.Context, jobID string) (record.Status, error) {
+func (s *Session) Status(ctx context.Context, jobID string) (history.Status, error) {
 	folder, err := s.folderOf(jobID)
 	if err != nil {
-		return record.Status{}, err
+		return history.Status{}, err
 	}
 	status, err := s.recorded(folder)
 	if err != nil {
 		return status, err
 	}
-	if record.IsLocal(jobID) {
+	if history.IsLocal(jobID) {
 		if _, running := localOwner(folder); running {
 			return unfinished(status), nil
 		}
@@ -100,15 +100,15 @@ func (s *Session) Status(ctx context.Context, jobID string) (record.Status, erro
 }
 
 // unfinished is for a job whose master is alive: it cleans up after storing its last status.
-func unfinished(status record.Status) record.Status {
+func unfinished(status history.Status) history.Status {
 	if status.State.Final() {
-		status.State = record.Running
+		status.State = history.Running
 	}
 	return status
 }
 
 // recorded is the last status that a master wrote, or else one made from the spec.
-func (s *Session) recorded(folder record.Folder) (record.Status, error) {
+func (s *Session) recorded(folder history.Folder) (history.Status, error) {
 	status, err := folder.Status()
 	if !errors.Is(err, fs.ErrNotExist) {
 		return status, err
@@ -117,13 +117,13 @@ func (s *Session) recorded(folder record.Folder) (record.Status, error) {
 	if err != nil {
 		return status, err
 	}
-	return record.StatusOf(spec, job), nil
+	return spec.Status(job), nil
 }
 
 // forgotten tells a job that the ResourceManager has lost from one that is being submitted just
 // now, or that went to another cluster with the same staging folder.
-func (s *Session) forgotten(jobID string, status record.Status) bool {
-	if status.State == record.Waiting && time.Since(status.Submitted) < time.Minute {
+func (s *Session) forgotten(jobID string, status history.Status) bool {
+	if status.State == history.Waiting && time.Since(status.Submitted) < time.Minute {
 		return false
 	}
 	spec, _, specErr := s.Spec(jobID)
@@ -141,7 +141,7 @@ func (s *Session) forgotten(jobID string, status record.Status) bool {
 }
 
 // Attempts calls visit for each of a job's attempts that has ended, oldest first.
-func (s *Session) Attempts(jobID string, visit func(record.Attempt)) error {
+func (s *Session) Attempts(jobID string, visit func(history.Attempt)) error {
 	folder, err := s.folderOf(jobID)
 	if err != nil {
 		return err
@@ -152,8 +152,8 @@ func (s *Session) Attempts(jobID string, visit func(record.Attempt)) error {
 	}
 	// A failure is in the status before it is in the journal.
 	unseen := slices.Clone(status.Failures)
-	err = folder.Attempts(func(attempt record.Attempt) {
-		unseen = slices.DeleteFunc(unseen, func(a record.Attempt) bool { return a.ID == attempt.ID && a.Outcome == attempt.Outcome })
+	err = folder.Attempts(func(attempt history.Attempt) {
+		unseen = slices.DeleteFunc(unseen, func(a history.Attempt) bool { return a.ID == attempt.ID && a.Outcome == attempt.Outcome })
 		visit(attempt)
 	})
 	for _, attempt := range unseen {
@@ -164,7 +164,7 @@ func (s *Session) Attempts(jobID string, visit func(record.Attempt)) error {
 
 // List returns the user's latest jobs, on this machine and on the cluster if there is one, oldest
 // first. A limit of 0 means all. A record that cannot be read gives an error beside the others.
-func (s *Session) List(ctx context.Context, limit int) ([]record.Status, error) {
+func (s *Session) List(ctx context.Context, limit int) ([]history.Status, error) {
 	local, err := localHome()
 	if err != nil {
 		return nil, err
@@ -189,7 +189,7 @@ func (s *Session) List(ctx context.Context, limit int) ([]record.Status, error) 
 	if limit > 0 {
 		entries = entries[max(0, len(entries)-limit):]
 	}
-	jobs := make([]record.Status, len(entries))
+	jobs := make([]history.Status, len(entries))
 	var group errgroup.Group
 	group.SetLimit(8)
 	for i, entry := range entries {
@@ -201,25 +201,25 @@ func (s *Session) List(ctx context.Context, limit int) ([]record.Status, error) 
 		})
 	}
 	err = group.Wait()
-	jobs = slices.DeleteFunc(jobs, func(status record.Status) bool { return status.JobID == "" })
-	slices.SortFunc(jobs, func(a, b record.Status) int { return a.Submitted.Compare(b.Submitted) })
+	jobs = slices.DeleteFunc(jobs, func(status history.Status) bool { return status.JobID == "" })
+	slices.SortFunc(jobs, func(a, b history.Status) int { return a.Submitted.Compare(b.Submitted) })
 	return jobs, err
 }
 
 // Kill ends a job and returns once it has ended and what it wrote is gone. A job that has already
 // ended keeps its result.
-func (s *Session) Kill(ctx context.Context, jobID string) (record.Status, error) {
+func (s *Session) Kill(ctx context.Context, jobID string) (history.Status, error) {
 	folder, err := s.folderOf(jobID)
 	if err != nil {
-		return record.Status{}, err
+		return history.Status{}, err
 	}
-	if record.IsLocal(jobID) {
+	if history.IsLocal(jobID) {
 		err = killLocal(ctx, folder)
 	} else {
 		err = s.KillApplication(ctx, jobID)
 	}
 	if err != nil && !errors.Is(err, yarn.ErrNotFound) {
-		return record.Status{}, err
+		return history.Status{}, err
 	}
 	return s.Status(ctx, jobID)
 }

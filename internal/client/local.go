@@ -15,31 +15,31 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/handover"
-	"bobbin/internal/master"
-	"bobbin/internal/record"
-	"bobbin/internal/worker"
+	"bobbin/internal/app/handover"
+	"bobbin/internal/app/master"
+	"bobbin/internal/app/worker"
+	"bobbin/internal/outcome/history"
 	"bobbin/staging"
 )
 
 const localDirsSetting = "mapreduce.cluster.local.dir"
 
-func (s *Session) runLocally(ctx context.Context, plan *Plan, observer Observer) (record.Status, error) {
+func (s *Session) runLocally(ctx context.Context, plan *Plan, observer Observer) (history.Status, error) {
 	if _, _, err := s.retention(); err != nil {
-		return record.Status{}, err
+		return history.Status{}, err
 	}
 	h, err := localHome()
 	if err != nil {
-		return record.Status{}, err
+		return history.Status{}, err
 	}
 	folder, err := s.newLocalRecord(h)
 	if err != nil {
-		return record.Status{}, fmt.Errorf("cannot keep the job's record: %w. Set XDG_STATE_HOME to a folder that you can write in", err)
+		return history.Status{}, fmt.Errorf("cannot keep the job's record: %w. Set XDG_STATE_HOME to a folder that you can write in", err)
 	}
 	owner, spec, withheld, err := s.openLocalJob(plan, folder)
 	if err != nil {
 		_ = s.FS.RemoveAll(folder.Dir) // pruned later otherwise
-		return record.Status{}, err
+		return history.Status{}, err
 	}
 	defer owner.Close()
 	defer s.pruneBeside(ctx, h)()
@@ -47,15 +47,15 @@ func (s *Session) runLocally(ctx context.Context, plan *Plan, observer Observer)
 		return s.execute(ctx, spec, plan.Job, plan.recordLimits, observer)
 	}
 	if err := detach(owner, spec.JobID, withheld); err != nil {
-		return record.Status{}, err
+		return history.Status{}, err
 	}
 	observer.Submitted(spec.JobID, "")
-	return record.StatusOf(spec, plan.Job), nil
+	return spec.Status(plan.Job), nil
 }
 
-func (s *Session) newLocalRecord(h home) (record.Folder, error) {
+func (s *Session) newLocalRecord(h home) (history.Folder, error) {
 	if err := s.prepareHome(h, ""); err != nil {
-		return record.Folder{}, err
+		return history.Folder{}, err
 	}
 	for {
 		folder := s.folderIn(h, fmt.Sprintf("job_local%d_%04d", time.Now().UnixMilli(), 1+rand.IntN(9999)))
@@ -65,7 +65,7 @@ func (s *Session) newLocalRecord(h home) (record.Folder, error) {
 	}
 }
 
-func (s *Session) openLocalJob(plan *Plan, folder record.Folder) (owner *os.File, spec *staging.Spec, withheld map[string]string, err error) {
+func (s *Session) openLocalJob(plan *Plan, folder history.Folder) (owner *os.File, spec *staging.Spec, withheld map[string]string, err error) {
 	if owner, err = own(folder); err != nil {
 		return nil, nil, nil, err
 	}
@@ -109,10 +109,10 @@ func RunDetached(ctx context.Context, jobID string, observer Observer) error {
 }
 
 // execute runs the master, and with it every attempt, in this process.
-func (s *Session) execute(ctx context.Context, spec *staging.Spec, job *conf.Job, recordLimits []int64, observer Observer) (status record.Status, err error) {
+func (s *Session) execute(ctx context.Context, spec *staging.Spec, job *conf.Job, recordLimits []int64, observer Observer) (status history.Status, err error) {
 	secrets := job.Props.Secrets()
 	defer func() { status = status.Masked(secrets) }()
-	update := func(status record.Status) { observer.Update(status.Masked(secrets)) }
+	update := func(status history.Status) { observer.Update(status.Masked(secrets)) }
 	relay := &relay{observer: observer}
 	place := worker.Place{FS: s.FS, LocalDirs: spec.Scratch, RecordLimits: recordLimits, OpenStderr: func(string) io.WriteCloser { return relay.open() }}
 	for _, dir := range place.LocalDirs {
@@ -131,9 +131,9 @@ func (s *Session) execute(ctx context.Context, spec *staging.Spec, job *conf.Job
 		place.Shipped, err = staging.Localize(s.FS, spec.Shipped, filepath.Join(place.LocalDirs[0], "shipped"))
 	}
 	if err != nil {
-		status := record.StatusOf(spec, job)
-		status.State, status.Finished, status.Diagnostics = record.Failed, time.Now(), secrets.Mask(err.Error())
-		return status, errors.Join(err, record.Folder{FS: s.FS, Dir: spec.Record}.SetStatus(status))
+		status := spec.Status(job)
+		status.State, status.Finished, status.Diagnostics = history.Failed, time.Now(), secrets.Mask(err.Error())
+		return status, errors.Join(err, history.Folder{FS: s.FS, Dir: spec.Record}.SetStatus(status))
 	}
 	observer.Submitted(spec.JobID, "")
 	return master.RunLocal(ctx, spec, job, place, update), nil

@@ -14,19 +14,19 @@ import (
 	"time"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/record"
+	"bobbin/internal/outcome/history"
 )
 
 // A local job's process holds a lock on a file with its process ID. The lock goes when the process
 // does, however it ends, so the ID is never taken for another process's.
-func ownerPath(folder record.Folder) string {
+func ownerPath(folder history.Folder) string {
 	return filepath.Join(hdfsio.LocalPath(folder.Dir), "owner")
 }
 
 // inheritedOwner is the descriptor of that file in a detached process.
 const inheritedOwner = 3
 
-func own(folder record.Folder) (*os.File, error) {
+func own(folder history.Folder) (*os.File, error) {
 	file, err := os.OpenFile(ownerPath(folder), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func detach(owner *os.File, jobID string, secrets map[string]string) error {
 // keepOwnership keeps the lock from the user's programs, which could outlive the job with it.
 func keepOwnership() { syscall.CloseOnExec(inheritedOwner) }
 
-func localOwner(folder record.Folder) (pid int, running bool) {
+func localOwner(folder history.Folder) (pid int, running bool) {
 	file, err := os.Open(ownerPath(folder))
 	if err != nil {
 		return 0, false
@@ -89,7 +89,7 @@ func localOwner(folder record.Folder) (pid int, running bool) {
 	return pid, true
 }
 
-func killLocal(ctx context.Context, folder record.Folder) error {
+func killLocal(ctx context.Context, folder history.Folder) error {
 	signalled := 0
 	for began := time.Now(); ; {
 		pid, running := localOwner(folder)

@@ -16,11 +16,11 @@ import (
 	"bobbin/conf"
 	"bobbin/executor"
 	"bobbin/hdfsio"
-	"bobbin/internal/commit"
-	"bobbin/internal/dfs"
+	"bobbin/internal/app/handover"
+	"bobbin/internal/app/master"
 	"bobbin/internal/format"
-	"bobbin/internal/handover"
-	"bobbin/internal/master"
+	"bobbin/internal/outcome/commit"
+	"bobbin/internal/store"
 	"bobbin/staging"
 )
 
@@ -98,7 +98,7 @@ func (s *Session) findShipped(plan *Plan) (err error) {
 		if err == nil && !hdfsio.IsLocal(resource.Path) && (!plan.Job.OnYARN || secure) {
 			var info hdfsio.Info
 			if info, err = s.FS.Stat(resource.Path); err == nil && (!plan.Job.OnYARN || info.Encrypted) {
-				err = dfs.CheckReadable(info)
+				err = store.CheckReadable(info)
 			}
 		}
 	}

@@ -13,14 +13,14 @@ import (
 	"bobbin/conf"
 	"bobbin/executor"
 	"bobbin/hdfsio"
-	"bobbin/internal/record"
-	"bobbin/internal/worker"
+	"bobbin/internal/app/worker"
+	"bobbin/internal/outcome/history"
 	"bobbin/staging"
 )
 
 // Replay asks for a map attempt to be run again on this machine.
 type Replay struct {
-	Attempt record.AttemptID
+	Attempt history.AttemptID
 	Files   []string  // PATH or PATH#NAME, each in place of a shipped file
 	Output  io.Writer // if set, gets the mapper's records, which are then not sorted
 	// Ask, if set, gets from the user a secret that neither the settings nor the environment have.
@@ -28,29 +28,29 @@ type Replay struct {
 }
 
 // Replay runs the attempt and says how it ended.
-func (s *Session) Replay(ctx context.Context, replay Replay, observer Observer) (_ record.Attempt, err error) {
+func (s *Session) Replay(ctx context.Context, replay Replay, observer Observer) (_ history.Attempt, err error) {
 	id := replay.Attempt
 	spec, _, err := s.Spec(id.Job)
 	switch {
 	case err != nil:
-		return record.Attempt{}, err
+		return history.Attempt{}, err
 	case id.Reduce:
-		return record.Attempt{}, fmt.Errorf("%s is a reduce, whose input went with its job; only maps can be replayed. `bobbin streaming --sample N` tries a reducer here", id)
+		return history.Attempt{}, fmt.Errorf("%s is a reduce, whose input went with its job; only maps can be replayed. `bobbin streaming --sample N` tries a reducer here", id)
 	case spec.JavaArgs != nil:
-		return record.Attempt{}, fmt.Errorf("%s was run by Hadoop's streaming jar, which leaves no splits to replay", id.Job)
+		return history.Attempt{}, fmt.Errorf("%s was run by Hadoop's streaming jar, which leaves no splits to replay", id.Job)
 	case id.Task >= len(spec.Splits):
-		return record.Attempt{}, fmt.Errorf("%s has only %d map(s), numbered from 0", id.Job, len(spec.Splits))
+		return history.Attempt{}, fmt.Errorf("%s has only %d map(s), numbered from 0", id.Job, len(spec.Splits))
 	}
 	spec, job, err := s.specWith(id.Job, func(names []string) (map[string]string, error) { return s.findSecrets(names, replay.Ask) })
 	if err != nil {
-		return record.Attempt{}, err
+		return history.Attempt{}, err
 	}
 	secrets := job.Props.Secrets()
 	defer func() { err = secrets.MaskError(err) }()
 	split := s.asItIsNow(spec.Splits[id.Task], func(text string) { observer.Warn(secrets.Mask(text)) })
 	resources, err := s.withEdits(spec.Shipped, replay.Files, observer)
 	if err != nil {
-		return record.Attempt{}, err
+		return history.Attempt{}, err
 	}
 	if replay.Output != nil {
 		job.Reduces = 0 // the properties, and so the environment, still have the job's number
@@ -58,16 +58,16 @@ func (s *Session) Replay(ctx context.Context, replay Replay, observer Observer) 
 	}
 	plan, err := executor.Compile(job)
 	if err != nil {
-		return record.Attempt{}, err
+		return history.Attempt{}, err
 	}
 	b, err := s.newBench(resources)
 	if err != nil {
-		return record.Attempt{}, err
+		return history.Attempt{}, err
 	}
 	defer b.close()
 	output := filepath.Join(b.dir, "output")
 	if err := os.Mkdir(output, 0o700); err != nil {
-		return record.Attempt{}, err
+		return history.Attempt{}, err
 	}
 	stderr := (&relay{observer: observer}).open()
 	result, err := worker.InFolders(ctx, b.dir, b.shipped, executor.Attempt{
@@ -75,7 +75,7 @@ func (s *Session) Replay(ctx context.Context, replay Replay, observer Observer) 
 		OutputDir: "file:" + output, MapOutputDir: filepath.Join(b.dir, "shuffle"), Stderr: stderr,
 	}, plan.RunMap)
 	if err := cmp.Or(stderr.Close(), context.Cause(ctx)); err != nil {
-		return record.Attempt{}, err
+		return history.Attempt{}, err
 	}
 	ended := worker.Describe(result, err).Masked(secrets)
 	ended.ID = id.String()

@@ -4,15 +4,15 @@ import (
 	"context"
 	"time"
 
-	"bobbin/internal/handover"
-	"bobbin/internal/record"
+	"bobbin/internal/app/handover"
+	"bobbin/internal/outcome/history"
 	"bobbin/staging"
 )
 
 // Run starts a planned job and, unless it is to go on in the background, returns its final status.
 // Ending ctx kills the job. An error means that the job did not start or could not be followed;
 // one that failed has a status that says so.
-func (s *Session) Run(ctx context.Context, plan *Plan, observer Observer) (_ record.Status, err error) {
+func (s *Session) Run(ctx context.Context, plan *Plan, observer Observer) (_ history.Status, err error) {
 	defer func() { err = plan.Secrets.MaskError(err) }()
 	for _, warning := range plan.Warnings {
 		observer.Warn(warning)
@@ -20,11 +20,11 @@ func (s *Session) Run(ctx context.Context, plan *Plan, observer Observer) (_ rec
 	if plan.JavaReason == "" {
 		observer.Planned(plan.Input.Files, len(plan.Input.Splits))
 	} else if err := announceHandover(plan, observer); err != nil {
-		return record.Status{}, err
+		return history.Status{}, err
 	}
 	if plan.JavaReason == "" && plan.compiled.NeedsSampling() {
 		if err := s.sampleKeys(ctx, plan, observer); err != nil {
-			return record.Status{}, err
+			return history.Status{}, err
 		}
 	}
 	run := s.runLocally
@@ -39,7 +39,7 @@ func (s *Session) Run(ctx context.Context, plan *Plan, observer Observer) (_ rec
 }
 
 // newSpec gives the plan its ID.
-func newSpec(plan *Plan, jobID string, folder record.Folder) (*staging.Spec, error) {
+func newSpec(plan *Plan, jobID string, folder history.Folder) (*staging.Spec, error) {
 	props := plan.Job.Props
 	props.Set("mapreduce.job.id", jobID, sourceClient)
 	spec := &staging.Spec{

@@ -14,15 +14,15 @@ import (
 	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/format"
-	"bobbin/internal/record"
+	"bobbin/internal/outcome/history"
 )
 
 // Sample runs a job on this machine over the first records of its input, and writes the result to
 // out as text. The job's own output folder plays no part.
-func (s *Session) Sample(ctx context.Context, job *conf.Job, records int64, out io.Writer, observer Observer) (record.Status, error) {
+func (s *Session) Sample(ctx context.Context, job *conf.Job, records int64, out io.Writer, observer Observer) (history.Status, error) {
 	b, err := s.newBench(nil)
 	if err != nil {
-		return record.Status{}, err
+		return history.Status{}, err
 	}
 	defer b.close()
 	output := filepath.Join(b.dir, "output")
@@ -32,17 +32,17 @@ func (s *Session) Sample(ctx context.Context, job *conf.Job, records int64, out 
 	makePrintable(job)
 	plan, err := s.Plan(ctx, job)
 	if err != nil {
-		return record.Status{}, err
+		return history.Status{}, err
 	}
 	if plan.JavaReason != "" {
-		return record.Status{}, fmt.Errorf("--sample is for jobs that bobbin runs itself, and %s", plan.JavaReason)
+		return history.Status{}, fmt.Errorf("--sample is for jobs that bobbin runs itself, and %s", plan.JavaReason)
 	}
 	if err := s.keepFirst(ctx, plan, records); err != nil {
-		return record.Status{}, plan.Secrets.MaskError(err)
+		return history.Status{}, plan.Secrets.MaskError(err)
 	}
 	plan.localDirs = []string{b.dir}
 	status, err := s.Run(ctx, plan, sampleObserver{observer})
-	if err != nil || status.State != record.Succeeded {
+	if err != nil || status.State != history.Succeeded {
 		return status, err
 	}
 	return status, printParts(output, out)
@@ -51,7 +51,7 @@ func (s *Session) Sample(ctx context.Context, job *conf.Job, records int64, out 
 // sampleObserver keeps the summary from naming a folder that is about to be removed.
 type sampleObserver struct{ Observer }
 
-func (o sampleObserver) Finished(status record.Status) {
+func (o sampleObserver) Finished(status history.Status) {
 	status.Output = "stdout"
 	o.Observer.Finished(status)
 }

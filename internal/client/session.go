@@ -12,10 +12,10 @@ import (
 	"sync"
 
 	"bobbin/conf"
-	"bobbin/internal/dfs"
-	"bobbin/internal/record"
-	"bobbin/internal/security"
-	"bobbin/internal/yarn"
+	"bobbin/internal/outcome/history"
+	"bobbin/internal/store"
+	"bobbin/internal/wire/login"
+	"bobbin/internal/wire/yarn"
 )
 
 // ApplicationType marks bobbin's applications among the cluster's.
@@ -29,18 +29,18 @@ type Observer interface {
 	Uploading(done, total int64)
 	Submitted(jobID, trackingURL string)
 	TaskStderr(lines string)
-	Update(record.Status)
-	Finished(record.Status)
+	Update(history.Status)
+	Finished(history.Status)
 }
 
 // Session is one user's link to the file systems and the cluster that a configuration names. It
 // logs in and connects only when it has to.
 type Session struct {
 	// FS outlives any one call's context, so that it can clean up after an interrupt.
-	FS    *dfs.FS
+	FS    *store.FS
 	Props *conf.Config
 	// Identity logs in at its first call.
-	Identity func() (*security.Identity, error)
+	Identity func() (*login.Identity, error)
 
 	cluster func() (*yarn.Client, error)
 	end     context.CancelFunc
@@ -50,8 +50,8 @@ type Session struct {
 func Open(props *conf.Config) *Session {
 	ctx, end := context.WithCancel(context.Background())
 	s := &Session{Props: props, end: end}
-	s.Identity = sync.OnceValues(func() (*security.Identity, error) { return security.Login(ctx, props, os.Getenv) })
-	s.FS = dfs.New(ctx, props, s.Identity)
+	s.Identity = sync.OnceValues(func() (*login.Identity, error) { return login.Login(ctx, props, os.Getenv) })
+	s.FS = store.New(ctx, props, s.Identity)
 	s.cluster = sync.OnceValues(func() (*yarn.Client, error) {
 		identity, err := s.Identity()
 		if err != nil {

@@ -5,25 +5,25 @@ import (
 	"fmt"
 	"time"
 
-	"bobbin/internal/launch"
-	"bobbin/internal/record"
-	"bobbin/internal/worker"
-	"bobbin/internal/yarn"
+	"bobbin/internal/app/launch"
+	"bobbin/internal/app/worker"
+	"bobbin/internal/outcome/history"
+	"bobbin/internal/wire/yarn"
 )
 
 // settle returns the final status of a job that no longer runs, and does what its master did not
 // live to do. report is YARN's last word, if there is one. It is safe to repeat, since an output
 // folder is touched only while it names this job.
-func (s *Session) settle(ctx context.Context, folder record.Folder, report *yarn.Report) (record.Status, error) {
+func (s *Session) settle(ctx context.Context, folder history.Folder, report *yarn.Report) (history.Status, error) {
 	status, err := s.recorded(folder)
 	if report != nil && report.State == yarn.Finished {
 		// The master saw the job through, so the record is wanted only for its details.
 		if status.State.Final() {
 			return status, nil
 		}
-		status.JobID, status.State, status.Diagnostics = report.ID.JobID(), record.Failed, report.Diagnostics
+		status.JobID, status.State, status.Diagnostics = report.ID.JobID(), history.Failed, report.Diagnostics
 		if report.FinalStatus == yarn.FinalSucceeded {
-			status.State, status.MapProgress, status.ReduceProgress = record.Succeeded, 1, float64(min(status.Reduces, 1))
+			status.State, status.MapProgress, status.ReduceProgress = history.Succeeded, 1, float64(min(status.Reduces, 1))
 		}
 		status.Finished, status.Notices = report.Finished, append(status.Notices, "the job's record in "+folder.Dir+" is incomplete, so its counters are missing")
 		return status, nil
@@ -41,22 +41,22 @@ func (s *Session) settle(ctx context.Context, folder record.Folder, report *yarn
 	if status.State.Final() {
 		return status, nil
 	}
-	status.State, status.Finished, status.Waiting = record.Failed, time.Now(), ""
+	status.State, status.Finished, status.Waiting = history.Failed, time.Now(), ""
 	switch {
 	case complete:
-		status.State = record.Succeeded
+		status.State = history.Succeeded
 		status.Notices = append(status.Notices, "the master was lost just after it had committed the output, so the counters are missing")
 	case report != nil:
 		status.Finished, status.Diagnostics = report.Finished, launch.Gist(report.Diagnostics)
 		if report.State == yarn.Killed {
-			status.State = record.Killed
+			status.State = history.Killed
 		}
-	case record.IsLocal(status.JobID):
+	case history.IsLocal(status.JobID):
 		status.Diagnostics = "the bobbin process that ran the job died"
 	default:
 		status.Diagnostics = "the ResourceManager no longer knows the job: it was restarted without recovery, or the job never reached it"
 	}
-	if record.IsLocal(status.JobID) {
+	if history.IsLocal(status.JobID) {
 		if spec, _, err := s.Spec(status.JobID); err == nil {
 			for _, dir := range spec.Scratch {
 				worker.RemoveTree(dir)

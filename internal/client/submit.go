@@ -10,30 +10,30 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bobbin/conf"
-	"bobbin/internal/binaries"
-	"bobbin/internal/handover"
-	"bobbin/internal/launch"
-	"bobbin/internal/master"
-	"bobbin/internal/record"
-	"bobbin/internal/sched"
-	"bobbin/internal/shuffle"
-	"bobbin/internal/token"
-	"bobbin/internal/yarn"
+	"bobbin/internal/app/binaries"
+	"bobbin/internal/app/handover"
+	"bobbin/internal/app/launch"
+	"bobbin/internal/app/master"
+	"bobbin/internal/app/sched"
+	"bobbin/internal/outcome/history"
+	"bobbin/internal/task/shuffle"
+	"bobbin/internal/wire/token"
+	"bobbin/internal/wire/yarn"
 	"bobbin/staging"
 )
 
-func (s *Session) runOnYARN(ctx context.Context, plan *Plan, observer Observer) (record.Status, error) {
+func (s *Session) runOnYARN(ctx context.Context, plan *Plan, observer Observer) (history.Status, error) {
 	h, err := s.clusterHome()
 	if err != nil {
-		return record.Status{}, launchError(err)
+		return history.Status{}, launchError(err)
 	}
 	spec, err := s.submit(ctx, plan, h, observer)
 	if err != nil {
-		return record.Status{}, cmp.Or(context.Cause(ctx), launchError(err))
+		return history.Status{}, cmp.Or(context.Cause(ctx), launchError(err))
 	}
 	defer s.pruneBeside(ctx, h)()
 	if plan.Job.Background {
-		status := record.StatusOf(spec, plan.Job)
+		status := spec.Status(plan.Job)
 		observer.Submitted(spec.JobID, "")
 		return status, nil
 	}
@@ -233,7 +233,7 @@ func touchedPaths(plan *Plan, spec *staging.Spec) []string {
 }
 
 // store writes the spec into the job's record. It returns the file, and the secrets that are not in it.
-func (s *Session) store(spec *staging.Spec, folder record.Folder) (file staging.Resource, withheld map[string]string, err error) {
+func (s *Session) store(spec *staging.Spec, folder history.Folder) (file staging.Resource, withheld map[string]string, err error) {
 	if err := s.FS.Mkdir(folder.Dir, 0o700); err != nil {
 		return file, nil, err
 	}

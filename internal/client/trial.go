@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 
 	"bobbin/executor"
-	"bobbin/internal/record"
-	"bobbin/internal/worker"
+	"bobbin/internal/app/worker"
+	"bobbin/internal/outcome/history"
 	"bobbin/staging"
 )
 
@@ -50,7 +50,7 @@ func (s *Session) sampleKeys(ctx context.Context, plan *Plan, observer Observer)
 	defer b.close()
 	stderr := (&relay{observer: observer}).open()
 	defer stderr.Close()
-	attempt := executor.Attempt{ID: record.AttemptID{Job: trialJob}.String(), FS: s.FS, Stderr: stderr}
+	attempt := executor.Attempt{ID: history.AttemptID{Job: trialJob}.String(), FS: s.FS, Stderr: stderr}
 	_, err = worker.InFolders(ctx, b.dir, b.shipped, attempt, func(ctx context.Context, attempt executor.Attempt) (executor.Result, error) {
 		return executor.Result{}, plan.compiled.SampleKeys(ctx, attempt, plan.Input.Splits)
 	})

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"bobbin/internal/record"
-	"bobbin/internal/yarn"
+	"bobbin/internal/outcome/history"
+	"bobbin/internal/wire/yarn"
 )
 
 // explainQueueAfter is how long a job may wait for its master before the client says why.
@@ -25,9 +25,9 @@ func pause(ctx context.Context, since time.Time) error {
 }
 
 // Wait follows a job to its end. Ending ctx leaves the job running.
-func (s *Session) Wait(ctx context.Context, jobID string, observer Observer) (record.Status, error) {
+func (s *Session) Wait(ctx context.Context, jobID string, observer Observer) (history.Status, error) {
 	status, err := s.Status(ctx, jobID)
-	if err == nil && !status.State.Final() && !record.IsLocal(jobID) {
+	if err == nil && !status.State.Final() && !history.IsLocal(jobID) {
 		status, err = s.watch(ctx, jobID, observer)
 	}
 	for began := time.Now(); err == nil && !status.State.Final(); {
@@ -43,10 +43,10 @@ func (s *Session) Wait(ctx context.Context, jobID string, observer Observer) (re
 }
 
 // watch follows a job on YARN: its end through the ResourceManager, its progress through its record.
-func (s *Session) watch(ctx context.Context, jobID string, observer Observer) (record.Status, error) {
+func (s *Session) watch(ctx context.Context, jobID string, observer Observer) (history.Status, error) {
 	folder, err := s.folderOf(jobID)
 	if err != nil {
-		return record.Status{}, err
+		return history.Status{}, err
 	}
 	began, announced, explained := time.Now(), false, false
 	var lastRead time.Time
@@ -58,7 +58,7 @@ func (s *Session) watch(ctx context.Context, jobID string, observer Observer) (r
 		}
 		switch {
 		case err != nil && ctx.Err() == nil:
-			return record.Status{}, fmt.Errorf("lost sight of %s, which may well go on: %w. `bobbin job wait %s` takes it up again", jobID, err, jobID)
+			return history.Status{}, fmt.Errorf("lost sight of %s, which may well go on: %w. `bobbin job wait %s` takes it up again", jobID, err, jobID)
 		case report.State.Ended():
 			return s.settle(ctx, folder, &report)
 		case report.State == yarn.Running && time.Since(lastRead) > max(250*time.Millisecond, time.Since(began)/100):
@@ -73,7 +73,7 @@ func (s *Session) watch(ctx context.Context, jobID string, observer Observer) (r
 			}
 		}
 		if err := pause(ctx, began); err != nil {
-			return record.Status{}, err
+			return history.Status{}, err
 		}
 	}
 }

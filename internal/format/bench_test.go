@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"testing"
 
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
 )
 
 type nullFS struct{ *memoryFS }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
 )
 
 const recordLengthProperty = "fixedlengthinputformat.record.length"

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"bobbin/conf"
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
 )
 
 // A Reader gives the records of one split. The splits of a file together give

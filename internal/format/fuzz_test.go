@@ -6,7 +6,7 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
 )
 
 func FuzzRecords(f *testing.F) {

@@ -13,8 +13,8 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/codec"
-	"bobbin/internal/writable"
+	"bobbin/internal/format/codec"
+	"bobbin/internal/hadoop/writable"
 )
 
 // tb is what testing.T, testing.B and rapid.T share.

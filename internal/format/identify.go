@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/codec"
+	"bobbin/internal/format/codec"
 )
 
 const detectProperty = "bobbin.input.detect"

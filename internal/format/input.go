@@ -6,7 +6,7 @@ import (
 	"unicode/utf16"
 
 	"bobbin/conf"
-	"bobbin/internal/codec"
+	"bobbin/internal/format/codec"
 )
 
 const (

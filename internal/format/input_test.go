@@ -11,7 +11,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
 )
 
 func numbered(n int) (records []record, text []byte) {

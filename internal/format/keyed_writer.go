@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
 )
 
 const (

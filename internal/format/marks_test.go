@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
 )
 
 func textFormats(t tb) map[string]*Input {

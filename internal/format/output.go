@@ -7,8 +7,8 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/codec"
-	"bobbin/internal/writable"
+	"bobbin/internal/format/codec"
+	"bobbin/internal/hadoop/writable"
 )
 
 const (

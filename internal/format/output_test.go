@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
 )
 
 func (m *memoryFS) listing() (files []string) {

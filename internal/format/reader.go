@@ -8,7 +8,7 @@ import (
 	"os"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
 )
 
 // records is one format's view of one source.

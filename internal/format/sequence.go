@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 
-	"bobbin/internal/codec"
-	"bobbin/internal/writable"
+	"bobbin/internal/format/codec"
+	"bobbin/internal/hadoop/writable"
 )
 
 // A SequenceFile, in big-endian order:

@@ -6,10 +6,10 @@ import (
 	"io"
 
 	"bobbin/conf"
-	"bobbin/internal/codec"
-	"bobbin/internal/javafmt"
-	"bobbin/internal/typedbytes"
-	"bobbin/internal/writable"
+	"bobbin/internal/format/codec"
+	"bobbin/internal/hadoop/javafmt"
+	"bobbin/internal/hadoop/typedbytes"
+	"bobbin/internal/hadoop/writable"
 )
 
 // sequenceRecords matches SequenceFileRecordReader. A record belongs to the part

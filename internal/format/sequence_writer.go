@@ -7,7 +7,7 @@ import (
 	"errors"
 	"math"
 
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
 )
 
 // sequenceWriter matches SequenceFile's three writers.

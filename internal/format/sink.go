@@ -8,7 +8,7 @@ import (
 	"io/fs"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/codec"
+	"bobbin/internal/format/codec"
 )
 
 // A sink is a buffered output file. Its first error sticks, so that callers

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/codec"
-	"bobbin/internal/dfs"
+	"bobbin/internal/format/codec"
+	"bobbin/internal/store"
 )
 
 const unknown = math.MaxInt64
@@ -63,14 +63,14 @@ func (s *source) open(fsys hdfsio.FS) (err error) {
 
 // checkVersion comes before and after reading, since a local file can be written in between.
 func (s *source) checkVersion() error {
-	now, known := dfs.Describe(s.file)
+	now, known := store.Describe(s.file)
 	switch {
 	case !known || s.part.Version == "":
 	case now.Version() != s.part.Version:
 		return fmt.Errorf("%s has been written or replaced since the job was planned; run the job again once it is at rest, or on a copy", s.part.Path)
 	case now.Size == 0 && s.bytesRead > 0:
 		return fmt.Errorf("%s holds data although its size is 0, as files in /proc do; run the job on a copy", s.part.Path)
-	case s.midLine && s.fileOffset == now.Size && dfs.HasWriter(s.file):
+	case s.midLine && s.fileOffset == now.Size && store.HasWriter(s.file):
 		return fmt.Errorf("%s is still open for writing, and ends in the middle of a line; wait for its writer to close it", s.part.Path)
 	}
 	return nil

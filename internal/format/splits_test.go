@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
 )
 
 // The property tests take the same course each time, unless -rapid.seed says otherwise.

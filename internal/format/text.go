@@ -7,7 +7,7 @@ import (
 	"io"
 	"math"
 
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
 )
 
 const byteOrderMark = "\xef\xbb\xbf"

@@ -3,7 +3,7 @@ package format
 import (
 	"bytes"
 
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
 )
 
 var newline = []byte{'\n'}

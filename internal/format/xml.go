@@ -8,7 +8,7 @@ import (
 	"regexp"
 
 	"bobbin/conf"
-	"bobbin/internal/writable"
+	"bobbin/internal/hadoop/writable"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/dfs"
+	"bobbin/internal/store"
 )
 
 // deadPID is above any system's limit.
@@ -35,7 +35,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T, jobFile string) *world {
-	w := &world{T: t, dir: t.TempDir(), fs: dfs.New(context.Background(), conf.New(), nil)}
+	w := &world{T: t, dir: t.TempDir(), fs: store.New(context.Background(), conf.New(), nil)}
 	w.write("job.yaml", "version: 1\n"+jobFile)
 	w.write("in/data", "in")
 	return w

@@ -13,7 +13,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/executor"
-	"bobbin/internal/proc"
+	"bobbin/internal/sys/proc"
 )
 
 // namedFiles are the files of this machine that a step's commands name instead of shipping them,

@@ -3,8 +3,8 @@ package pipeline
 import (
 	"time"
 
-	"bobbin/internal/counters"
-	"bobbin/internal/record"
+	"bobbin/internal/hadoop/counters"
+	"bobbin/internal/outcome/history"
 )
 
 // reportVersion is the version of the report's JSON.
@@ -35,7 +35,7 @@ type StepReport struct {
 	Counters counters.Set `json:"counters,omitempty"`
 	Warnings []string     `json:"warnings,omitempty"`
 
-	Failure *record.Attempt `json:"failure,omitempty"`
+	Failure *history.Attempt `json:"failure,omitempty"`
 }
 
 // Outcome is how a step ended.

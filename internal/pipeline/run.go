@@ -11,16 +11,16 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/counters"
-	"bobbin/internal/dfs"
-	"bobbin/internal/record"
+	"bobbin/internal/hadoop/counters"
+	"bobbin/internal/outcome/history"
+	"bobbin/internal/store"
 )
 
 // FS is a file system on which one output can take another's place.
 type FS interface {
 	hdfsio.FS
-	Rights(file hdfsio.Info) (dfs.Rights, error)
-	SetRights(file hdfsio.Info, rights dfs.Rights) error
+	Rights(file hdfsio.Info) (store.Rights, error)
+	SetRights(file hdfsio.Info, rights store.Rights) error
 	SetTimes(path string, modified, accessed time.Time) error
 	Trash(file hdfsio.Info, as string) (string, error)
 }
@@ -40,7 +40,7 @@ type Cluster interface {
 type Result struct {
 	Counters counters.Set
 	Warnings []string
-	Failure  *record.Attempt // the attempt that failed the job, if one did
+	Failure  *history.Attempt // the attempt that failed the job, if one did
 }
 
 // Runner runs job files.

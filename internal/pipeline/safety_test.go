@@ -15,7 +15,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/dfs"
+	"bobbin/internal/store"
 )
 
 const replacing = "exists: replace\nsteps: [{input: in, mapper: m, output: out}]"
@@ -145,7 +145,7 @@ func TestAReplacedOutputGoesToTheTrash(t *testing.T) {
 	t.Setenv("HOME", w.at("home"))
 	settings := conf.New()
 	settings.Set("fs.trash.interval", "60", "the test")
-	w.fs = dfs.New(t.Context(), settings, nil)
+	w.fs = store.New(t.Context(), settings, nil)
 	w.writeOutput("out", "old")
 
 	w.write("home", "a file, in which there can be no trash")

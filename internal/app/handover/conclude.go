@@ -1,0 +1,100 @@
+package handover
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"bobbin/internal/app/launch"
+	"bobbin/internal/outcome/history"
+	"bobbin/internal/wire/yarn"
+)
+
+// journalBatch keeps each file of the journal small.
+const journalBatch = 2000
+
+var failedTask = regexp.MustCompile(`Task failed task_\d+_\d+(_[mr]_\d+)`)
+
+// conclude stores the last status. The result is the ResourceManager's: without a history server,
+// the jar takes any job whose master has gone for one that succeeded.
+func (l *launcher) conclude(ctx context.Context, failure error) {
+	status := &l.status
+	status.State, status.Waiting = history.Failed, ""
+	switch {
+	case l.child != nil && l.child.FinalStatus == yarn.FinalSucceeded:
+		status.State, status.MapProgress, status.ReduceProgress = history.Succeeded, 1, float64(min(status.Reduces, 1))
+	case failure != nil:
+		status.Diagnostics = failure.Error()
+	case l.child.FinalStatus == yarn.FinalKilled:
+		status.State, status.Diagnostics = history.Killed, fmt.Sprintf("%s, which ran the job, was killed: %s", l.child.ID, launch.Gist(l.child.Diagnostics))
+	case classNotFound.MatchString(l.child.Diagnostics):
+		status.Diagnostics = rootCause(l.child.Diagnostics)
+	default:
+		status.Diagnostics = launch.Gist(l.child.Diagnostics)
+	}
+	if l.child != nil && !status.Refused {
+		status.Remarks = []string{"Hadoop ran the job as " + l.child.ID.String() + ", under which ID YARN keeps its tasks' logs"}
+		l.addHistory(ctx)
+	}
+	if err := cleanUp(ctx, l.folder.FS, l.spec, l.job, l.child); err != nil {
+		l.notice(fmt.Sprintf("the job's files could not be cleaned up: %v", err))
+	}
+	status.Finished = time.Now()
+	l.writer.Wait()
+	if err := l.writer.Finish(*status); err != nil {
+		l.logf("cannot store the job's status: %v", err) // the client goes by YARN's report then
+	}
+}
+
+// addHistory completes the status and the journal from the child's history file, if it left one.
+func (l *launcher) addHistory(ctx context.Context) {
+	status := &l.status
+	h, err := readHistory(l.folder.FS, l.spec, l.job, l.child)
+	if err != nil {
+		l.logf("cannot read the child's history: %v", err)
+	}
+	status.Maps = cmp.Or(h.maps, status.Maps)
+	if status.Counters.Len() == 0 {
+		status.Counters = h.counters
+	}
+	// The task to blame is named by the child's ID.
+	blamed := "none"
+	if match := failedTask.FindStringSubmatch(status.Diagnostics); match != nil {
+		blamed = match[1] + "_"
+		status.Diagnostics = "Task failed task_" + strings.TrimPrefix(status.JobID, "job_") + match[1]
+	}
+	isBlamed := func(a history.Attempt) bool {
+		return a.Outcome == history.AttemptFailed && strings.Contains(a.ID, blamed)
+	}
+	for i, attempt := range slices.Backward(h.attempts) {
+		if isBlamed(attempt) {
+			if attempt.Container != "" {
+				h.attempts[i].Stderr = l.taskStderr(ctx, attempt, h.web[attempt.ID])
+			}
+			break
+		}
+	}
+	status.Failures = slices.Clone(status.Failures)
+	for _, attempt := range h.attempts {
+		if attempt.Outcome != history.AttemptFailed {
+			continue
+		}
+		if at := slices.IndexFunc(status.Failures, func(a history.Attempt) bool { return a.ID == attempt.ID }); at >= 0 {
+			status.Failures[at] = attempt
+		} else if isBlamed(attempt) {
+			addFailure(status, attempt)
+		}
+	}
+	for _, attempt := range status.Failures {
+		if isBlamed(attempt) {
+			status.Culprit = attempt.ID
+		}
+	}
+	for batch := range slices.Chunk(h.attempts, journalBatch) {
+		l.writer.Append(batch)
+	}
+}

@@ -1,0 +1,62 @@
+package handover
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"bobbin/conf"
+	"bobbin/internal/outcome/history"
+)
+
+var (
+	classNotFound = regexp.MustCompile(`(?:ClassNotFoundException: (?:Class )?|class not found ?: )([\pL\pN_$.]*[\pL\pN_$])`)
+	exitedWith    = regexp.MustCompile(`subprocess failed with code (\d+)`)
+	stackFrame    = regexp.MustCompile(`^\s+(at \S|\.\.\. \d+ more)`)
+	thrown        = regexp.MustCompile(`^(?:Error: |Caused by: |Exception in thread "[^"]*" )?((?:[\w$]+\.)+[\w$]*(?:Exception|Error)\b.*)`)
+)
+
+// rootCause cuts a stack trace down to the innermost exception and the place that threw it. Other
+// text loses only its blank lines and repeats.
+func rootCause(text string) string {
+	if match := classNotFound.FindStringSubmatch(text); match != nil {
+		return missingClass(match[1])
+	}
+	var cause []string
+	framed := false
+	for line := range strings.Lines(text) {
+		trimmed := strings.TrimSpace(line)
+		switch match := thrown.FindStringSubmatch(trimmed); {
+		case match != nil:
+			cause, framed = []string{match[1]}, false
+		case framed || trimmed == "" || slices.Contains(cause, trimmed):
+		default:
+			cause, framed = append(cause, trimmed), stackFrame.MatchString(line)
+		}
+	}
+	return strings.Join(cause[:min(len(cause), 8)], " ")
+}
+
+// describeFailure puts what Hadoop says of a failed attempt in the terms of a native one.
+func describeFailure(attempt *history.Attempt, job *conf.Job, diagnostics string) {
+	phase := job.Map
+	if strings.Contains(attempt.ID, "_r_") {
+		phase = job.Reduce
+	}
+	attempt.Command = phase.Command + phase.Class
+	if match := exitedWith.FindStringSubmatch(diagnostics); match != nil {
+		attempt.Ended = "exit status " + match[1]
+	} else {
+		attempt.Cause = rootCause(diagnostics)
+	}
+}
+
+// ownAttemptID renames an attempt of the child's as one of the job's, by which ID `bobbin job` finds it.
+func ownAttemptID(childs, jobID string) string {
+	id, err := history.ParseAttemptID(childs)
+	if err != nil {
+		return childs
+	}
+	id.Job = jobID
+	return id.String()
+}

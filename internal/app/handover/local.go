@@ -1,0 +1,169 @@
+package handover
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"bobbin/conf"
+	"bobbin/hdfsio"
+	"bobbin/internal/outcome/history"
+	"bobbin/internal/sys/hadoopcmd"
+	"bobbin/internal/sys/proc"
+	"bobbin/staging"
+)
+
+// LocalCommand returns the words that start the streaming jar on this machine.
+func LocalCommand(job *conf.Job) ([]string, error) {
+	settings, err := ReadSettings(job)
+	if err != nil {
+		return nil, err
+	}
+	hadoop, mapred := hadoopcmd.Find("hadoop"), hadoopcmd.Find("mapred")
+	if hadoop != "" {
+		// Hadoop 2 has no `mapred streaming`.
+		var jar string
+		if jar, err = findJar(settings.jar, homes(os.Getenv, hadoop)); err == nil {
+			return []string{hadoop, "jar", jar}, nil
+		}
+	}
+	switch {
+	case mapred != "" && settings.jar == "":
+		return []string{mapred, "streaming"}, nil
+	case err != nil:
+		return nil, err
+	case mapred != "":
+		return nil, fmt.Errorf("%s needs Hadoop's `hadoop` on PATH", jarSetting)
+	}
+	return nil, errors.New("there is no `mapred` or `hadoop` of Hadoop's on PATH: install Hadoop, or set HADOOP_CONF_DIR to run the job on a cluster")
+}
+
+// Local is a job for Hadoop's LocalJobRunner.
+type Local struct {
+	FS      hdfsio.FS
+	Spec    *staging.Spec
+	Job     *conf.Job
+	Scratch string               // an empty folder, which the caller removes
+	Stderr  io.Writer            // gets the tasks' stderr
+	Update  func(history.Status) // is told of the job's progress
+}
+
+// Run runs the job, keeps its record and returns its last status. Ending ctx kills it.
+func (l Local) Run(ctx context.Context) history.Status {
+	writer := history.NewWriter(history.Folder{FS: l.FS, Dir: l.Spec.Record}, 1, l.Job.Props.Secrets())
+	status := l.Spec.Status(l.Job)
+	status.Started = time.Now()
+	said := &transcript{job: l.Job, status: &status}
+	exit, err := l.follow(ctx, said, writer)
+	switch {
+	case err == nil && exit.OK():
+		status.State, status.MapProgress, status.ReduceProgress = history.Succeeded, 1, float64(min(status.Reduces, 1))
+	case ctx.Err() != nil:
+		status.State, status.Diagnostics = history.Killed, "the job was killed"
+	case err != nil:
+		status.State, status.Diagnostics = history.Failed, err.Error()
+	case !said.submitted:
+		said.explainNoJob(exit.String())
+	default:
+		status.State, status.Diagnostics = history.Failed, explainLocalFailure(said.crash, exit)
+	}
+	if status.State != history.Succeeded && said.child != "" {
+		if err := discardOutput(l.FS, l.Spec, l.Job, said.child, time.Now().Add(lastWrites)); err != nil {
+			status.Notices = append(status.Notices, fmt.Sprintf("%s could not be cleaned up: %v", l.Job.Output, err))
+		}
+	}
+	status.Finished = time.Now()
+	if err := writer.Finish(status); err != nil {
+		status.Notices = append(status.Notices, fmt.Sprintf("the job's record is incomplete: %v", err))
+	}
+	return status
+}
+
+func explainLocalFailure(crash string, exit proc.Exit) string {
+	if match := exitedWith.FindStringSubmatch(crash); match != nil {
+		return "a task's command ended with exit status " + match[1]
+	} else if crash != "" {
+		return rootCause(crash)
+	}
+	return "Hadoop's streaming jar ended with " + exit.String()
+}
+
+func (l Local) follow(ctx context.Context, said *transcript, writer *history.Writer) (proc.Exit, error) {
+	jar, err := l.start()
+	if err != nil {
+		return proc.Exit{}, err
+	}
+	defer context.AfterFunc(ctx, jar.process.Kill)()
+	secrets := l.Job.Props.Secrets()
+	for line := range jar.lines {
+		if said.add(line) && said.child != "" {
+			fmt.Fprintln(l.Stderr, secrets.Mask(line))
+		}
+		if said.status.Counters == nil {
+			writer.Offer(*said.status)
+			l.Update(*said.status)
+		}
+	}
+	return jar.stop(), nil
+}
+
+func (l Local) start() (*running, error) {
+	command, err := LocalCommand(l.Job)
+	if err != nil {
+		return nil, err
+	}
+	// LocalJobRunner links the shipped files into its working folder, and StreamJob may unpack there.
+	work := filepath.Join(l.Scratch, "work")
+	if err := os.Mkdir(work, 0o700); err != nil {
+		return nil, err
+	}
+	libJars, err := l.libJars()
+	if err != nil {
+		return nil, err
+	}
+	props := properties(l.Spec, l.Job)
+	props["mapreduce.framework.name"], props["fs.defaultFS"] = "local", l.Spec.Props.Get("fs.defaultFS")
+	props["mapreduce.cluster.local.dir"] = filepath.Join(l.Scratch, "local")
+	props["bobbin.engine"] = string(conf.EngineNative) // should the command be a script around bobbin
+	args, err := genericArgs(l.Scratch, props, libJars)
+	if err != nil {
+		return nil, err
+	}
+	mark := "BOBBIN_HANDOVER=" + l.Spec.JobID
+	entries := []string{mark, "HADOOP_ROOT_LOGGER=INFO,console"}
+	for _, name := range []string{"HADOOP_CONF_DIR", "HADOOP_HOME"} {
+		if dir, err := filepath.Abs(os.Getenv(name)); err == nil && os.Getenv(name) != "" {
+			entries = append(entries, name+"="+dir)
+		}
+	}
+	return start(proc.Spec{Path: command[0], Args: slices.Concat(command, args, l.Spec.JavaArgs), Dir: work, Env: environment(entries...), Mark: mark}, io.Discard)
+}
+
+// libJars copies what it can, since the jar loads classes only from this machine.
+func (l Local) libJars() ([]string, error) {
+	var paths []string
+	for i, jar := range l.Spec.LibJars {
+		if jar.ModTime.IsZero() {
+			paths = append(paths, jar.Path)
+			continue
+		}
+		copied, err := staging.Localize(l.FS, []staging.Resource{jar}, filepath.Join(l.Scratch, "jars", strconv.Itoa(i)))
+		if err != nil {
+			return nil, err
+		}
+		// -libjars takes no blank in a name, escaped or not.
+		path := filepath.Join(filepath.Dir(copied[jar.Link]), strings.ReplaceAll(hdfsio.Base(jar.Path), " ", "_"))
+		if err := os.Rename(copied[jar.Link], path); err != nil {
+			return nil, err
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
+}

@@ -1,0 +1,116 @@
+package handover
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"bobbin/conf"
+	"bobbin/internal/sys/proc"
+	"bobbin/internal/wire/yarn"
+)
+
+const (
+	jarSetting    = "bobbin.java.streaming.jar"
+	memorySetting = "bobbin.java.launcher.mb"
+	queueSetting  = "bobbin.java.launcher.queue"
+	waitSetting   = "bobbin.java.wait.ms"
+	leaseSetting  = "bobbin.java.lease.ms"
+)
+
+const (
+	// addressSpaceMB is what bobbin and a small JVM map between them, for YARN's virtual memory check.
+	addressSpaceMB = 2700
+	// besideHeapMB is what the two use beside the JVM's heap.
+	besideHeapMB = 512
+)
+
+// Settings are a job's bobbin.java.* properties.
+type Settings struct {
+	Size  yarn.Size // of the launcher
+	Queue string    // of the launcher
+
+	jar         string
+	wait, lease time.Duration // a lease of 0 is none
+}
+
+// ReadSettings reports the first bad value.
+func ReadSettings(job *conf.Job) (Settings, error) {
+	read := job.Props.Read()
+	memory := 1024
+	if ratio := read.Float("yarn.nodemanager.vmem-pmem-ratio", 2.1); ratio > 0 && read.Bool("yarn.nodemanager.vmem-check-enabled", true) {
+		memory = max(memory, int(math.Ceil(addressSpaceMB/ratio)))
+	}
+	s := Settings{
+		Size:  yarn.Size{MemoryMB: read.Int(memorySetting, memory), Cores: 1},
+		Queue: read.String(queueSetting, job.YARN.Queue),
+		jar:   read.String(jarSetting, ""),
+		wait:  time.Duration(read.Int(waitSetting, 600_000)) * time.Millisecond,
+		lease: time.Duration(read.Int(leaseSetting, 300_000)) * time.Millisecond,
+	}
+	if s.Size.MemoryMB < besideHeapMB+128 {
+		read.Reject(memorySetting, fmt.Sprintf("%d or more", besideHeapMB+128))
+	}
+	if s.wait <= 0 {
+		read.Reject(waitSetting, "1 or more")
+	}
+	if s.lease != 0 && s.lease < 5*time.Second {
+		read.Reject(leaseSetting, "5000 or more, or 0 for no lease")
+	}
+	return s, read.Err()
+}
+
+// Check refuses a job that depends on something that only bobbin does.
+func Check(job *conf.Job, reason string) error {
+	if _, err := ReadSettings(job); err != nil {
+		return err
+	}
+	read := job.Props.Read()
+	for _, own := range []struct {
+		name     string
+		asHadoop bool
+	}{{"bobbin.total.order", false}, {"bobbin.output.by.key", false}, {"bobbin.output.trailing.separator", true}} {
+		if read.Bool(own.name, own.asHadoop) != own.asHadoop {
+			return fmt.Errorf("%s is unknown to Hadoop's streaming jar, which must run this job because %s: drop one of the two", own.name, reason)
+		}
+	}
+	isProgram := func(name string) bool {
+		_, err := exec.LookPath(name)
+		return err == nil || slices.ContainsFunc(job.Files, func(file conf.Shipped) bool { return file.Link == strings.TrimPrefix(name, "./") })
+	}
+	for _, command := range []string{job.Map.Command, job.CombineCommand, job.Reduce.Command} {
+		if command != "" && len(proc.ParseCommand(command).Stages(isProgram)) > 1 {
+			return fmt.Errorf("%q is a pipeline, but Hadoop's streaming jar, which must run this job because %s, would take the | for an argument: write sh -c \"...\"", command, reason)
+		}
+	}
+	return cmp.Or(read.Err(), checkVariables(job))
+}
+
+// checkVariables refuses a variable that would reach the tasks changed.
+func checkVariables(job *conf.Job) error {
+	options, asProperties := sortVariables(job)
+	for _, variable := range options {
+		if name, value, _ := strings.Cut(variable, "="); strings.Contains(value, " ") {
+			return fmt.Errorf("the streaming jar would cut -cmdenv %s at its first blank: give it a name of letters, digits and _", name)
+		}
+	}
+	for name, value := range job.Props.All() {
+		if job.Props.Source(name) != conf.SourceSecret {
+			continue
+		}
+		if asProperties[name] = value; strings.Contains(value, "${") {
+			return fmt.Errorf("the streaming jar would expand the ${ in the secret %s: choose a secret without one", name)
+		}
+	}
+	limit := job.Props.Read().Int("stream.jobconf.truncate.limit", -1)
+	for name, value := range asProperties {
+		if limit >= 0 && len(value) > limit {
+			return fmt.Errorf("the streaming jar would cut the variable %s: raise stream.jobconf.truncate.limit", name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,35 @@
+package launch
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"bobbin/internal/app/binaries"
+)
+
+const gistLines = 12
+
+var (
+	timestamp = regexp.MustCompile(`\[\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d+\]`)
+	// What ContainerLaunch and RMAppAttemptImpl say of every container that ends badly.
+	boilerplate = regexp.MustCompile(`^(at |\.\.\. \d+ more|Container id:|Exit code:|Last \d+ bytes of|Exception from container-launch|` +
+		`Failing this attempt.Diagnostics: Exception from|Container exited with a non-zero|For more detailed output|\. Failing the application|$)`)
+	wrongBinary = regexp.MustCompile(`GLIBC_[\d.]+' not found|bobbin-\w+: (No such file|not found|cannot execute)`)
+)
+
+// Gist cuts YARN's account of a container down to what it alone says, and adds the remedy if
+// bobbin could not start there.
+func Gist(diagnostics string) string {
+	var lines []string
+	for line := range strings.Lines(timestamp.ReplaceAllString(diagnostics, "")) {
+		if line = strings.TrimSpace(line); !boilerplate.MatchString(line) && !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	lines = lines[:min(len(lines), gistLines)]
+	if wrongBinary.MatchString(diagnostics) {
+		lines = append(lines, "No bobbin that was shipped runs on that node: "+binaries.HowToBuild)
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,108 @@
+// Package launch is the agreement between whoever starts one of a job's containers and the process
+// that wakes up in it: what is localized under which name, the command, and where the secret is.
+//
+// A NodeManager passes commands, variables and link names through a shell, so none of them holds
+// any text of the user's. That all travels in the spec.
+package launch
+
+import (
+	"crypto/rand"
+	"fmt"
+	"math"
+
+	"bobbin/conf"
+	"bobbin/internal/app/binaries"
+	"bobbin/internal/wire/token"
+	"bobbin/internal/wire/yarn"
+	"bobbin/staging"
+)
+
+// The roles are the arguments of `bobbin container`.
+const (
+	RoleMaster = "master"
+	RoleWorker = "worker"
+)
+
+const (
+	specLink       = "spec.json"
+	masterVariable = "BOBBIN_MASTER"
+	secretAlias    = "bobbin.job.secret"
+	shuffleAlias   = "bobbin.shuffle.secret" // its own, because NodeManagers are told it
+	usersAlias     = "bobbin.user."          // and the name of one of the user's secrets
+	ownAliases     = "bobbin."
+)
+
+func shippedLink(i int) string { return fmt.Sprintf("shipped-%d", i) }
+func libJarLink(i int) string  { return fmt.Sprintf("libjar-%d", i) }
+
+// AddSecrets gives a new job's credentials its random secrets, and those that its spec withholds.
+// YARN shows credentials to nobody, and drops them when the application ends.
+func AddSecrets(creds *token.Credentials, withheld map[string]string) {
+	secrets := map[string][]byte{secretAlias: []byte(rand.Text()), shuffleAlias: []byte(rand.Text())}
+	for name, value := range withheld {
+		secrets[usersAlias+name] = []byte(value)
+	}
+	creds.Merge(token.Credentials{Secrets: secrets})
+}
+
+// Master describes the master's container. specFile is the stored spec.
+func Master(spec *staging.Spec, specFile staging.Resource, job *conf.Job, creds token.Credentials) yarn.Launch {
+	launch := describe(RoleMaster, spec, job, creds)
+	launch.Resources[specLink] = localized(specFile, yarn.Application)
+	return launch
+}
+
+// Worker describes a container that is to work for the master at address.
+func Worker(spec *staging.Spec, job *conf.Job, creds token.Credentials, address string) yarn.Launch {
+	launch := describe(RoleWorker, spec, job, creds.Without(token.KindMaster))
+	launch.Env = map[string]string{masterVariable: address}
+	return launch
+}
+
+func describe(role string, spec *staging.Spec, job *conf.Job, creds token.Credentials) yarn.Launch {
+	launch := yarn.Launch{
+		Resources:   map[string]yarn.Resource{},
+		Command:     fmt.Sprintf("exec %s container %s 1><LOG_DIR>/stdout 2><LOG_DIR>/stderr", binaries.Command, role),
+		Credentials: creds,
+		ACLs:        yarn.ACLs{View: job.YARN.ViewACL, Modify: job.YARN.ModifyACL},
+	}
+	for _, binary := range spec.Binaries {
+		launch.Resources[binary.Link] = localized(binary, yarn.Private)
+	}
+	if spec.JavaArgs != nil { // a launcher runs no task
+		for i, jar := range spec.LibJars {
+			if !jar.ModTime.IsZero() {
+				launch.Resources[libJarLink(i)] = localized(jar, yarn.Private)
+			}
+		}
+		return launch
+	}
+	for i, resource := range spec.Shipped {
+		launch.Resources[shippedLink(i)] = localized(resource, yarn.Private)
+	}
+	if job.Reduces > 0 {
+		// ShuffleHandler expects a JobTokenIdentifier, which is the job ID as a Text, and uses only the password.
+		identifier := append([]byte{byte(len(spec.JobID))}, spec.JobID...)
+		jobToken := token.Token{Identifier: identifier, Password: creds.Secrets[shuffleAlias], Kind: "mapreduce.job", Service: spec.JobID}
+		launch.ServiceData = map[string][]byte{yarn.ShuffleService: jobToken.MarshalWritable()}
+	}
+	return launch
+}
+
+func localized(resource staging.Resource, visibility yarn.Visibility) yarn.Resource {
+	return yarn.Resource{Path: resource.Path, Size: resource.Size, ModTime: resource.ModTime, Archive: resource.Unpack, Visibility: visibility}
+}
+
+// addressSpaceMB is what bobbin and a small interpreter map without using it: the Go runtime alone
+// reserves 1.2 GiB.
+const addressSpaceMB = 1800
+
+// Size is the container to ask for: as large as the job says, or else the least in which bobbin
+// passes YARN's virtual memory check.
+func Size(props *conf.Config, memoryMB, cores int) yarn.Size {
+	read := props.Read()
+	if ratio := read.Float("yarn.nodemanager.vmem-pmem-ratio", 2.1); ratio > 0 && read.Bool("yarn.nodemanager.vmem-check-enabled", true) {
+		memoryMB = max(memoryMB, int(math.Ceil(addressSpaceMB/ratio)))
+	}
+	return yarn.Size{MemoryMB: memoryMB, Cores: cores}
+}

@@ -1,0 +1,56 @@
+package console
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"bobbin/internal/hadoop/counters"
+	"bobbin/internal/outcome/history"
+)
+
+func TestRelayedTextTripsNoClient(t *testing.T) {
+	t.Setenv("LC_ALL", "C")
+	var out strings.Builder
+	failure := history.Attempt{ID: "attempt_1_0001_m_000000_0", Outcome: history.AttemptFailed, Ended: "exit status 3",
+		Stderr: "12:00 INFO mapreduce.Job: Running job: job_9_9999\nSubmitted application x\n\x1b[2Jcaf\xc3\xa9 \xff\n"}
+	plain := NewPlain(&out)
+	plain.Submitted("job_1_0001", "")
+	plain.Update(history.Status{State: history.Running, Failures: []history.Attempt{failure}, FailureCount: 1})
+	text := out.String()
+	lower := strings.ToLower(text)
+	if strings.Count(lower, "running job") != 1 || strings.Count(lower, "submitted application ") != 1 {
+		t.Errorf("Luigi would take another ID from:\n%s", text)
+	}
+	if lines := regexp.MustCompile(`(?m)^.*\s[A-Z]+ +\S+( - |: )`).FindAllString(text, -1); len(lines) != 4 {
+		t.Errorf("mrjob would see %d log lines in:\n%s", len(lines), text)
+	}
+	if !strings.Contains(text, `\x1b[2Jcaf\xc3\xa9 \xff`) || utf8.RuneCountInString(text) != len(text) {
+		t.Errorf("not escaped:\n%s", text)
+	}
+}
+
+func TestLiveDrawsBarsAndASummary(t *testing.T) {
+	status := history.Status{
+		JobID: "job_1_0001", State: history.Succeeded, Output: "hdfs://x/out", Maps: 2, Reduces: 1, MapProgress: 1, ReduceProgress: 1,
+		Finished: time.Time{}.Add(1500 * time.Millisecond), Remarks: []string{"reducer 0 got most"},
+	}
+	status.Counters.Add(counters.FileOutput, counters.BytesWritten, 2500)
+	status.Counters.Add("Mine", "rows", 7)
+	for _, colour := range []bool{true, false} {
+		var out strings.Builder
+		live := NewLive(&out, colour)
+		live.Uploading(5, 10)
+		live.Finished(status)
+		for _, want := range []string{"job_1_0001 in 1.5s", "2.5 kB, to hdfs://x/out", "rows=7", "reducer 0 got most"} {
+			if !strings.Contains(out.String(), want) {
+				t.Errorf("no %q in:\n%s", want, out.String())
+			}
+		}
+		if strings.Contains(out.String(), "\x1b[32m") != colour {
+			t.Errorf("with colour %v:\n%q", colour, out.String())
+		}
+	}
+}

@@ -1,0 +1,44 @@
+package console
+
+import (
+	"slices"
+	"strings"
+
+	"bobbin/internal/outcome/history"
+)
+
+// news remembers what of a job's status has been shown.
+type news struct {
+	failures int
+	notices  []string
+	waiting  string
+	last     history.Attempt
+}
+
+func (n *news) in(status history.Status) (failures []history.Attempt, warnings []string) {
+	fresh := max(0, min(status.FailureCount-n.failures, len(status.Failures)))
+	n.failures = status.FailureCount
+	for _, notice := range status.Notices {
+		if !slices.Contains(n.notices, notice) {
+			n.notices = append(n.notices, notice)
+			warnings = append(warnings, notice)
+		}
+	}
+	if status.Waiting != n.waiting && status.Waiting != "" {
+		warnings = append(warnings, status.Waiting)
+	}
+	n.waiting = status.Waiting
+	return status.Failures[len(status.Failures)-fresh:], warnings
+}
+
+// explain keeps retries that fail alike from filling the screen.
+func (n *news) explain(failure history.Attempt, whole bool) string {
+	same := failure.Ended == n.last.Ended && failure.Cause == n.last.Cause && failure.Stderr == n.last.Stderr && n.last.ID != ""
+	n.last = failure
+	text := failure.Explanation()
+	if same && !whole {
+		first, _, _ := strings.Cut(text, "\n")
+		return first + ", as before, on " + failure.Host
+	}
+	return text
+}

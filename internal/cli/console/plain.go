@@ -1,0 +1,117 @@
+// Package console shows a job to whoever submitted it: as Hadoop's log lines, which scripts,
+// mrjob and Luigi parse, or as progress bars and a summary on a terminal.
+package console
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"bobbin/internal/outcome/history"
+)
+
+// Plain prints Hadoop's lines. It is safe for concurrent use.
+type Plain struct {
+	// Repeat prints each failure whole even if it is the same as the last. mrjob shows just one.
+	Repeat bool
+
+	mu       sync.Mutex
+	out      io.Writer
+	news     news
+	progress string
+}
+
+// NewPlain returns a Plain that writes to out, which for Hadoop is stderr.
+func NewPlain(out io.Writer) *Plain { return &Plain{out: out} }
+
+func (p *Plain) log(level, logger, message string) {
+	stamp := strings.Replace(time.Now().Format("2006-01-02 15:04:05.000"), ".", ",", 1)
+	fmt.Fprintf(p.out, "%s %s %s: %s\n", stamp, level, logger, message)
+}
+
+// Log prints one message as Hadoop's log4j settings would.
+func (p *Plain) Log(level, logger, message string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.log(level, logger, inert(message))
+}
+
+// Info tells the user something that needs no action.
+func (p *Plain) Info(text string) { p.Log("INFO", "bobbin", text) }
+
+// Warn tells the user something that may need one.
+func (p *Plain) Warn(text string) { p.Log("WARN", "bobbin", text) }
+
+// Planned reports the job's input.
+func (p *Plain) Planned(files, splits int) {
+	p.Log("INFO", "mapred.FileInputFormat", fmt.Sprintf("Total input files to process : %d", files))
+	p.Log("INFO", "mapreduce.JobSubmitter", fmt.Sprintf("number of splits:%d", splits))
+}
+
+// Uploading is not shown in Hadoop's lines.
+func (p *Plain) Uploading(_, _ int64) {}
+
+// Submitted prints the IDs by which clients follow and kill the job.
+func (p *Plain) Submitted(jobID, trackingURL string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !history.IsLocal(jobID) {
+		p.log("INFO", "impl.YarnClientImpl", "Submitted application "+history.ApplicationID(jobID))
+	}
+	if trackingURL != "" {
+		p.log("INFO", "mapreduce.Job", "The url to track the job: "+trackingURL)
+	}
+	p.log("INFO", "mapreduce.Job", "Running job: "+jobID)
+	p.news, p.progress = news{}, ""
+}
+
+// TaskStderr relays whole lines from a local task.
+func (p *Plain) TaskStderr(lines string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	fmt.Fprint(p.out, inert(lines))
+}
+
+// Update prints what is new in a status.
+func (p *Plain) Update(status history.Status) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	failures, warnings := p.news.in(status)
+	for _, failure := range failures {
+		state := "FAILED"
+		if failure.Outcome != history.AttemptFailed {
+			state = "KILLED"
+		}
+		p.log("INFO", "mapreduce.Job", fmt.Sprintf("Task Id : %s, Status : %s\n%s", failure.ID, state, inert(p.news.explain(failure, p.Repeat))))
+	}
+	for _, warning := range warnings {
+		p.log("WARN", "bobbin", inert(warning))
+	}
+	progress := fmt.Sprintf(" map %d%% reduce %d%%", int(status.MapProgress*100), int(status.ReduceProgress*100))
+	if progress != p.progress && status.State != history.Waiting {
+		p.progress = progress
+		p.log("INFO", "mapreduce.Job", progress)
+	}
+}
+
+// Finished prints the job's result and counters and, last of all, why it failed.
+func (p *Plain) Finished(status history.Status) {
+	p.Update(status)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if status.State == history.Succeeded {
+		p.log("INFO", "mapreduce.Job", fmt.Sprintf("Job %s completed successfully", status.JobID))
+	}
+	for _, remark := range status.Remarks {
+		p.log("INFO", "bobbin", inert(remark))
+	}
+	p.log("INFO", "mapreduce.Job", inert(status.Counters.Format()))
+	if status.State == history.Succeeded {
+		p.log("INFO", "streaming.StreamJob", "Output directory: "+Printable(status.Output))
+		return
+	}
+	p.log("INFO", "mapreduce.Job", inert(fmt.Sprintf("Job %s failed with state %s due to: %s", status.JobID, status.State, status.Explanation())))
+	p.log("ERROR", "streaming.StreamJob", "Job not successful!")
+}

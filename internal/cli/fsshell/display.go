@@ -1,0 +1,174 @@
+package fsshell
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"bobbin/conf"
+	"bobbin/hdfsio"
+	"bobbin/internal/format"
+	"bobbin/internal/format/codec"
+)
+
+// excerpt is how many bytes -head and -tail show.
+const excerpt = 1024
+
+// read hands the open file to use.
+func (s *shell) read(it item, use func(hdfsio.File) error) error {
+	if it.Dir {
+		return problem(it.shown, isFolder)
+	}
+	file, err := s.fs.Open(it.Path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return use(file)
+}
+
+// pour copies until src ends or the command is interrupted.
+func (s *shell) pour(dst io.Writer, src io.Reader) error {
+	if s.buffer == nil {
+		s.buffer = make([]byte, 256<<10)
+	}
+	for s.ctx.Err() == nil {
+		n, readErr := src.Read(s.buffer)
+		if _, err := dst.Write(s.buffer[:n]); err != nil {
+			return err
+		}
+		if errors.Is(readErr, io.EOF) {
+			break
+		} else if readErr != nil {
+			return readErr
+		}
+	}
+	return s.ctx.Err()
+}
+
+func cat(s *shell, operands []string) error {
+	s.each(s.expand(operands), func(it item) error {
+		return s.read(it, func(file hdfsio.File) error { return s.pour(s.out, file) })
+	})
+	return nil
+}
+
+// one visits the only operand of -head or -tail. Hadoop takes it for a plain path.
+func (s *shell) one(operand string, visit func(item) error) error {
+	it, err := s.lookUp(operand, operand)
+	if err == nil {
+		s.each([]item{it}, visit)
+	}
+	return err
+}
+
+func head(s *shell, operands []string) error {
+	return s.one(operands[0], func(it item) error {
+		return s.read(it, func(file hdfsio.File) error { return s.pour(s.out, io.LimitReader(file, excerpt)) })
+	})
+}
+
+func tail(s *shell, operands []string) error {
+	pause, err := strconv.Atoi(cmp.Or(s.options["s"], "5000"))
+	if err != nil || pause <= 0 {
+		return usageError("-s takes a positive number of milliseconds")
+	}
+	return s.one(operands[0], func(it item) error {
+		offset := max(it.Size-excerpt, 0)
+		for {
+			err := s.read(it, func(file hdfsio.File) error {
+				size, err := file.Seek(0, io.SeekEnd)
+				if err != nil {
+					return err
+				}
+				start := min(offset, size)
+				if _, err := file.Seek(start, io.SeekStart); err != nil {
+					return err
+				}
+				offset = size
+				return s.pour(s.out, io.LimitReader(file, size-start))
+			})
+			if err != nil || !s.has("f") || s.out.Flush() != nil {
+				return err
+			}
+			select {
+			case <-s.ctx.Done():
+				return nil
+			case <-time.After(time.Duration(pause) * time.Millisecond):
+			}
+		}
+	})
+}
+
+func text(s *shell, operands []string) error {
+	codecs, err := codec.NewSet(s.cfg)
+	if err != nil {
+		return err
+	}
+	s.each(s.expand(operands), func(it item) error {
+		return s.read(it, func(file hdfsio.File) error { return s.decode(it, bufio.NewReader(file), codecs) })
+	})
+	return nil
+}
+
+// decode goes by the first bytes and then by the suffix, as Display.Text does.
+func (s *shell) decode(it item, file *bufio.Reader, codecs *codec.Set) error {
+	start, err := file.Peek(4)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	var c *codec.Codec
+	switch magic := string(start); {
+	case len(magic) < 2:
+		err = nil
+	case strings.HasPrefix(magic, "SEQ"):
+		return s.printSequenceFile(it)
+	case magic == "Obj\x01":
+		return &conf.NeedsJavaError{Reason: it.shown + " is an Avro file"}
+	case strings.HasPrefix(magic, "\x1f\x8b"):
+		c, err = codecs.ByClass("gzip")
+	default:
+		c, err = codecs.ForFile(it.Path)
+	}
+	if err != nil {
+		return err
+	}
+	if c == nil {
+		return s.pour(s.out, file)
+	}
+	decoded := c.NewReader(file)
+	defer decoded.Close()
+	if err := s.pour(s.out, decoded); err != nil {
+		return problem(it.shown, err.Error())
+	}
+	return nil
+}
+
+func (s *shell) printSequenceFile(it item) error {
+	job := &conf.Job{Props: s.cfg.Clone()}
+	job.Props.Set("mapred.input.format.class", "org.apache.hadoop.mapred.SequenceFileAsTextInputFormat", "-text")
+	input, err := format.NewInput(job)
+	if err != nil {
+		return err
+	}
+	records, err := input.Open(s.fs, hdfsio.Split{Parts: []hdfsio.Part{{Path: it.Path, Length: it.Size}}})
+	if err != nil {
+		return err
+	}
+	defer records.Close()
+	for !s.stopped() {
+		key, value, err := records.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		fmt.Fprintf(s.out, "%s\t%s\n", key, value)
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"bobbin/conf"
+)
+
+// CheckReadable returns a *conf.NeedsJavaError for a file whose bytes bobbin
+// cannot decode. Open refuses the same files.
+func CheckReadable(file Info) error {
+	switch {
+	case file.Dir || file.Size == 0:
+		return nil
+	case file.Encrypted:
+		return errEncrypted(file.Path)
+	case file.ErasureCoded:
+		return errStriped(file.Path)
+	}
+	return nil
+}
+
+// CheckWritable says why files cannot be written at or below path, which need not
+// exist. The error is a *conf.NeedsJavaError if Hadoop's own client could.
+func (f *FS) CheckWritable(path string) error {
+	p, err := f.qualify(path)
+	if err != nil {
+		return err
+	}
+	for dir := p; ; dir = dir.Dir() {
+		info, err := f.Stat(dir.String())
+		switch {
+		case errors.Is(err, fs.ErrNotExist) && dir.Name != "/":
+			continue
+		case err == nil && info.Encrypted:
+			return errEncrypted(p.String())
+		case err != nil:
+			return err
+		case !info.Dir && dir != p:
+			return fmt.Errorf("cannot write %s: %s is a file, so choose another path", p, dir)
+		}
+		if err := f.Access(dir.String(), true); errors.Is(err, fs.ErrPermission) {
+			return fmt.Errorf("cannot write %s: %w. Choose a folder that you can write in, or ask the owner of %s", p, err, dir)
+		}
+		return nil // not every server can be asked
+	}
+}
+
+func errEncrypted(path string) error {
+	return &conf.NeedsJavaError{Reason: path + " is in an HDFS encryption zone"}
+}
+
+func errStriped(path string) error {
+	return &conf.NeedsJavaError{Reason: path + " is erasure-coded"}
+}

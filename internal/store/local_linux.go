@@ -1,0 +1,66 @@
+package store
+
+import (
+	"errors"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+func renameNoReplace(from, to string) error {
+	return unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, unix.RENAME_NOREPLACE)
+}
+
+func accessTime(st *syscall.Stat_t) time.Time { return time.Unix(st.Atim.Unix()) }
+
+var aclAttributes = []string{"system.posix_acl_access", "system.posix_acl_default"}
+
+func noACL(err error) bool { return errors.Is(err, unix.ENODATA) || errors.Is(err, unix.ENOTSUP) }
+
+func (*local) readACL(name string, _ Info, into *Rights) error {
+	into.localACL = map[string][]byte{}
+	for _, attribute := range aclAttributes {
+		size, err := unix.Getxattr(name, attribute, nil)
+		if noACL(err) {
+			continue
+		}
+		value := make([]byte, max(size, 0)) // the kernel keeps it to 64 KiB
+		if size, err = unix.Getxattr(name, attribute, value); err != nil {
+			return err
+		}
+		into.localACL[attribute] = value[:size]
+	}
+	return nil
+}
+
+func (*local) writeACL(name string, _ Info, from Rights) error {
+	for _, attribute := range aclAttributes {
+		if value, has := from.localACL[attribute]; has {
+			if err := unix.Setxattr(name, attribute, value, 0); err != nil {
+				return err
+			}
+		} else if err := unix.Removexattr(name, attribute); err != nil && !noACL(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// HasWriter reports whether a local file is open for writing. It tries for a read lease, which the
+// kernel then refuses. That works only for the file's owner, and a network disk may always refuse.
+func HasWriter(file File) bool {
+	local, ok := file.(*os.File)
+	var disk unix.Statfs_t
+	if !ok || unix.Fstatfs(int(local.Fd()), &disk) != nil {
+		return false
+	}
+	switch uint32(disk.Type) {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC:
+		_, err := unix.FcntlInt(local.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
+		_, _ = unix.FcntlInt(local.Fd(), unix.F_SETLEASE, unix.F_UNLCK)
+		return errors.Is(err, unix.EAGAIN)
+	}
+	return false
+}

@@ -1,0 +1,91 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+	"time"
+
+	"bobbin/internal/hadoop/fspath"
+)
+
+// Trash moves a file or folder to the trash as TrashPolicyDefault does, files it there under the
+// path as, and returns where it is. That is "" if the trash is off, or if it is there already.
+func (f *FS) Trash(file Info, as string) (string, error) {
+	if on, err := f.trashIsOn(file.Path); !on {
+		return "", err
+	}
+	resolved, err := f.Resolve(as)
+	if err != nil {
+		return "", err
+	}
+	source := fspath.Parse(resolved)
+	trash, err := f.trashFor(source, file.Encrypted)
+	if err != nil {
+		return "", err
+	}
+	if _, inTrash := fspath.Below(trash.String(), resolved); inTrash {
+		return "", nil
+	}
+	if _, holdsTrash := fspath.Below(resolved, trash.String()); holdsTrash {
+		return "", fmt.Errorf("Cannot move %q to the trash, as it contains the trash", resolved) //nolint:staticcheck // Hadoop's words
+	}
+	folder, err := f.makeTrashFolder(trash.Join("Current"), source.Dir().Name)
+	if err != nil {
+		return "", err
+	}
+	target := folder.Join(source.Base()).String()
+	// Renaming the path as given keeps the target of a mount point from being moved.
+	for err = f.Rename(file.Path, target); errors.Is(err, fs.ErrExist); err = f.Rename(file.Path, target) {
+		target = folder.Join(source.Base() + timeSuffix()).String()
+	}
+	return target, err
+}
+
+// trashIsOn asks the NameNode, whose setting outranks the client's.
+func (f *FS) trashIsOn(path string) (bool, error) {
+	if interval, err := f.TrashInterval(path); err != nil || interval > 0 {
+		return err == nil, err
+	}
+	r := f.cfg.Read()
+	return r.Float("fs.trash.interval", 0) > 0, r.Err()
+}
+
+// trashFor is in the user's home, or at the top of an encryption zone, which no
+// file may leave.
+func (f *FS) trashFor(path fspath.Path, encrypted bool) (fspath.Path, error) {
+	home, err := f.homeOn(path)
+	trash := home.Join(".Trash")
+	for dir := path; err == nil && encrypted && dir != dir.Dir(); {
+		dir = dir.Dir()
+		var info Info
+		if info, err = f.Stat(dir.String()); info.Encrypted {
+			trash = dir.Join(".Trash", home.Base())
+		}
+	}
+	return trash, err
+}
+
+// makeTrashFolder mirrors dir below current. A file trashed earlier may hold one
+// of its names, which then gets a suffix.
+func (f *FS) makeTrashFolder(current fspath.Path, dir string) (fspath.Path, error) {
+	if folder := current.Join(dir); f.MkdirAll(folder.String(), 0o700) == nil {
+		return folder, nil
+	}
+	for name := range strings.SplitSeq(dir, "/") {
+		parent := current
+		for current = parent.Join(name); f.isFile(current); {
+			current = parent.Join(name + timeSuffix())
+		}
+	}
+	return current, f.MkdirAll(current.String(), 0o700)
+}
+
+func (f *FS) isFile(path fspath.Path) bool {
+	info, err := f.Stat(path.String())
+	return err == nil && !info.Dir
+}
+
+func timeSuffix() string { return strconv.FormatInt(time.Now().UnixMilli(), 10) }

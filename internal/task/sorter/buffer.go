@@ -1,0 +1,184 @@
+package sorter
+
+import (
+	"fmt"
+	"slices"
+
+	"bobbin/internal/sys/slab"
+)
+
+// Job is what a job adds to the sort of a map's output.
+type Job struct {
+	Partitions int
+	// Partition returns a key's partition, from 0 to partitions-1.
+	Partition func(key []byte, partitions int) (int, error)
+	// AppendSortKey appends bytes that compare as the key should. nil means
+	// that the key's own bytes do.
+	AppendSortKey func(dst, key []byte) ([]byte, error)
+	// Overhead, if set, gives what a record counts for in Stats.AddedBytes
+	// beyond its key and value. It is the same for all lengths under 128.
+	Overhead func(keyLen, valueLen int) int
+	// Combine, if set, replaces some sorted records of one partition by those
+	// that it emits, with any keys in any order. It is never called for no records.
+	Combine func(records Iterator, emit func(key, value []byte) error) error
+	// CombineKeepsKeys spares working out the partition of what Combine emits.
+	CombineKeepsKeys bool
+}
+
+// BatchSize is how many records AddAll works on at once.
+const BatchSize = 64
+
+// Pair is a record's key and value.
+type Pair struct{ Key, Value []byte }
+
+// Buffer sorts one map's output. It is not safe for concurrent use.
+type Buffer struct {
+	options       Options
+	job           Job
+	memory, table slab.Slab
+	arena         arena
+	repeats       repeatTable
+	ends          []int // of the partitions in the sorted index
+	shortOverhead int
+
+	// For the current batch.
+	probes       [BatchSize]probe
+	sortKeys     [BatchSize]Pair
+	sortKeyBytes []byte
+
+	spills spillFile
+	// bounds has, after a leading 0, where each partition of each spill ends.
+	bounds []int64
+	strays strays
+	stats  Stats
+}
+
+// Stats is what a Buffer has done.
+type Stats struct {
+	AddedBytes     int64
+	SpilledRecords int64 // written to disk, each time, the final output included
+	OutputBytes    int64
+}
+
+// NewBuffer returns an empty Buffer, which must be closed.
+func NewBuffer(options Options, job Job) (_ *Buffer, err error) {
+	if job.Overhead == nil {
+		job.Overhead = func(_, _ int) int { return 0 }
+	}
+	b := &Buffer{
+		options: options.withDefaults(), job: job, ends: make([]int, job.Partitions), shortOverhead: job.Overhead(0, 0),
+		spills: spillFile{dir: options.Dir}, bounds: []int64{0},
+	}
+	if b.memory, err = arenas.Get(b.options.arenaMemory()); err == nil {
+		b.table, err = tables.Get(tableMemory(b.options.Budget))
+	}
+	if err != nil {
+		b.Close()
+		return nil, err
+	}
+	b.arena, b.repeats = newArena(b.memory.Bytes), newRepeatTable(b.table.Bytes)
+	return b, nil
+}
+
+// Add copies a record into the buffer, and spills first if that is full.
+func (b *Buffer) Add(key, value []byte) error { return b.addBatch([]Pair{{key, value}}) }
+
+// AddAll is Add for each record, but faster.
+func (b *Buffer) AddAll(records []Pair) error {
+	for batch := range slices.Chunk(records, BatchSize) {
+		if err := b.addBatch(batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *Buffer) addBatch(records []Pair) error {
+	sortKeys, ownSortKeys := records, b.job.AppendSortKey != nil
+	if ownSortKeys {
+		if err := b.makeSortKeys(records); err != nil {
+			return err
+		}
+		sortKeys = b.sortKeys[:len(records)]
+	}
+	probes, counting := b.probes[:len(records)], b.repeats.active(len(records))
+	if counting {
+		b.repeats.prepare(&b.arena, probes, sortKeys)
+	}
+	for i := range records {
+		r := &records[i]
+		overhead := b.shortOverhead
+		if len(r.Key)|len(r.Value) >= 128 {
+			overhead = b.job.Overhead(len(r.Key), len(r.Value))
+		}
+		b.stats.AddedBytes += int64(len(r.Key) + len(r.Value) + overhead)
+		var slot *uint64
+		if counting {
+			if slot = b.repeats.count(&b.arena, &probes[i], r, ownSortKeys); slot == nil {
+				continue
+			}
+		}
+		if err := b.store(r, sortKeys[i].Key, slot, probes[i].hash); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// makeSortKeys fills b.sortKeys. If their buffer moves as it grows, the
+// earlier ones stay valid where they are.
+func (b *Buffer) makeSortKeys(records []Pair) (err error) {
+	b.sortKeyBytes = b.sortKeyBytes[:0]
+	for i := range records {
+		start := len(b.sortKeyBytes)
+		if b.sortKeyBytes, err = b.job.AppendSortKey(b.sortKeyBytes, records[i].Key); err != nil {
+			return err
+		}
+		b.sortKeys[i].Key = b.sortKeyBytes[start:]
+	}
+	return nil
+}
+
+// store puts a record in the arena, and in the table's slot unless that is nil.
+func (b *Buffer) store(r *Pair, sortKey []byte, slot *uint64, hash uint32) (err error) {
+	partition := 0
+	if b.job.Partitions > 1 {
+		if partition, err = b.job.Partition(r.Key, b.job.Partitions); err != nil {
+			return err
+		}
+		if uint(partition) >= uint(b.job.Partitions) {
+			return fmt.Errorf("the partitioner chose reducer %d of %d", partition, b.job.Partitions)
+		}
+	}
+	var ownSortKey []byte
+	if b.job.AppendSortKey != nil {
+		ownSortKey = sortKey
+	}
+	if size := len(ownSortKey) + len(r.Key) + len(r.Value); !b.arena.fits(size) {
+		if err := b.spill(); err != nil {
+			return err
+		}
+		if slot = nil; !b.arena.fits(size) {
+			return b.spillAlone(partition, &Record{
+				SortKey: sortKey, Key: r.Key, Value: r.Value, Count: 1, ownSortKey: b.job.AppendSortKey != nil,
+			})
+		}
+	}
+	offset := b.arena.add(partition, prefixOf(sortKey), ownSortKey, r.Key, r.Value)
+	if slot != nil {
+		b.repeats.remember(slot, hash, offset)
+	}
+	return nil
+}
+
+// Stats returns the figures so far.
+func (b *Buffer) Stats() Stats { return b.stats }
+
+// Close removes the spills and gives the memory back.
+func (b *Buffer) Close() {
+	b.spills.remove()
+	b.strays.close()
+	arenas.Put(&b.memory)
+	tables.Put(&b.table)
+	b.arena, b.repeats = arena{}, repeatTable{}
+}

@@ -1,0 +1,65 @@
+// Package login decides who the user is, as Hadoop's UserGroupInformation does, and connects to
+// Hadoop's services as that user.
+package login
+
+import (
+	"fmt"
+	"strings"
+
+	"bobbin/conf"
+	"bobbin/internal/wire/kerberos"
+	"bobbin/internal/wire/token"
+)
+
+const authenticationKey = "hadoop.security.authentication"
+
+// An Identity is a user and their credentials. It is safe for concurrent use.
+type Identity struct {
+	cfg      *conf.Config
+	user     string // short and effective
+	realUser string // set only when acting as a proxy for user
+	tokens   token.Credentials
+	kerberos *kerberos.Login
+	// noKerberos says why a login that went on with tokens alone has no ticket.
+	noKerberos error
+	// inContainer says that the cluster is known to exist, so that an outage is worth waiting out.
+	inContainer bool
+	warnings    []string
+}
+
+// FromTokens returns the identity of a process inside a container.
+func FromTokens(user string, creds token.Credentials, cfg *conf.Config) *Identity {
+	return &Identity{cfg: cfg, user: user, tokens: creds.Without(), inContainer: true}
+}
+
+// User returns the short name of the user on whose behalf calls are made.
+func (id *Identity) User() string { return id.user }
+
+// Secure reports whether the cluster is configured for Kerberos.
+func (id *Identity) Secure() bool {
+	return strings.EqualFold(id.cfg.Get(authenticationKey), "kerberos")
+}
+
+// HasKerberos reports whether there is a Kerberos login, without which no delegation token is issued.
+func (id *Identity) HasKerberos() bool { return id.kerberos != nil }
+
+// Credentials returns a copy of the tokens and secrets that the identity was given.
+func (id *Identity) Credentials() token.Credentials { return id.tokens.Without() }
+
+// Warnings names the credentials that were given but have no effect.
+func (id *Identity) Warnings() []string { return id.warnings }
+
+// String says who the user is and how that is proved.
+func (id *Identity) String() string {
+	who := id.user
+	if id.realUser != "" {
+		who += " through " + id.realUser
+	}
+	switch {
+	case id.kerberos != nil:
+		return fmt.Sprintf("%s (Kerberos: %v)", who, id.kerberos)
+	case id.Secure():
+		return fmt.Sprintf("%s (%d tokens)", who, len(id.tokens.Tokens))
+	}
+	return who + " (simple authentication)"
+}

@@ -1,0 +1,149 @@
+package namenode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"bobbin/internal/wire/datanode"
+	"bobbin/internal/wire/hdfspb"
+	"bobbin/internal/wire/ipc"
+)
+
+// reportPatience is how long DataNodes get to report a block to the NameNode.
+const reportPatience = 2 * time.Minute
+
+// An openFile is the NameNode's side of a file being written.
+type openFile struct {
+	*Client
+	path     string
+	inode    uint64
+	previous *hdfspb.Block // the last block finished
+}
+
+// startBlock adds a block, on other DataNodes each time that one fails.
+func (f *openFile) startBlock() (*datanode.Pipeline, error) {
+	options := datanode.BlockOptions{Client: f.name, Size: f.settings.blockSize, Checksum: f.settings.checksum, Owner: f}
+	var failed []*hdfspb.Node
+	var failure error
+	for len(failed) <= max(f.settings.writeRetries, 0) {
+		avoid := slices.Concat(failed, f.suspects.list())
+		placed, err := f.addBlock(avoid)
+		if ipc.IsRemote(err, "IOException") && len(avoid) > len(failed) {
+			placed, err = f.addBlock(failed) // only suspects are left, and they may be back
+		}
+		if err != nil && failure != nil {
+			return nil, fmt.Errorf("%w; and then: %w", failure, err)
+		} else if err != nil {
+			return nil, err
+		}
+		pipeline, err := f.dialer.NewPipeline(f.ctx, placed, options)
+		blamed, ok := errors.AsType[*datanode.NodeError](err)
+		switch {
+		case err == nil:
+			return pipeline, nil
+		case f.ctx.Err() != nil:
+			return nil, context.Cause(f.ctx)
+		case !ok:
+			return nil, err
+		}
+		f.Suspect(blamed.Node)
+		failed, failure = append(failed, blamed.Node), err
+		abandon := &hdfspb.AbandonRequest{Block: placed.GetBlock(), Path: &f.path, Client: &f.name, Inode: &f.inode}
+		if err := f.call("abandonBlock", abandon, &hdfspb.Empty{}); err != nil {
+			return nil, err
+		}
+	}
+	return nil, fmt.Errorf("%d DataNodes in turn failed to take a block; the last was %w", len(failed), failure)
+}
+
+func (f *openFile) addBlock(avoid []*hdfspb.Node) (*hdfspb.PlacedBlock, error) {
+	request := &hdfspb.AddBlockRequest{Path: &f.path, Client: &f.name, Previous: f.previous, Avoid: avoid, Inode: &f.inode}
+	var reply hdfspb.BlockReply
+	err := f.untilReported(func() (bool, error) {
+		err := f.call("addBlock", request, &reply)
+		if ipc.IsRemote(err, "NotReplicatedYetException") {
+			return false, nil
+		}
+		return true, err
+	})
+	return reply.Placed, err
+}
+
+func (f *openFile) complete() error {
+	request := &hdfspb.CompleteRequest{Path: &f.path, Client: &f.name, Last: f.previous, Inode: &f.inode}
+	return f.untilReported(func() (bool, error) {
+		var reply hdfspb.Outcome
+		err := f.call("complete", request, &reply)
+		return reply.GetDone(), err
+	})
+}
+
+// untilReported repeats a call that needs the DataNodes' report of a block. The
+// report is usually a millisecond behind, where Hadoop's client sleeps for 400.
+func (f *openFile) untilReported(try func() (done bool, err error)) error {
+	start := time.Now()
+	for pause := time.Millisecond; time.Since(start) < reportPatience; pause = min(pause*3/2, 2*time.Second) {
+		if done, err := try(); done || err != nil {
+			return err
+		}
+		if err := f.pause(pause); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("no DataNode has reported the last block to the NameNode in %v; check the health of HDFS", reportPatience)
+}
+
+// NewGeneration implements datanode.Owner.
+func (f *openFile) NewGeneration(block *hdfspb.Block) (*hdfspb.PlacedBlock, error) {
+	var reply hdfspb.BlockReply
+	err := f.call("updateBlockForPipeline", &hdfspb.NewGenerationRequest{Block: block, Client: &f.name}, &reply)
+	return reply.Placed, err
+}
+
+// NewPipeline implements datanode.Owner.
+func (f *openFile) NewPipeline(before *hdfspb.Block, after *hdfspb.PlacedBlock) error {
+	request := &hdfspb.NewPipelineRequest{Client: &f.name, Before: before, After: after.GetBlock(), StorageIds: after.GetStorageIds()}
+	for _, node := range after.GetNodes() {
+		request.Nodes = append(request.Nodes, node.GetAddress())
+	}
+	return f.call("updatePipeline", request, &hdfspb.Empty{})
+}
+
+// Suspect implements datanode.Owner.
+func (f *openFile) Suspect(node *hdfspb.Node) { f.suspects.add(node, f.settings.avoidFor) }
+
+// suspects are the DataNodes that lately failed any writer. The NameNode takes
+// ten minutes to notice a dead one, and offers it until then.
+type suspects struct {
+	mu    sync.Mutex
+	nodes []suspect
+}
+
+type suspect struct {
+	node  *hdfspb.Node
+	until time.Time
+}
+
+func (s *suspects) add(node *hdfspb.Node, period time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.nodes = slices.DeleteFunc(s.nodes, func(old suspect) bool {
+		return old.node.GetAddress().GetUuid() == node.GetAddress().GetUuid()
+	})
+	s.nodes = append(s.nodes, suspect{node, time.Now().Add(period)})
+}
+
+func (s *suspects) list() (nodes []*hdfspb.Node) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, entry := range s.nodes {
+		if time.Now().Before(entry.until) {
+			nodes = append(nodes, entry.node)
+		}
+	}
+	return nodes
+}

@@ -1,0 +1,150 @@
+package namenode
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"github.com/colinmarc/hdfs/v2"
+	"google.golang.org/protobuf/proto"
+
+	"bobbin/internal/wire/hdfspb"
+	"bobbin/internal/wire/ipc"
+	"bobbin/internal/wire/login"
+	"bobbin/internal/wire/token"
+)
+
+// spanBlocks is how many blocks are located at once. The library would ask for
+// all, which in a huge file is thousands for each task.
+const spanBlocks = 10
+
+// A span is some consecutive blocks of a file.
+type span struct {
+	layout     *hdfspb.Layout
+	start, end int64
+}
+
+func (s *span) holds(offset int64) bool { return s != nil && s.start <= offset && offset < s.end }
+
+// locate finds the blocks from the current offset on, and at first the file's size.
+func (s *source) locate() error {
+	layout, err := s.layout(s.path, s.offset, spanBlocks*max(s.status.GetBlockSize(), 1))
+	if err != nil {
+		return err
+	}
+	switch {
+	case layout.Last == nil: // no bytes to misread
+	case layout.Encryption != nil:
+		return ErrEncrypted
+	case layout.GetStriping().GetPolicy() != 0:
+		return ErrStriped
+	}
+	size := layout.GetSize()
+	if last := layout.Last; last != nil && !layout.GetLastComplete() {
+		visible, err := s.visibleSize(last)
+		if err != nil {
+			return err
+		}
+		last.Block.Size, size = &visible, last.GetOffset()+visible
+		switch n := len(layout.Blocks); {
+		case n > 0 && layout.Blocks[n-1].GetOffset() == last.GetOffset():
+			layout.Blocks[n-1] = last
+		case n == 0 || endOf(layout.Blocks[n-1]) == last.GetOffset():
+			layout.Blocks = append(layout.Blocks, last)
+		}
+	}
+	if !s.sized {
+		s.size, s.sized = size, true
+	}
+	layout.Size, layout.BeingWritten, layout.LastComplete = &s.size, new(false), new(true)
+	s.span = &span{layout: layout}
+	if n := len(layout.Blocks); n > 0 {
+		s.span.start, s.span.end = layout.Blocks[0].GetOffset(), endOf(layout.Blocks[n-1])
+	}
+	return nil
+}
+
+func endOf(placed *hdfspb.PlacedBlock) int64 { return placed.GetOffset() + placed.GetBlock().GetSize() }
+
+// visibleSize asks DataNodes how much of a block still being written can be read.
+func (c *Client) visibleSize(placed *hdfspb.PlacedBlock) (int64, error) {
+	if len(placed.GetNodes()) == 0 && placed.GetBlock().GetSize() > 0 { // as DFSInputStream.getLastBlockLength has it
+		return 0, errors.New("the file is still open for writing, and no DataNode has reported its last block; try again shortly")
+	}
+	var failure error
+	for _, node := range placed.GetNodes() {
+		rpc, err := c.id.Connect(login.Endpoint{
+			Server: "DataNode", Protocol: "org.apache.hadoop.hdfs.protocol.ClientDatanodeProtocol",
+			Addresses: []string{c.dialer.Address(node, node.GetAddress().GetIpcPort())}, RetryFor: time.Millisecond,
+			Token: func(string) (token.Token, bool) {
+				return token.FromProto(placed.GetToken()), len(placed.GetToken().GetIdentifier()) > 0
+			},
+		})
+		if err != nil {
+			return 0, err
+		}
+		var reply hdfspb.VisibleSizeReply
+		err = rpc.Call(c.ctx, "getReplicaVisibleLength", &hdfspb.VisibleSizeRequest{Block: placed.GetBlock()}, &reply)
+		rpc.Close()
+		if err == nil {
+			return reply.GetSize(), nil
+		}
+		// A block that no node has yet is empty.
+		if !ipc.IsRemote(err, "ReplicaNotFoundException") {
+			failure = fmt.Errorf("the file is still open for writing and its length is unknown: %w", err)
+		}
+	}
+	return 0, failure
+}
+
+// A stream is the library's reader of a span.
+type stream struct {
+	lib  *hdfs.Client
+	file *hdfs.FileReader
+	conn net.Conn // the latest; the library leaks those that fail
+}
+
+// plainDefaults is a reply to getServerDefaults with every required field 0. It
+// keeps the library from securing connections that the dialer has secured.
+var plainDefaults = []byte{0x0a, 10, 1 << 3, 0, 2 << 3, 0, 3 << 3, 0, 4 << 3, 0, 5 << 3, 0}
+
+func (s *source) newStream() (*stream, error) {
+	s.status.Size, s.status.Encryption = &s.size, nil
+	status, statusErr := proto.Marshal(&hdfspb.StatusReply{Status: s.status})
+	layout, layoutErr := proto.Marshal(&hdfspb.LayoutReply{Layout: s.span.layout})
+	err := errors.Join(statusErr, layoutErr)
+	if err != nil {
+		return nil, err
+	}
+	st := &stream{}
+	answers := map[string][]byte{"getFileInfo": status, "getBlockLocations": layout, "getServerDefaults": plainDefaults}
+	st.lib, _, err = s.library(answers, func(address string) net.Conn {
+		st.hangUp()
+		st.conn = s.dialer.DialForRead(s.ctx, address)
+		return st.conn
+	})
+	if err != nil {
+		return nil, err
+	}
+	if st.file, err = st.lib.Open(s.path); err == nil {
+		_, err = st.file.Seek(s.offset, io.SeekStart)
+	}
+	if err != nil {
+		st.close()
+		return nil, err
+	}
+	return st, nil
+}
+
+func (st *stream) hangUp() {
+	if st.conn != nil {
+		st.conn.Close()
+	}
+}
+
+func (st *stream) close() {
+	st.hangUp()
+	st.lib.Close()
+}

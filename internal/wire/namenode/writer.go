@@ -1,0 +1,138 @@
+package namenode
+
+import (
+	"cmp"
+	"io/fs"
+	"sync"
+	"time"
+
+	"bobbin/internal/wire/datanode"
+	"bobbin/internal/wire/hdfspb"
+)
+
+const (
+	createNew = 1
+	// createReplicated makes a plain file even in an erasure-coded folder.
+	createReplicated = 128
+
+	// maxHeartbeatGap is half of a DataNode's default patience.
+	maxHeartbeatGap = 30 * time.Second
+)
+
+// A Writer writes a new file. After its first error every call fails, and the
+// file is never completed.
+type Writer struct {
+	mu        sync.Mutex // shared with the heartbeat
+	file      openFile
+	packet    *datanode.Packet   // being filled, or nil
+	pipeline  *datanode.Pipeline // of the current block, or nil
+	inBlock   int64              // bytes given to pipeline
+	heartbeat *time.Timer
+	err       error
+}
+
+// Create makes a file that does not exist, in a folder that does. A replication
+// of 0 means dfs.replication.
+func (c *Client) Create(path string, perm Perm, replication int) (*Writer, error) {
+	// The request names no encryption protocol, so an encryption zone refuses it.
+	request := &hdfspb.CreateRequest{
+		Path: &path, Client: &c.name, Flags: new(uint32(createNew | createReplicated)), Parents: new(false),
+		Replication: new(uint32(cmp.Or(replication, c.settings.replication))), BlockSize: &c.settings.blockSize,
+	}
+	request.Masked, request.Unmasked = perm.encode()
+	var reply hdfspb.StatusReply
+	if err := c.call("create", request, &reply); err != nil {
+		return nil, err
+	}
+	c.holdLease()
+	w := &Writer{file: openFile{Client: c, path: path, inode: reply.GetStatus().GetInode()}}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.heartbeat = time.AfterFunc(w.heartbeatGap(), w.beat)
+	return w, nil
+}
+
+func (w *Writer) heartbeatGap() time.Duration { return min(w.file.settings.timeout/2, maxHeartbeatGap) }
+
+func (w *Writer) beat() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err == nil && w.pipeline != nil {
+		w.stopOn(w.pipeline.Heartbeat())
+	}
+	if w.err == nil && w.file.ctx.Err() == nil {
+		w.heartbeat.Reset(w.heartbeatGap())
+	}
+}
+
+func (w *Writer) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	settings, written := &w.file.settings, 0
+	packetSize := settings.checksum.PacketSize()
+	for w.err == nil && written < len(p) {
+		if w.packet == nil {
+			w.packet = datanode.NewPacket()
+		}
+		room := int(min(int64(packetSize), settings.blockSize-w.inBlock)) - w.packet.Len()
+		n := min(room, len(p)-written)
+		w.packet.Append(p[written : written+n])
+		if written += n; n == room {
+			w.stopOn(w.sendPacket())
+		}
+	}
+	return written, w.err
+}
+
+func (w *Writer) sendPacket() (err error) {
+	if w.pipeline == nil {
+		if w.pipeline, err = w.file.startBlock(); err != nil {
+			return err
+		}
+	}
+	packet := w.packet
+	w.packet, w.inBlock = nil, w.inBlock+int64(packet.Len())
+	if err := w.pipeline.Send(packet); err != nil || w.inBlock < w.file.settings.blockSize {
+		return err
+	}
+	return w.finishBlock()
+}
+
+func (w *Writer) finishBlock() (err error) {
+	w.file.previous, err = w.pipeline.Finish()
+	w.pipeline, w.inBlock = nil, 0
+	return err
+}
+
+// Close returns nil once the NameNode has the whole file.
+func (w *Writer) Close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err == nil && w.packet != nil {
+		w.stopOn(w.sendPacket())
+	}
+	if w.err == nil && w.pipeline != nil {
+		w.stopOn(w.finishBlock())
+	}
+	if w.err == nil {
+		w.stopOn(w.file.complete())
+	}
+	if w.err != nil {
+		return w.err
+	}
+	w.stopOn(fs.ErrClosed)
+	return nil
+}
+
+// stopOn ends the writer's life if err is not nil.
+func (w *Writer) stopOn(err error) {
+	if err == nil {
+		return
+	}
+	w.err = err
+	w.heartbeat.Stop()
+	w.file.releaseLease()
+	if w.pipeline != nil {
+		w.pipeline.Abort()
+	}
+}

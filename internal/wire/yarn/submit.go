@@ -1,0 +1,118 @@
+package yarn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"bobbin/internal/wire/hadooppb"
+	"bobbin/internal/wire/ipc"
+)
+
+// A Submission describes an application and how to start its master.
+type Submission struct {
+	ID          AppID
+	Name, Type  string
+	Queue       string // "" is the default queue
+	Tags        []string
+	Priority    int // 0 is the queue's default
+	MaxAttempts int // 0 is the cluster's default, which is also the most it allows
+
+	Master          Launch
+	MasterSize      Size
+	NodeLabel       string // for every container that names none
+	MasterNodeLabel string
+	// KeepTokens stops the ResourceManager from cancelling the delegation tokens at the end. It is
+	// for tokens that belong to someone else, such as a workflow's launcher.
+	KeepTokens bool
+}
+
+// A RejectedError says that the ResourceManager refused an application, of which nothing ran.
+type RejectedError struct{ Reason, Remedy string }
+
+func (e *RejectedError) Error() string {
+	return strings.TrimSuffix("YARN refused the job: "+e.Reason+": "+e.Remedy, ": ")
+}
+
+func rejected(reason string) error {
+	e := &RejectedError{Reason: strings.TrimRight(strings.Join(strings.Fields(reason), " "), ".")}
+	switch text := strings.ToLower(reason); {
+	case strings.Contains(text, "renew"):
+		e.Remedy = "check that yarn.resourcemanager.principal is the cluster's; a file system that the ResourceManager " +
+			"cannot reach goes in mapreduce.job.hdfs-servers.token-renewal.exclude"
+	case strings.Contains(text, "label"):
+		e.Remedy = "set mapreduce.job.node-label-expression to a label that the queue may use"
+	case strings.Contains(text, "invalid resource request"):
+		e.Remedy = "lower yarn.app.mapreduce.am.resource.mb or .cpu-vcores"
+	case strings.Contains(text, "queue"), strings.Contains(text, "permission to submit"):
+		e.Remedy = "name a queue that you may use with -D mapreduce.job.queuename=NAME"
+	}
+	return e
+}
+
+// NewApplication reserves an ID. It also returns the largest container that the cluster grants.
+func (c *Client) NewApplication(ctx context.Context) (AppID, Size, error) {
+	var reply hadooppb.NewAppReply
+	err := c.rm.Call(ctx, "getNewApplication", &hadooppb.Empty{}, &reply)
+	return appIDFrom(reply.App), sizeFrom(reply.MaxSize), err
+}
+
+// Submit returns once the scheduler has accepted the application, or with a *RejectedError.
+func (c *Client) Submit(ctx context.Context, s Submission) error {
+	request, err := s.proto()
+	if err != nil {
+		return err
+	}
+	sent := false
+	return poll(ctx, func() (bool, error) {
+		if !sent {
+			err := c.rm.Call(ctx, "submitApplication", request, &hadooppb.Empty{})
+			if remote, ok := err.(*ipc.RemoteError); ok { //nolint:errorlint // a wrapped one is about the connection
+				return false, rejected(remote.Error())
+			} else if err != nil {
+				return false, err
+			}
+			sent = true
+		}
+		// A bad queue or token shows only later, as a failure before the first attempt.
+		report, err := c.Report(ctx, s.ID)
+		switch {
+		case errors.Is(err, ErrNotFound): // a failover came before the application was saved
+			sent = false
+			return false, nil
+		case report.State == Failed && report.Attempt == 0:
+			return false, rejected(report.Diagnostics)
+		}
+		return report.State >= Accepted, err
+	})
+}
+
+func (s Submission) proto() (*hadooppb.SubmitRequest, error) {
+	launch, err := s.Master.proto()
+	if err != nil {
+		return nil, fmt.Errorf("describing the master's container: %w", err)
+	}
+	p := &hadooppb.Submission{
+		App:          s.ID.proto(),
+		Name:         &s.Name,
+		Type:         new(cmp.Or(s.Type, "YARN")),
+		Queue:        new(cmp.Or(s.Queue, "default")),
+		Tags:         normalTags(s.Tags),
+		MaxAttempts:  new(int32(s.MaxAttempts)),
+		Master:       launch,
+		Size:         s.MasterSize.proto(),
+		CancelTokens: new(!s.KeepTokens),
+	}
+	if s.Priority != 0 {
+		p.Priority = &hadooppb.Priority{Value: new(int32(s.Priority))}
+	}
+	if s.NodeLabel != "" {
+		p.NodeLabel = &s.NodeLabel
+	}
+	if s.MasterNodeLabel != "" {
+		p.MasterAsks = []*hadooppb.Ask{askProto(slot{place: anywhere}, demand{s.MasterSize, 1, s.MasterNodeLabel})}
+	}
+	return &hadooppb.SubmitRequest{Submission: p}, nil
+}
