@@ -28,39 +28,43 @@ func (s *Session) folderOf(jobID string) (history.Folder, error) {
 }
 
 // Spec reads a job's spec from its record, which lacks the job's secrets.
-func (s *Session) Spec(jobID string) (*staging.Spec, *conf.Job, error) { return s.specWith(jobID, nil) }
-
-// specWith gets the secrets from supply, if that is set.
-func (s *Session) specWith(jobID string, supply func(names []string) (map[string]string, error)) (*staging.Spec, *conf.Job, error) {
-	folder, err := s.folderOf(jobID)
+func (s *Session) Spec(jobID string) (*staging.Spec, *conf.Job, error) {
+	spec, err := s.readSpec(jobID)
 	if err != nil {
 		return nil, nil, err
 	}
+	job, err := conf.Resolve(spec.Props)
+	return spec, job, err
+}
+
+func (s *Session) readSpec(jobID string) (*staging.Spec, error) {
+	folder, err := s.folderOf(jobID)
+	if err != nil {
+		return nil, err
+	}
 	file, err := s.FS.Open(folder.SpecPath())
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, fmt.Errorf("%s: there is %w in %s. `bobbin job list` shows your jobs, each for bobbin.records.days after it ends",
+		return nil, fmt.Errorf("%s: there is %w in %s. `bobbin job list` shows your jobs, each for bobbin.records.days after it ends",
 			jobID, ErrUnknownJob, hdfsio.Dir(folder.Dir))
 	} else if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer file.Close()
 	spec, err := staging.ReadSpec(file)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, nil, fmt.Errorf("%s: there is %w yet, as its submission has not finished", jobID, ErrUnknownJob)
+		return nil, fmt.Errorf("%s: there is %w yet, as its submission has not finished", jobID, ErrUnknownJob)
 	} else if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", folder.SpecPath(), err)
+		return nil, fmt.Errorf("%s: %w", folder.SpecPath(), err)
 	}
-	if supply != nil {
-		secrets, err := supply(spec.Withheld)
-		if err == nil {
-			err = spec.Restore(secrets)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
+	return spec, nil
+}
+
+// restore gives a stored spec its secrets back, and returns its job.
+func restore(spec *staging.Spec, secrets map[string]string) (*conf.Job, error) {
+	if err := spec.Restore(secrets); err != nil {
+		return nil, err
 	}
-	job, err := conf.Resolve(spec.Props)
-	return spec, job, err
+	return conf.Resolve(spec.Props)
 }
 
 // Status says where a job stands. If it has ended without a master to see to that, Status removes

@@ -95,7 +95,11 @@ func RunDetached(ctx context.Context, jobID string, observer Observer) error {
 	if err := gob.NewDecoder(os.Stdin).Decode(&secrets); err != nil {
 		return err
 	}
-	spec, job, err := reader.specWith(jobID, func([]string) (map[string]string, error) { return secrets, nil })
+	spec, err := reader.readSpec(jobID)
+	if err != nil {
+		return err
+	}
+	job, err := restore(spec, secrets)
 	if err != nil {
 		return err
 	}

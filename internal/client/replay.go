@@ -30,7 +30,7 @@ type Replay struct {
 // Replay runs the attempt and says how it ended.
 func (s *Session) Replay(ctx context.Context, replay Replay, observer Observer) (_ history.Attempt, err error) {
 	id := replay.Attempt
-	spec, _, err := s.Spec(id.Job)
+	spec, err := s.readSpec(id.Job)
 	switch {
 	case err != nil:
 		return history.Attempt{}, err
@@ -41,7 +41,11 @@ func (s *Session) Replay(ctx context.Context, replay Replay, observer Observer) 
 	case id.Task >= len(spec.Splits):
 		return history.Attempt{}, fmt.Errorf("%s has only %d map(s), numbered from 0", id.Job, len(spec.Splits))
 	}
-	spec, job, err := s.specWith(id.Job, func(names []string) (map[string]string, error) { return s.findSecrets(names, replay.Ask) })
+	given, err := s.findSecrets(spec.Withheld, replay.Ask)
+	if err != nil {
+		return history.Attempt{}, err
+	}
+	job, err := restore(spec, given)
 	if err != nil {
 		return history.Attempt{}, err
 	}

@@ -92,9 +92,7 @@ func isAvro(head []byte) bool {
 	return hasAt(head, 0, "Obj\x01") && (hasNUL(head) || bytes.Contains(head, []byte("\x16avro.schema")))
 }
 
-func isSequenceHead(head []byte) bool {
-	return hasAt(head, 0, sequenceMagic) && len(head) > 3 && head[3] < '\t' && hasNUL(head)
-}
+func isSequenceHead(head []byte) bool { return hasSequenceMagic(head) && hasNUL(head) }
 
 func isTar(head []byte) bool { return hasAt(head, 257, "ustar\x00", "ustar  \x00") }
 

@@ -95,19 +95,16 @@ func (f *fieldReader) text() string {
 	return string(f.bytes(n, maxHeaderText))
 }
 
-// isSequence takes a version for part of the magic, so that text may start with SEQ.
-func isSequence(w *window) (bool, error) {
-	err := w.need(len(sequenceMagic) + 1)
-	if errors.Is(err, io.EOF) {
-		return false, nil
-	}
-	return err == nil && string(w.data()[:3]) == sequenceMagic && w.data()[3] < '\t', err
+// hasSequenceMagic takes a version for part of the magic, so that text may start with SEQ.
+func hasSequenceMagic(head []byte) bool {
+	return hasAt(head, 0, sequenceMagic) && len(head) > 3 && head[3] < '\t'
 }
 
 func readSequenceHeader(w *window, codecs *codec.Set) (h sequenceHeader, err error) {
-	if is, err := isSequence(w); err != nil {
+	if err := w.need(len(sequenceMagic) + 1); err != nil && !errors.Is(err, io.EOF) {
 		return h, err
-	} else if !is {
+	}
+	if !hasSequenceMagic(w.data()) {
 		return h, errors.New("it is not a SequenceFile; AutoInputFormat reads a mix of text and SequenceFiles")
 	}
 	version := w.take(4)[3]

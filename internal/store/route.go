@@ -75,11 +75,8 @@ func (f *FS) workingDir() (fspath.Path, error) {
 }
 
 // Home is the user's folder on the default file system.
-func (f *FS) Home() (string, error) { return f.HomeOn("/") }
-
-// HomeOn is the user's folder on the file system of path.
-func (f *FS) HomeOn(path string) (string, error) {
-	p, err := f.qualify(path)
+func (f *FS) Home() (string, error) {
+	p, err := f.qualify("/")
 	if err != nil {
 		return "", err
 	}

@@ -57,11 +57,12 @@ type Local struct {
 
 // Run runs the job, keeps its record and returns its last status. Ending ctx kills it.
 func (l Local) Run(ctx context.Context) history.Status {
-	writer := history.NewWriter(history.Folder{FS: l.FS, Dir: l.Spec.Record}, 1, l.Job.Props.Secrets())
+	secrets := l.Job.Props.Secrets()
+	writer := history.NewWriter(history.Folder{FS: l.FS, Dir: l.Spec.Record}, 1, secrets)
 	status := l.Spec.Status(l.Job)
 	status.Started = time.Now()
 	said := &transcript{job: l.Job, status: &status}
-	exit, err := l.follow(ctx, said, writer)
+	exit, err := l.follow(ctx, said, writer, secrets)
 	switch {
 	case err == nil && exit.OK():
 		status.State, status.MapProgress, status.ReduceProgress = history.Succeeded, 1, float64(min(status.Reduces, 1))
@@ -95,13 +96,12 @@ func explainLocalFailure(crash string, exit proc.Exit) string {
 	return "Hadoop's streaming jar ended with " + exit.String()
 }
 
-func (l Local) follow(ctx context.Context, said *transcript, writer *history.Writer) (proc.Exit, error) {
+func (l Local) follow(ctx context.Context, said *transcript, writer *history.Writer, secrets *conf.Secrets) (proc.Exit, error) {
 	jar, err := l.start()
 	if err != nil {
 		return proc.Exit{}, err
 	}
 	defer context.AfterFunc(ctx, jar.process.Kill)()
-	secrets := l.Job.Props.Secrets()
 	for line := range jar.lines {
 		if said.add(line) && said.child != "" {
 			fmt.Fprintln(l.Stderr, secrets.Mask(line))
