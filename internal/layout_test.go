@@ -13,7 +13,7 @@ import (
 
 // wings are the project's folders, in the order of docs/architecture.md.
 var wings = []string{
-	"integration", "cmd", "internal/cli", "internal/pipeline", "internal/client", "internal/app",
+	"integration", "internal/sim", "cmd", "internal/cli", "internal/pipeline", "job", "internal/client", "internal/app",
 	"executor", "staging", "internal/task", "internal/outcome", "internal/format", "hdfsio", "internal/store",
 	"internal/wire", "conf", "internal/hadoop", "internal/sys",
 }
