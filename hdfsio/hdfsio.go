@@ -13,6 +13,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/internal/store"
+	"bobbin/internal/store/driver"
 )
 
 // FS is safe for concurrent use. Its errors name the path, and match
@@ -26,17 +27,25 @@ type FS interface {
 	List(dir string) ([]Info, error)
 	Open(path string) (File, error)
 	// Create makes a file that does not exist, in a folder that does. The file
-	// is complete when Close returns nil, and must be removed otherwise.
-	Create(path string, perm fs.FileMode) (io.WriteCloser, error)
+	// is complete when Close returns nil; otherwise Abort removes it.
+	Create(path string, perm fs.FileMode) (Writer, error)
+	// Put makes a file of what fill writes. Others see it whole or not at all.
+	Put(path string, opts PutOptions, fill func(io.Writer) error) error
+	// Promote gives a file a name that is not taken, by a rename or else by a
+	// copy inside the store.
+	Promote(from, to string) error
+	// HasFolders reports whether the store of path has real folders. One that
+	// has none needs no Mkdir, and refuses Rename and Replace.
+	HasFolders(path string) (bool, error)
 	// Mkdir makes a folder that does not exist, in one that does. HDFS cannot
-	// do that atomically, so use Create or Rename to elect a winner.
+	// do that atomically, so use Put or Rename to elect a winner.
 	Mkdir(path string, perm fs.FileMode) error
 	MkdirAll(path string, perm fs.FileMode) error
 	// Rename is atomic, and fails if to exists, even as an empty folder.
 	Rename(from, to string) error
 	// Replace atomically moves a file to a name that may be another file's.
 	Replace(from, to string) error
-	// Remove deletes a file or an empty folder.
+	// Remove deletes a file or an empty folder, or fails with [ErrNotEmpty].
 	Remove(path string) error
 	// RemoveAll deletes a tree. A path that is absent is no error.
 	RemoveAll(path string) error
@@ -49,12 +58,28 @@ type (
 	// Info describes a file or folder: its qualified Path, Size, BlockSize, Dir,
 	// ModTime, AccessTime, Mode, Owner, Group and Replication, and whether it
 	// HasACL or is ErasureCoded or Encrypted. Its Version changes with its content.
-	Info = store.Info
+	Info = driver.Info
 	// Block is an Offset and Length in a file, and the Hosts that store them.
-	Block = store.Block
-	// File reads, seeks and closes. A local one is an *os.File.
-	File = store.File
+	Block = driver.Block
+	// File reads, seeks, closes and has ReadAt. A local one is an *os.File.
+	File = driver.File
+	// Writer writes, and ends in Close or Abort.
+	Writer = driver.Writer
+	// PutOptions give a file its Perm and, with Once, refuse a name that is taken.
+	PutOptions = driver.PutOptions
+	// A Flaw, in an Info, is why a file's size does not say what a reader will get.
+	Flaw = driver.Flaw
 )
+
+// The flaws.
+const (
+	Special      = driver.Special  // a pipe, a socket or a device
+	Dangling     = driver.Dangling // a link to nothing
+	BeingWritten = driver.BeingWritten
+)
+
+// ErrNotEmpty is the refusal to remove a folder that holds something.
+var ErrNotEmpty = driver.ErrNotEmpty
 
 // New returns an FS that sends each path to its own file system. It logs in as
 // Hadoop's client would, at the first path that is not local. When ctx ends, so

@@ -42,10 +42,6 @@ func names(f storetest.Folder, infos []hdfsio.Info) string {
 	return strings.Join(all, " ")
 }
 
-func TestLocalContract(t *testing.T) {
-	storetest.Run(t, store.New(t.Context(), conf.New(), nil), t.TempDir())
-}
-
 func TestQualify(t *testing.T) {
 	fsys := hdfsio.New(t.Context(), configure("fs.defaultFS=hdfs://nn:8020/", "mapreduce.job.working.dir=/work"))
 	for path, want := range map[string]string{

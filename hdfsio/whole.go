@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"bobbin/internal/store"
 )
 
 const (
@@ -31,7 +29,7 @@ func checkFolder(entries []Info, wanted func(name string) bool) error {
 		}):
 			return notWhole("%s is the output of a job that is still running, or that died: wait for it, or if what is there is whole, remove %s", Dir(entry.Path), entry.Path)
 		case hidden(entry) || !wanted(name) && !wanted(final):
-		case copying || entry.Flaw == store.Dangling:
+		case copying || entry.Flaw == Dangling:
 			return checkFile(entry)
 		}
 	}
@@ -43,11 +41,11 @@ func checkFile(file Info) error {
 	switch {
 	case strings.HasSuffix(file.Path, copyingSuffix):
 		return notWhole("%s is still being copied: wait for the copy to end, or remove the file if the copy died", file.Path)
-	case file.Flaw == store.Dangling:
+	case file.Flaw == Dangling:
 		return notWhole("%s is a link to something that does not exist: mend the link or remove it", file.Path)
-	case file.Flaw == store.Special:
+	case file.Flaw == Special:
 		return notWhole("%s is a pipe or a device, which tasks cannot share or read again: save its data to a file, and name that", file.Path)
-	case file.Flaw == store.BeingWritten:
+	case file.Flaw == BeingWritten:
 		return notWhole("%s is still open for writing: wait for its writer to close it, or leave it out with a glob. "+
 			"If the writer died, `hdfs debug recoverLease -path` closes it", file.Path)
 	}

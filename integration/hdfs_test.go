@@ -17,6 +17,7 @@ import (
 	"bobbin/hdfsio"
 	"bobbin/internal/hadoop/fspath"
 	"bobbin/internal/store"
+	"bobbin/internal/store/driver"
 	"bobbin/internal/store/storetest"
 	"bobbin/internal/wire/login"
 	"bobbin/internal/wire/token"
@@ -41,7 +42,7 @@ func openHDFS(t testing.TB, c *testCluster, cfg *conf.Config) *store.FS {
 }
 
 func openHDFSUnder(ctx context.Context, t testing.TB, c *testCluster, cfg *conf.Config) *store.FS {
-	fsys := store.New(ctx, cfg, func() (*login.Identity, error) { return login.Login(ctx, cfg, c.Getenv) })
+	fsys := store.New(ctx, cfg, login.Once(cfg, c.Getenv))
 	t.Cleanup(func() { fsys.Close() })
 	return fsys
 }
@@ -184,7 +185,7 @@ func TestSimpleHDFSDataNodeKilled(t *testing.T) {
 	var readers []io.Reader
 	var writers, loners []io.WriteCloser
 	start := func(name string, replication int) io.WriteCloser {
-		w, err := fsys.CreateWith(f.Path(name), store.CreateOptions{Replication: replication})
+		w, err := fsys.CreateWith(f.Path(name), driver.CreateOptions{Replication: replication})
 		f.Want(err, nil)
 		_, err = w.Write(data[:before])
 		f.Want(err, nil)
@@ -234,7 +235,7 @@ func TestKerberosHDFSTokens(t *testing.T) {
 	creds.Add(tokens[0])
 	inContainer := func() *store.FS {
 		cfg := hdfsConfig(t, c)
-		return store.New(t.Context(), cfg, store.As(login.FromTokens(c.User, creds, cfg)))
+		return store.New(t.Context(), cfg, login.As(login.FromTokens(c.User, creds, cfg)))
 	}
 	f.FS = inContainer()
 	data := storetest.Noise(1<<20 + 5)

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bobbin/hdfsio"
+	"bobbin/internal/store/driver"
 )
 
 const parallelUploads = 4
@@ -126,50 +127,28 @@ func (c *Cache) find(ctx context.Context, path string, want []byte) (hdfsio.Info
 }
 
 func (c *Cache) upload(ctx context.Context, resource Resource, want []byte, path string, replace bool) error {
-	if err := c.FS.MkdirAll(c.Dir, 0o700); err != nil {
+	entry := hdfsio.Dir(path)
+	if err := c.FS.MkdirAll(entry, 0o700); err != nil {
 		return err
 	}
-	draft := c.draftName()
-	file, err := c.FS.Create(draft, 0o600)
-	if err != nil {
+	err := c.FS.Put(path, hdfsio.PutOptions{Perm: 0o600, Once: !replace}, func(file io.Writer) error {
+		sum := sha256.New()
+		err := c.write(resource, io.MultiWriter(&meter{ctx: ctx, cache: c}, sum, file))
+		if err == nil && !bytes.Equal(sum.Sum(nil), want) {
+			err = errors.New("it changed while it was being uploaded: submit the job again")
+		}
 		return err
-	}
-	sum := sha256.New()
-	err = cmp.Or(c.write(resource, io.MultiWriter(&meter{ctx: ctx, cache: c}, sum, file)), file.Close())
-	if err == nil && !bytes.Equal(sum.Sum(nil), want) {
-		err = errors.New("it changed while it was being uploaded: submit the job again")
-	}
-	if err == nil {
-		err = c.publish(draft, path, replace)
-	}
-	if err != nil {
-		_ = c.FS.Remove(draft) // Prune gets it otherwise
-	}
+	})
 	if errors.Is(err, fs.ErrExist) { // another job uploaded the same bytes meanwhile
 		return nil
-	}
-	return err
-}
-
-// publish seals first: a file keeps its version when it is renamed.
-func (c *Cache) publish(draft, path string, replace bool) error {
-	info, err := c.FS.Stat(draft)
-	if err == nil {
-		err = c.FS.MkdirAll(sealOf(hdfsio.Dir(path), info), 0o700)
-	}
-	switch {
-	case err != nil:
+	} else if err != nil {
 		return err
-	case replace:
-		return c.FS.Replace(draft, path)
 	}
-	return c.FS.Rename(draft, path)
-}
-
-const draftPrefix = "draft-"
-
-func (c *Cache) draftName() string {
-	return hdfsio.Join(c.Dir, fmt.Sprintf("%s%016x", draftPrefix, rand.Uint64()))
+	info, err := c.FS.Stat(path)
+	if err != nil {
+		return err
+	}
+	return c.FS.MkdirAll(sealOf(entry, info), 0o700)
 }
 
 // write gives a folder as a tar archive that depends only on its names and bytes.
@@ -178,7 +157,8 @@ func (c *Cache) write(resource Resource, w io.Writer) error {
 		return copyFrom(c.FS, resource.Path, w)
 	}
 	archive := tar.NewWriter(w)
-	err := walk(c.FS, hdfsio.Info{Path: resource.Path, Dir: true}, ".", 0, func(info hdfsio.Info, name string) error {
+	err := hdfsio.Walk(c.FS, hdfsio.Info{Path: resource.Path, Dir: true}, func(name string, info hdfsio.Info) error {
+		name = "." + name
 		if info.Dir {
 			return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: name + "/", Mode: 0o700})
 		}
@@ -212,12 +192,15 @@ func (c *Cache) Prune(unusedSince time.Time) error {
 		return nil
 	}
 	for _, entry := range entries {
-		if strings.HasPrefix(hdfsio.Base(entry.Path), draftPrefix) {
-			if time.Since(entry.ModTime) > 24*time.Hour {
-				err = cmp.Or(err, c.FS.RemoveAll(entry.Path))
-			}
-		} else if entry.ModTime.Before(unusedSince) {
+		if entry.ModTime.Before(unusedSince) {
 			err = cmp.Or(err, c.evict(entry.Path, unusedSince))
+			continue
+		}
+		files, _ := c.FS.List(entry.Path) // another client may be pruning too
+		for _, file := range files {
+			if strings.HasPrefix(hdfsio.Base(file.Path), driver.DraftPrefix) && time.Since(file.ModTime) > 24*time.Hour {
+				err = cmp.Or(err, c.FS.RemoveAll(file.Path))
+			}
 		}
 	}
 	return err
@@ -225,7 +208,7 @@ func (c *Cache) Prune(unusedSince time.Time) error {
 
 // evict moves an entry out of reach, and puts it back if a job marked it after it was listed.
 func (c *Cache) evict(entry string, unusedSince time.Time) error {
-	aside := c.draftName()
+	aside := hdfsio.Join(c.Dir, fmt.Sprintf("evicted-%016x", rand.Uint64()))
 	if err := c.FS.Rename(entry, aside); err != nil {
 		return err
 	}

@@ -15,9 +15,6 @@ import (
 // runnable is the mode of every localized file: FSDownload ignores the source's.
 const runnable = 0o500
 
-// maxFolderDepth stops at a loop of links in a shipped folder.
-const maxFolderDepth = 64
-
 // Localize copies and unpacks resources under dir, as a NodeManager does, and returns where each
 // link is to point.
 func Localize(files hdfsio.FS, resources []Resource, dir string) (map[string]string, error) {
@@ -40,7 +37,8 @@ func localize(files hdfsio.FS, resource Resource, target string) error {
 		return unpack(files, resource, target)
 	}
 	top := hdfsio.Info{Path: resource.Path, Dir: resource.Folder}
-	return walk(files, top, target, 0, func(info hdfsio.Info, name string) error {
+	return hdfsio.Walk(files, top, func(name string, info hdfsio.Info) error {
+		name = target + name
 		if info.Dir {
 			return os.Mkdir(name, 0o700)
 		}
@@ -50,26 +48,6 @@ func localize(files hdfsio.FS, resource Resource, target string) error {
 		}
 		return cmp.Or(copyFrom(files, info.Path, file), file.Close())
 	})
-}
-
-// walk visits a file, or a folder and then what it holds, in order of name.
-func walk(files hdfsio.FS, info hdfsio.Info, name string, depth int, visit func(hdfsio.Info, string) error) error {
-	if depth > maxFolderDepth {
-		return fmt.Errorf("%s lies more than %d folders deep: look for a link that leads back to its own folder", info.Path, maxFolderDepth)
-	}
-	if err := visit(info, name); err != nil || !info.Dir {
-		return err
-	}
-	entries, err := files.List(info.Path)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if err := walk(files, entry, name+"/"+hdfsio.Base(entry.Path), depth+1, visit); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func copyFrom(files hdfsio.FS, path string, w io.Writer) error {

@@ -7,7 +7,6 @@
 package staging
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -69,11 +68,7 @@ func (s *Spec) Write(files hdfsio.FS, path string) (secrets map[string]string, e
 	stored := *s
 	stored.Props, secrets = s.Props.Withhold(stored.ownTexts()...)
 	stored.Version, stored.Withheld = specVersion, slices.Sorted(maps.Keys(secrets))
-	file, err := files.Create(path, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	return secrets, cmp.Or(json.NewEncoder(file).Encode(stored), file.Close())
+	return secrets, files.Put(path, hdfsio.PutOptions{Perm: 0o600, Once: true}, func(w io.Writer) error { return json.NewEncoder(w).Encode(stored) })
 }
 
 // Restore puts back the secrets that Write left out.

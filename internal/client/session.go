@@ -51,7 +51,7 @@ func Open(props *conf.Config) *Session {
 	ctx, end := context.WithCancel(context.Background())
 	s := &Session{Props: props, end: end}
 	s.Identity = sync.OnceValues(func() (*login.Identity, error) { return login.Login(ctx, props, os.Getenv) })
-	s.FS = store.New(ctx, props, s.Identity)
+	s.FS = store.New(ctx, props, func(context.Context) (*login.Identity, error) { return s.Identity() })
 	s.cluster = sync.OnceValues(func() (*yarn.Client, error) {
 		identity, err := s.Identity()
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"testing"
 
+	"bobbin/hdfsio"
 	"bobbin/internal/hadoop/writable"
 )
 
@@ -16,7 +17,7 @@ type nullFile struct{ io.Writer }
 
 func (nullFile) Close() error { return nil }
 
-func (nullFS) Create(string, fs.FileMode) (io.WriteCloser, error) { return nullFile{io.Discard}, nil }
+func (nullFS) Create(string, fs.FileMode) (hdfsio.Writer, error) { return nullFile{io.Discard}, nil }
 
 // A hotPath handles one file of the given records.
 type hotPath struct {
@@ -104,3 +105,4 @@ func benchmark(b *testing.B, count int) {
 
 func BenchmarkLargeFile(b *testing.B) { benchmark(b, 200_000) }
 func BenchmarkSmallFile(b *testing.B) { benchmark(b, 20) }
+func (nullFS) Abort()                 {}

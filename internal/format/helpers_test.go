@@ -61,7 +61,7 @@ func (m *memoryFS) Open(name string) (hdfsio.File, error) {
 	return &memoryFile{bytes.NewReader(data), m, name}, nil
 }
 
-func (m *memoryFS) Create(name string, _ fs.FileMode) (io.WriteCloser, error) {
+func (m *memoryFS) Create(name string, _ fs.FileMode) (hdfsio.Writer, error) {
 	if _, exists := m.files[name]; exists {
 		return nil, fs.ErrExist
 	}
@@ -94,6 +94,8 @@ func (f *memoryFile) Close() error {
 	f.fs.open--
 	return nil
 }
+
+func (f *memoryFile) Abort() { delete(f.fs.files, f.name) }
 
 const (
 	inputFormat  = "mapred.input.format.class="

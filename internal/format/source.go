@@ -10,6 +10,7 @@ import (
 	"bobbin/hdfsio"
 	"bobbin/internal/format/codec"
 	"bobbin/internal/store"
+	"bobbin/internal/store/local"
 )
 
 const unknown = math.MaxInt64
@@ -70,7 +71,7 @@ func (s *source) checkVersion() error {
 		return fmt.Errorf("%s has been written or replaced since the job was planned; run the job again once it is at rest, or on a copy", s.part.Path)
 	case now.Size == 0 && s.bytesRead > 0:
 		return fmt.Errorf("%s holds data although its size is 0, as files in /proc do; run the job on a copy", s.part.Path)
-	case s.midLine && s.fileOffset == now.Size && store.HasWriter(s.file):
+	case s.midLine && s.fileOffset == now.Size && local.HasWriter(s.file):
 		return fmt.Errorf("%s is still open for writing, and ends in the middle of a line; wait for its writer to close it", s.part.Path)
 	}
 	return nil

@@ -21,7 +21,7 @@ func listingDigest(fsys hdfsio.FS, dir string) (string, error) {
 		return "", err
 	}
 	digest := sha256.New()
-	err = walk(fsys, info, "", func(name string, info hdfsio.Info) {
+	err = walk(fsys, info, func(name string, info hdfsio.Info) {
 		if !info.Dir {
 			fmt.Fprintf(digest, "%q %d %d\n", name, info.Size, info.ModTime.UnixNano())
 		}

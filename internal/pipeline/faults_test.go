@@ -64,25 +64,8 @@ func (f *faultyFS) Open(path string) (hdfsio.File, error) {
 	return f.FS.Open(path)
 }
 
-type faultyFile struct {
-	io.WriteCloser
-	fs   *faultyFS
-	path string
-}
-
-func (f faultyFile) Write(b []byte) (n int, err error) {
-	err = f.fs.do("Write", f.path, func() error { n, err = f.WriteCloser.Write(b); return err })
-	return n, err
-}
-
-func (f faultyFile) Close() error {
-	err := f.WriteCloser.Close()
-	return f.fs.do("Close", f.path, func() error { return err })
-}
-
-func (f *faultyFS) Create(path string, perm fs.FileMode) (file io.WriteCloser, err error) {
-	err = f.do("Create", path, func() error { file, err = f.FS.Create(path, perm); return err })
-	return faultyFile{file, f, path}, err
+func (f *faultyFS) Put(path string, opts hdfsio.PutOptions, fill func(io.Writer) error) error {
+	return f.do("Put", path, func() error { return f.FS.Put(path, opts, fill) })
 }
 
 func (f *faultyFS) MkdirAll(path string, perm fs.FileMode) error {
@@ -91,10 +74,6 @@ func (f *faultyFS) MkdirAll(path string, perm fs.FileMode) error {
 
 func (f *faultyFS) Rename(from, to string) error {
 	return f.do("Rename", from, func() error { return f.FS.Rename(from, to) })
-}
-
-func (f *faultyFS) Replace(from, to string) error {
-	return f.do("Replace", to, func() error { return f.FS.Replace(from, to) })
 }
 
 func (f *faultyFS) Remove(path string) error {

@@ -1,9 +1,7 @@
 package pipeline
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -19,28 +17,9 @@ const (
 	successMarker = "_SUCCESS"
 )
 
-func exists(fsys hdfsio.FS, path string) (bool, error) {
-	_, err := fsys.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
 // writeState replaces a small file whole.
 func writeState(fsys hdfsio.FS, path string, mode fs.FileMode, value any) error {
-	draft := path + ".draft-" + newToken()
-	file, err := fsys.Create(draft, mode)
-	if err != nil {
-		return err
-	}
-	if err = cmp.Or(json.NewEncoder(file).Encode(value), file.Close()); err == nil {
-		err = fsys.Replace(draft, path)
-	}
-	if err != nil {
-		_ = fsys.Remove(draft) // or else it goes with the workspace
-	}
-	return err
+	return fsys.Put(path, hdfsio.PutOptions{Perm: mode}, func(w io.Writer) error { return json.NewEncoder(w).Encode(value) })
 }
 
 // readState leaves value as it is if the file is garbled, as a power cut can leave a local one.

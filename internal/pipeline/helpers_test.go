@@ -176,7 +176,7 @@ func (c fakeCluster) Run(ctx context.Context, job *conf.Job, announce func(strin
 	c.mu.Lock()
 	c.ran = append(c.ran, job.Map.Command)
 	c.mu.Unlock()
-	if taken, _ := exists(c.fs, job.Output); taken {
+	if taken, _ := hdfsio.Exists(c.fs, job.Output); taken {
 		c.Errorf("%s exists before its job", job.Output)
 	}
 	// Unlike a real job, this one makes its folder again whenever that has gone.

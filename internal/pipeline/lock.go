@@ -130,7 +130,7 @@ func (w *workspace) sign(dir string) error {
 
 // ousted reports whether another run has taken the workspace.
 func (w *workspace) ousted() bool {
-	held, err := exists(w.fs, w.path(holderName(w.token)))
+	held, err := hdfsio.Exists(w.fs, w.path(holderName(w.token)))
 	return !held && err == nil
 }
 

@@ -141,7 +141,7 @@ func (r *run) outputIsDue(s *step) (bool, error) {
 	if !info.Dir {
 		return false, &ExistsError{s.output, " and is a file; remove it or name another output"}
 	}
-	complete, err := exists(r.FS, hdfsio.Join(s.output, successMarker))
+	complete, err := hdfsio.Exists(r.FS, hdfsio.Join(s.output, successMarker))
 	if err != nil || complete && s.Exists == conf.ExistsSkip {
 		return false, err
 	}

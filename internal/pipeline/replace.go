@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/store"
+	"bobbin/internal/store/driver"
 )
 
 var (
@@ -181,7 +181,7 @@ func (w *workspace) discard() error {
 	} else if err != nil {
 		return err
 	}
-	if _, err := w.fs.Trash(old, w.output); err != nil && !errors.Is(err, store.ErrCrossFS) {
+	if _, err := w.fs.Trash(old, w.output); err != nil && !errors.Is(err, driver.ErrCrossFS) {
 		return fmt.Errorf("%s is the new output, but the old one cannot go to the trash: %w. Mend that, or delete it with `bobbin fs -rm -r -skipTrash %s`", w.output, err, old.Path)
 	}
 	return w.fs.RemoveAll(old.Path)

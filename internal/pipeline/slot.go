@@ -110,7 +110,7 @@ func (s slot) tidy(stop func(receipt)) (kept bool, err error) {
 		return true, err
 	}
 	// A job on the cluster outlives its client, and may have succeeded since.
-	succeeded, err := exists(s.fs, hdfsio.Join(s.data(), successMarker))
+	succeeded, err := hdfsio.Exists(s.fs, hdfsio.Join(s.data(), successMarker))
 	if err != nil {
 		return false, err
 	}
@@ -146,7 +146,7 @@ func (w *workspace) settlePrevious() error {
 	if err := w.discard(); err != nil {
 		return err
 	}
-	if aside, err := exists(w.fs, w.path(previous)); !aside {
+	if aside, err := hdfsio.Exists(w.fs, w.path(previous)); !aside {
 		return err
 	}
 	if err := w.fs.Rename(w.path(previous), w.output); !errors.Is(err, fs.ErrExist) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"bobbin/conf"
+	"bobbin/hdfsio"
 )
 
 func (r *run) runStep(ctx context.Context, s *step) (Outcome, error) {
@@ -93,7 +94,7 @@ func (s *step) find(earlier receipt, recipe string, named namedFiles) (string, e
 
 func (r *run) runJob(ctx context.Context, s *step, own receipt) error {
 	if s.output != "" && s.Exists != conf.ExistsReplace {
-		if taken, err := exists(r.FS, s.output); err != nil {
+		if taken, err := hdfsio.Exists(r.FS, s.output); err != nil {
 			return err
 		} else if taken {
 			return &ExistsError{s.output, ", but was not made from the present settings, files and input; remove it, or set \"exists: replace\""}

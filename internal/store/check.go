@@ -4,20 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 
-	"bobbin/conf"
+	"bobbin/internal/store/driver"
+	"bobbin/internal/store/local"
 )
 
 // CheckReadable returns a *conf.NeedsJavaError for a file whose bytes bobbin
 // cannot decode. Open refuses the same files.
-func CheckReadable(file Info) error {
+func CheckReadable(file driver.Info) error {
 	switch {
 	case file.Dir || file.Size == 0:
 		return nil
 	case file.Encrypted:
-		return errEncrypted(file.Path)
+		return driver.ErrEncrypted(file.Path)
 	case file.ErasureCoded:
-		return errStriped(file.Path)
+		return driver.ErrStriped(file.Path)
 	}
 	return nil
 }
@@ -35,7 +37,7 @@ func (f *FS) CheckWritable(path string) error {
 		case errors.Is(err, fs.ErrNotExist) && dir.Name != "/":
 			continue
 		case err == nil && info.Encrypted:
-			return errEncrypted(p.String())
+			return driver.ErrEncrypted(p.String())
 		case err != nil:
 			return err
 		case !info.Dir && dir != p:
@@ -48,10 +50,15 @@ func (f *FS) CheckWritable(path string) error {
 	}
 }
 
-func errEncrypted(path string) error {
-	return &conf.NeedsJavaError{Reason: path + " is in an HDFS encryption zone"}
-}
-
-func errStriped(path string) error {
-	return &conf.NeedsJavaError{Reason: path + " is erasure-coded"}
+// Describe describes what an open file reads, whatever its path names by now. It has no Path.
+func Describe(file driver.File) (info driver.Info, known bool) {
+	switch file := file.(type) {
+	case *os.File:
+		if fi, err := file.Stat(); err == nil {
+			return local.Driver{}.Describe("", fi), true
+		}
+	case interface{ Info() driver.Info }:
+		return file.Info(), true
+	}
+	return info, false
 }

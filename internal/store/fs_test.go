@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -9,6 +10,8 @@ import (
 	"testing"
 
 	"bobbin/conf"
+	"bobbin/internal/store/driver"
+	"bobbin/internal/store/memory"
 	"bobbin/internal/wire/login"
 	"bobbin/internal/wire/token"
 )
@@ -19,17 +22,32 @@ func configured(t *testing.T, settings ...string) *FS {
 		name, value, _ := strings.Cut(setting, "=")
 		cfg.Set(name, value, "the test")
 	}
-	return New(t.Context(), cfg, As(login.FromTokens("ann", token.Credentials{}, cfg)))
+	return New(t.Context(), cfg, login.As(login.FromTokens("ann", token.Credentials{}, cfg)))
 }
 
 func TestUmask(t *testing.T) {
+	const umask = "fs.permissions.umask-mode="
 	for text, want := range map[string]fs.FileMode{"022": 0o022, "7": 0o007, "0077": 0o077, "u=rwx,g=rx,o=": 0o027, "a=rx, u+w": 0o022} {
-		if got, err := readUmask(configured(t, umaskProperty+"="+text).cfg); got != want || err != nil {
-			t.Errorf("%s: got %o, %v", text, got, err)
+		r := configured(t, umask+text).cfg.Read()
+		if got := driver.ReadUmask(r); got != want || r.Err() != nil {
+			t.Errorf("%s: got %o, %v", text, got, r.Err())
 		}
 	}
-	if _, err := readUmask(configured(t, umaskProperty+"=099").cfg); err == nil {
-		t.Error("099 was accepted")
+	if _, err := configured(t, umask+"099").Stat(t.TempDir()); !errors.As(err, new(*conf.ValueError)) {
+		t.Errorf("099 gave %v", err)
+	}
+}
+
+func TestAnInterruptEndsOnlyItsOwnCalls(t *testing.T) {
+	files := configured(t)
+	files.Mount("memory:", memory.New())
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := files.With(ctx).Stat("memory:/"); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	if _, err := files.Stat("memory:/"); err != nil {
+		t.Error(err)
 	}
 }
 
@@ -61,8 +79,8 @@ func TestMountTable(t *testing.T) {
 func TestTokensAreSoughtWhereverAPatternLeads(t *testing.T) {
 	const link = "fs.viewfs.mounttable.all.link."
 	f := configured(t, "fs.defaultFS=viewfs://all", link+"/data/a=hdfs://one/a", link+"/data/b=hdfs://two/b", link+"/tmp=hdfs://three/")
-	for path, want := range map[string]string{"/data/a/x*": "one", "/data/*/x": "one two", "hdfs://four/x": "four", "file:/x": ""} {
-		roots, err := f.hdfsRoots([]string{path})
+	for path, want := range map[string]string{"/data/a/x*": "one", "/data/*/x": "one two", "hdfs://four/x": "four", "file:/x": "", "s3a://b/x": ""} {
+		roots, err := f.storesOf([]string{path})
 		var got []string
 		for _, root := range roots {
 			got = append(got, root.Authority)
@@ -74,7 +92,7 @@ func TestTokensAreSoughtWhereverAPatternLeads(t *testing.T) {
 }
 
 func TestMissingKeytabIsNotAMissingPath(t *testing.T) {
-	f := New(t.Context(), conf.New(), func() (*login.Identity, error) {
+	f := New(t.Context(), conf.New(), func(context.Context) (*login.Identity, error) {
 		_, err := os.Open(filepath.Join(t.TempDir(), "keytab"))
 		return nil, err
 	})
@@ -84,7 +102,7 @@ func TestMissingKeytabIsNotAMissingPath(t *testing.T) {
 }
 
 func TestEncryptedInputNeedsJava(t *testing.T) {
-	err := CheckReadable(Info{Path: "hdfs://ns/zone/file", Size: 1, Encrypted: true})
+	err := CheckReadable(driver.Info{Path: "hdfs://ns/zone/file", Size: 1, Encrypted: true})
 	if _, ok := errors.AsType[*conf.NeedsJavaError](err); !ok || !strings.Contains(err.Error(), "hdfs://ns/zone/file") {
 		t.Errorf("got %v", err)
 	}

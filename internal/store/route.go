@@ -5,32 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
-	"bobbin/conf"
 	"bobbin/internal/hadoop/fspath"
+	"bobbin/internal/store/driver"
+	"bobbin/internal/store/viewfs"
 )
 
 // A place is where a path leads.
 type place struct {
 	asked      fspath.Path // qualified, as the caller knows it
 	real       fspath.Path // the same, past any mount table
-	volume     volume
+	driver     driver.Driver
 	mountPoint bool
-}
-
-// defaultRoot is fs.defaultFS, with the old spellings of FileSystem.fixName.
-func (f *FS) defaultRoot() fspath.Path {
-	name := f.cfg.Get("fs.defaultFS")
-	switch {
-	case name == "" || name == "local":
-		name = "file:/"
-	case !strings.Contains(name, "/"):
-		name = "hdfs://" + name
-	}
-	root := fspath.Parse(name)
-	root.Name = "/"
-	return root
 }
 
 // Qualify gives path its scheme, authority and working folder.
@@ -40,6 +26,9 @@ func (f *FS) Qualify(path string) (string, error) {
 }
 
 func (f *FS) qualify(path string) (fspath.Path, error) {
+	if f.badSetting != nil {
+		return fspath.Path{}, f.badSetting
+	}
 	if path == "" {
 		return fspath.Path{}, errors.New("a path is empty; check for an unset variable")
 	}
@@ -48,12 +37,12 @@ func (f *FS) qualify(path string) (fspath.Path, error) {
 		dir, err := f.workingDir()
 		return dir.Join(p.Name), err
 	}
-	if root := f.defaultRoot(); p.Authority == "" && (p.Scheme == "" || p.Scheme == root.Scheme) {
+	if root := f.settings.root; p.Authority == "" && (p.Scheme == "" || p.Scheme == root.Scheme) {
 		p.Scheme, p.Authority = root.Scheme, root.Authority
 	}
 	switch {
 	case p.Scheme == "":
-		return p, fmt.Errorf("fs.defaultFS is %q, which has no scheme; write it like hdfs://namenode:8020", f.cfg.Get("fs.defaultFS"))
+		return p, fmt.Errorf("fs.defaultFS is %q, which has no scheme; write it like hdfs://namenode:8020", f.settings.defaultFS)
 	case p.Scheme == "file" && p.Authority != "":
 		return p, fmt.Errorf("%s names a host, %q; a local path has three slashes, as in file:///data", path, p.Authority)
 	case p.Scheme == "hdfs" && p.Authority == "":
@@ -63,10 +52,10 @@ func (f *FS) qualify(path string) (fspath.Path, error) {
 }
 
 func (f *FS) workingDir() (fspath.Path, error) {
-	if dir := f.cfg.Get("mapreduce.job.working.dir"); fspath.Parse(dir).IsAbs() {
+	if dir := f.settings.workingDir; fspath.Parse(dir).IsAbs() {
 		return f.qualify(dir)
 	}
-	root := f.defaultRoot()
+	root := f.settings.root
 	if root.Scheme != "file" {
 		return f.homeOn(root)
 	}
@@ -90,13 +79,13 @@ func (f *FS) homeOn(p fspath.Path) (fspath.Path, error) {
 		dir, err := os.UserHomeDir()
 		return p.Join(fspath.Parse(dir).Name), err
 	}
-	id, err := f.identity()
+	id, err := f.identity(f.ctx)
 	if err != nil {
 		return p, err
 	}
-	prefix := f.cfg.Get("dfs.user.home.dir.prefix")
+	prefix := f.settings.homePrefix
 	if p.Scheme == "viewfs" {
-		prefix = f.cfg.Get(f.mountPrefix(p.Authority) + "homedir")
+		prefix = viewfs.HomePrefix(f.cfg, p.Authority)
 	}
 	return p.Join(cmp.Or(prefix, "/user"), id.User()), nil
 }
@@ -117,49 +106,14 @@ func (f *FS) locate(path string) (place, error) {
 		return place{}, err
 	}
 	at := place{asked: asked, real: asked}
-	if asked.Scheme == "viewfs" {
-		table, err := f.mountTable(asked)
-		if err != nil {
-			return at, err
-		}
-		if at = table.resolve(asked); at.volume != nil {
-			return at, nil
+	if at.driver, err = f.driver(asked); err != nil {
+		return at, err
+	}
+	if mounts, ok := at.driver.(driver.Mounts); ok {
+		if target, mountPoint, leads := mounts.Follow(asked.Name); leads {
+			at.real, at.mountPoint = target, mountPoint
+			at.driver, err = f.driver(target)
 		}
 	}
-	at.volume, err = f.volume(at.real)
 	return at, err
-}
-
-func (f *FS) volume(p fspath.Path) (volume, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	key := strings.ToLower(p.Root())
-	if p.Scheme == "hdfs" {
-		key = strings.TrimSuffix(key, ":8020") // the default port
-	}
-	if v, ok := f.volumes[key]; ok {
-		return v, nil
-	}
-	v, err := f.connect(p)
-	if err == nil {
-		f.volumes[key] = v
-	}
-	return v, err
-}
-
-func (f *FS) connect(p fspath.Path) (volume, error) {
-	switch p.Scheme {
-	case "file":
-		return newLocal(f.cfg)
-	case "hdfs":
-		if class := f.cfg.Get("fs.hdfs.impl"); class != "" && !strings.HasSuffix(class, ".DistributedFileSystem") {
-			return nil, &conf.NeedsJavaError{Reason: fmt.Sprintf("%s is served by the class %s (fs.hdfs.impl)", p, class)}
-		}
-		id, err := f.identity()
-		if err != nil {
-			return nil, err
-		}
-		return newHDFS(f.ctx, f.cfg, id, p)
-	}
-	return nil, &conf.NeedsJavaError{Reason: fmt.Sprintf("%s has the scheme %s, and bobbin itself reads only hdfs, viewfs and file", p, p.Scheme)}
 }

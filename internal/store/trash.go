@@ -9,11 +9,12 @@ import (
 	"time"
 
 	"bobbin/internal/hadoop/fspath"
+	"bobbin/internal/store/driver"
 )
 
 // Trash moves a file or folder to the trash as TrashPolicyDefault does, files it there under the
 // path as, and returns where it is. That is "" if the trash is off, or if it is there already.
-func (f *FS) Trash(file Info, as string) (string, error) {
+func (f *FS) Trash(file driver.Info, as string) (string, error) {
 	if on, err := f.trashIsOn(file.Path); !on {
 		return "", err
 	}
@@ -44,13 +45,16 @@ func (f *FS) Trash(file Info, as string) (string, error) {
 	return target, err
 }
 
-// trashIsOn asks the NameNode, whose setting outranks the client's.
+// trashIsOn asks the store, whose setting outranks the client's.
 func (f *FS) trashIsOn(path string) (bool, error) {
-	if interval, err := f.TrashInterval(path); err != nil || interval > 0 {
-		return err == nil, err
-	}
-	r := f.cfg.Read()
-	return r.Float("fs.trash.interval", 0) > 0, r.Err()
+	return query(f, "ask about the trash for", path, func(at place) (bool, error) {
+		if admin, ok := at.driver.(driver.Admin); ok {
+			if interval, err := admin.TrashInterval(f.ctx); err != nil || interval > 0 {
+				return err == nil, err
+			}
+		}
+		return f.settings.trash, nil
+	})
 }
 
 // trashFor is in the user's home, or at the top of an encryption zone, which no
@@ -60,7 +64,7 @@ func (f *FS) trashFor(path fspath.Path, encrypted bool) (fspath.Path, error) {
 	trash := home.Join(".Trash")
 	for dir := path; err == nil && encrypted && dir != dir.Dir(); {
 		dir = dir.Dir()
-		var info Info
+		var info driver.Info
 		if info, err = f.Stat(dir.String()); info.Encrypted {
 			trash = dir.Join(".Trash", home.Base())
 		}

@@ -107,7 +107,7 @@ func (c *Container) ReadSpec(r io.Reader) (*staging.Spec, error) {
 
 // FS acts as the job's submitter.
 func (c *Container) FS(ctx context.Context, spec *staging.Spec) *store.FS {
-	return store.New(ctx, spec.Props, store.As(login.FromTokens(spec.User, c.Credentials, spec.Props)))
+	return store.New(ctx, spec.Props, login.As(login.FromTokens(spec.User, c.Credentials, spec.Props)))
 }
 
 // Shipped says where the NodeManager has put each of the job's files, by the user's name for it.

@@ -122,7 +122,7 @@ func (s *shell) write(target item, overwrite bool, fill func(io.Writer) error) e
 		s.dropChecksumFile(target.Path)
 		return nil
 	}
-	_ = s.fs.Remove(temporary) // the first error is the one to tell
+	w.Abort()
 	if errors.Is(err, fs.ErrExist) {
 		return problem(target.shown, exists)
 	}

@@ -9,7 +9,7 @@ import (
 
 	"bobbin/hdfsio"
 	"bobbin/internal/hadoop/fspath"
-	"bobbin/internal/store"
+	"bobbin/internal/store/driver"
 )
 
 // destination splits off the last of several operands, which may be a pattern
@@ -98,7 +98,7 @@ func mv(s *shell, operands []string) error {
 	}
 	return s.transfer(s.expand(sources), dst, func(src, target item) error {
 		switch err := s.fs.Rename(src.Path, target.Path); {
-		case errors.Is(err, store.ErrCrossFS):
+		case errors.Is(err, driver.ErrCrossFS):
 			return problem(src.shown, "Does not match target filesystem")
 		case errors.Is(err, fs.ErrExist):
 			return problem(target.shown, exists)

@@ -3,7 +3,6 @@ package commit_test
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -147,7 +146,7 @@ func (d *dying) Rename(from, to string) error {
 func (d *dying) RemoveAll(path string) error {
 	return d.change(func() error { return d.FS.RemoveAll(path) })
 }
-func (d *dying) Create(path string, perm fs.FileMode) (io.WriteCloser, error) {
+func (d *dying) Create(path string, perm fs.FileMode) (hdfsio.Writer, error) {
 	if d.left.Add(-1) < 0 {
 		return nil, errDead
 	}

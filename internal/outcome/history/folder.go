@@ -1,11 +1,9 @@
 package history
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"strings"
 
 	"bobbin/hdfsio"
@@ -87,17 +85,6 @@ func (f Folder) read(path string, value any, version *int) error {
 	return nil
 }
 
-// write never shows a reader half a file.
 func (f Folder) write(path string, value any) error {
-	draft := hdfsio.Join(f.Dir, fmt.Sprintf(".draft-%016x", rand.Uint64()))
-	file, err := f.FS.Create(draft, 0o600)
-	if err != nil {
-		return err
-	}
-	err = cmp.Or(json.NewEncoder(file).Encode(value), file.Close())
-	if err == nil {
-		return f.FS.Replace(draft, path)
-	}
-	_ = f.FS.Remove(draft) // goes with the record otherwise
-	return err
+	return f.FS.Put(path, hdfsio.PutOptions{Perm: 0o600}, func(w io.Writer) error { return json.NewEncoder(w).Encode(value) })
 }

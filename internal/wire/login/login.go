@@ -7,11 +7,38 @@ import (
 	"fmt"
 	"os/user"
 	"strings"
+	"sync"
 
 	"bobbin/conf"
 	"bobbin/internal/wire/kerberos"
 	"bobbin/internal/wire/token"
 )
+
+// A Source gives an identity, logging in if it has yet to.
+type Source func(context.Context) (*Identity, error)
+
+// As is the Source of an identity that is at hand.
+func As(id *Identity) Source {
+	return func(context.Context) (*Identity, error) { return id, nil }
+}
+
+// Once is a Source that logs in at its first call, and again only if that was interrupted.
+func Once(cfg *conf.Config, getenv func(string) string) Source {
+	var mu sync.Mutex
+	var id *Identity
+	var failure error
+	return func(ctx context.Context) (_ *Identity, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if id != nil || failure != nil {
+			return id, failure
+		}
+		if id, err = Login(ctx, cfg, getenv); ctx.Err() == nil {
+			failure = err
+		}
+		return id, err
+	}
+}
 
 // Login finds the credentials of whoever runs the program. On a Kerberos cluster those are a keytab
 // if one is named, and otherwise the ticket cache, delegation tokens, or both.

@@ -24,14 +24,20 @@ import (
 // A Client is safe for concurrent use. While no file is being written it makes
 // no calls of its own accord.
 type Client struct {
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
+	*connection
+	ctx    context.Context
+	dialer *datanode.Dialer
+}
+
+// connection is what the clients that come of one New share.
+type connection struct {
+	life     context.Context
+	end      context.CancelCauseFunc
 	id       *login.Identity
 	rpc      caller
 	name     string // holds the leases of the files being written
 	service  service
-	settings settings
-	dialer   *datanode.Dialer
+	settings Settings
 	lease    lease
 	suspects suspects
 
@@ -47,15 +53,11 @@ type caller interface {
 	Close() error
 }
 
-// New returns a client of hdfs://authority, without connecting. When ctx ends,
-// so does all that the client is doing.
-func New(ctx context.Context, cfg *conf.Config, id *login.Identity, authority string) (*Client, error) {
-	c := &Client{id: id, name: "bobbin_" + rand.Text()}
+// New returns a client of hdfs://authority, without connecting.
+func New(cfg *conf.Config, settings Settings, id *login.Identity, authority string) (*Client, error) {
+	c := &Client{connection: &connection{id: id, name: "bobbin_" + rand.Text(), settings: settings}}
 	var err error
 	if c.service, err = findService(cfg, authority); err != nil {
-		return nil, err
-	}
-	if c.settings, err = readSettings(cfg); err != nil {
 		return nil, err
 	}
 	c.rpc, err = id.Connect(login.Endpoint{
@@ -67,17 +69,23 @@ func New(ctx context.Context, cfg *conf.Config, id *login.Identity, authority st
 	if err != nil {
 		return nil, err
 	}
+	c.life, c.end = context.WithCancelCause(context.Background())
+	return c.With(c.life), nil
+}
+
+// With returns a client on the same connection whose calls and transfers end when ctx does.
+func (c *Client) With(ctx context.Context) *Client {
+	c = &Client{connection: c.connection, ctx: ctx}
 	c.dialer = &datanode.Dialer{
 		UseHostname: c.settings.useHostname, Timeout: c.settings.timeout,
 		Protection: c.settings.protection, Key: c.transferKey,
 	}
-	c.ctx, c.cancel = context.WithCancelCause(ctx)
-	return c, nil
+	return c
 }
 
-// Close ends every call and transfer.
+// Close ends every call.
 func (c *Client) Close() error {
-	c.cancel(ipc.ErrClosed)
+	c.end(ipc.ErrClosed)
 	return c.rpc.Close()
 }
 

@@ -51,7 +51,7 @@ func configure(settings ...string) *conf.Config {
 
 func scripted(t *testing.T, s script) *Client {
 	cfg := conf.New()
-	c, err := New(t.Context(), cfg, login.FromTokens("ann", token.Credentials{}, cfg), "localhost")
+	c, err := New(cfg, ReadSettings(cfg.Read()), login.FromTokens("ann", token.Credentials{}, cfg), "localhost")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,8 +80,9 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"dfs.bytes-per-checksum=0", "dfs.data.transfer.protection=all",
 	} {
 		name, _, _ := strings.Cut(setting, "=")
-		if _, err := readSettings(configure(setting)); err == nil || !strings.Contains(err.Error(), name) {
-			t.Errorf("%s: got %v", setting, err)
+		r := configure(setting).Read()
+		if ReadSettings(r); r.Err() == nil || !strings.Contains(r.Err().Error(), name) {
+			t.Errorf("%s: got %v", setting, r.Err())
 		}
 	}
 }

@@ -23,7 +23,7 @@ func (c *Client) holdLease() {
 	defer c.lease.mu.Unlock()
 	if c.lease.writers++; c.lease.writers == 1 {
 		var ctx context.Context
-		ctx, c.lease.stop = context.WithCancel(c.ctx)
+		ctx, c.lease.stop = context.WithCancel(c.life)
 		go c.renewLease(ctx)
 	}
 }

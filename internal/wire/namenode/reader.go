@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"bobbin/internal/wire/hdfspb"
 )
 
@@ -19,7 +21,8 @@ const smallReads = 32 << 10
 // A Reader reads the bytes that a file had when it was opened.
 type Reader struct {
 	source   source
-	buffered *bufio.Reader // nil once closed
+	opened   *hdfspb.Status // never changed, unlike the source's
+	buffered *bufio.Reader  // nil once closed
 }
 
 // Open opens a file. It refuses one whose stored bytes are not its contents.
@@ -32,7 +35,7 @@ func (c *Client) Open(path string) (*Reader, error) {
 	case status.Dir:
 		return nil, syscall.EISDIR
 	}
-	r := &Reader{source: source{Client: c, path: path, status: raw}}
+	r := &Reader{source: source{Client: c, path: path, status: raw}, opened: proto.CloneOf(raw)}
 	// Locating blocks is also what checks the permission to read.
 	if err := r.source.locate(); err != nil {
 		return nil, err
@@ -53,6 +56,20 @@ func (r *Reader) Read(p []byte) (int, error) {
 		return 0, fs.ErrClosed
 	}
 	return r.buffered.Read(p)
+}
+
+// ReadAt reads over a connection of its own, and leaves the position as it is.
+func (r *Reader) ReadAt(p []byte, offset int64) (int, error) {
+	if offset < 0 {
+		return 0, fs.ErrInvalid
+	}
+	at := source{Client: r.source.Client, path: r.source.path, status: proto.CloneOf(r.opened), size: r.source.size, sized: true, offset: offset}
+	defer at.disconnect()
+	n, err := io.ReadFull(&at, p)
+	if err == io.ErrUnexpectedEOF { //nolint:errorlint // only ReadFull's own
+		err = io.EOF
+	}
+	return n, err
 }
 
 // Seek moves the position. Past the end, reads give io.EOF.

@@ -53,7 +53,8 @@ func withPort(address string) string {
 	return address
 }
 
-type settings struct {
+// Settings are the dfs.* properties of a client.
+type Settings struct {
 	replication  int
 	blockSize    int64
 	checksum     datanode.Checksum
@@ -66,12 +67,12 @@ type settings struct {
 	avoidFor     time.Duration
 }
 
-func readSettings(cfg *conf.Config) (settings, error) {
-	r := cfg.Read()
+// ReadSettings reads them.
+func ReadSettings(r *conf.Reader) Settings {
 	milliseconds := func(name string, def int64) time.Duration {
 		return time.Duration(max(r.Int64(name, def), 0)) * time.Millisecond
 	}
-	s := settings{
+	s := Settings{
 		replication: r.Int("dfs.replication", 3),
 		blockSize:   r.Size("dfs.blocksize", 128<<20),
 		checksum:    datanode.Checksum{ChunkSize: r.Int("dfs.bytes-per-checksum", 512)},
@@ -86,7 +87,7 @@ func readSettings(cfg *conf.Config) (settings, error) {
 	for _, name := range r.List("dfs.data.transfer.protection") {
 		level, err := sasl.ParseLevel(name)
 		if err != nil {
-			return s, fmt.Errorf("dfs.data.transfer.protection: %w", err)
+			r.Reject("dfs.data.transfer.protection", "some of authentication, integrity and privacy")
 		}
 		s.protection = append(s.protection, level)
 	}
@@ -94,16 +95,14 @@ func readSettings(cfg *conf.Config) (settings, error) {
 	sumType, known := datanode.ChecksumTypes[strings.ToUpper(sumName)]
 	s.checksum.Type = sumType
 	switch chunk := s.checksum.ChunkSize; {
-	case r.Err() != nil:
-		return s, r.Err()
 	case !known:
-		return s, fmt.Errorf("dfs.checksum.type is %q; use CRC32C, CRC32 or NULL", sumName)
+		r.Reject("dfs.checksum.type", "CRC32C, CRC32 or NULL")
 	case chunk < 1 || chunk > datanode.MaxPacketData:
-		return s, fmt.Errorf("dfs.bytes-per-checksum is %d; use 1 to %d", chunk, datanode.MaxPacketData)
+		r.Reject("dfs.bytes-per-checksum", fmt.Sprintf("from 1 to %d", datanode.MaxPacketData))
 	case s.blockSize <= 0 || s.blockSize%int64(chunk) != 0:
-		return s, fmt.Errorf("dfs.blocksize is %d; use a positive multiple of dfs.bytes-per-checksum, which is %d", s.blockSize, chunk)
+		r.Reject("dfs.blocksize", fmt.Sprintf("a positive multiple of dfs.bytes-per-checksum, which is %d", chunk))
 	case s.replication < 1:
-		return s, fmt.Errorf("dfs.replication is %d; use 1 or more", s.replication)
+		r.Reject("dfs.replication", "1 or more")
 	}
-	return s, nil
+	return s
 }

@@ -1,8 +1,6 @@
 package namenode
 
 import (
-	"errors"
-
 	"bobbin/internal/wire/hadooppb"
 	"bobbin/internal/wire/hdfspb"
 	"bobbin/internal/wire/ipc"
@@ -19,23 +17,21 @@ func (c *Client) heldToken(address string) (token.Token, bool) {
 // HeldToken returns the delegation token that the identity came with, if any.
 func (c *Client) HeldToken() (token.Token, bool) { return c.heldToken(c.service.addresses[0]) }
 
-// ErrNoTokens is the answer of a NameNode that runs without security.
-var ErrNoTokens = errors.New("the NameNode issues no delegation tokens")
-
-// NewToken fetches a delegation token and names its service as Hadoop would.
-func (c *Client) NewToken(renewer string) (token.Token, error) {
+// NewToken fetches a delegation token and names its service as Hadoop would. A NameNode that runs
+// without security issues none.
+func (c *Client) NewToken(renewer string) (t token.Token, issued bool, err error) {
 	var reply hadooppb.TokenReply
 	if err := c.call("getDelegationToken", &hadooppb.TokenRequest{Renewer: &renewer}, &reply); err != nil {
-		return token.Token{}, err
+		return t, false, err
 	}
 	if reply.Token == nil {
-		return token.Token{}, ErrNoTokens
+		return t, false, nil
 	}
-	t := token.FromProto(reply.Token)
+	t = token.FromProto(reply.Token)
 	if t.Service = c.service.logical; t.Service == "" {
 		t.Service = c.id.TokenService(c.service.addresses[0])
 	}
-	return t, nil
+	return t, true, nil
 }
 
 // CancelToken ends a token. One that has already ended is no error.

@@ -2,6 +2,7 @@ package namenode
 
 import (
 	"cmp"
+	"context"
 	"io/fs"
 	"sync"
 	"time"
@@ -60,7 +61,10 @@ func (w *Writer) beat() {
 	if w.err == nil && w.pipeline != nil {
 		w.stopOn(w.pipeline.Heartbeat())
 	}
-	if w.err == nil && w.file.ctx.Err() == nil {
+	if w.err == nil {
+		w.stopOn(cmp.Or(context.Cause(w.file.ctx), context.Cause(w.file.life)))
+	}
+	if w.err == nil {
 		w.heartbeat.Reset(w.heartbeatGap())
 	}
 }
@@ -122,6 +126,15 @@ func (w *Writer) Close() error {
 	}
 	w.stopOn(fs.ErrClosed)
 	return nil
+}
+
+// Abort leaves the file incomplete, if it still is.
+func (w *Writer) Abort() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err == nil {
+		w.stopOn(fs.ErrClosed)
+	}
 }
 
 // stopOn ends the writer's life if err is not nil.

@@ -1,13 +1,16 @@
-package store
+package local
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"syscall"
 	"time"
+
+	"bobbin/internal/store/driver"
 )
 
-func addSystemFields(info *Info, fi fs.FileInfo) {
+func addSystemFields(info *driver.Info, fi fs.FileInfo) {
 	info.AccessTime = time.Unix(0, fi.Sys().(*syscall.Win32FileAttributeData).LastAccessTime.Nanoseconds())
 }
 
@@ -15,8 +18,8 @@ func chownByName(_, _, _ string) error {
 	return errors.New("the owner of a local file cannot be set on Windows")
 }
 
-func (l *local) access(name string, bits uint32) error {
-	info, err := l.stat(name)
+func (l Driver) Access(ctx context.Context, name string, bits uint32) error {
+	info, err := l.Stat(ctx, name)
 	if err == nil && uint32(info.Mode.Perm())&bits == 0 {
 		return fs.ErrPermission
 	}
@@ -36,4 +39,4 @@ func renameExclusive(from, to string) error {
 }
 
 // HasWriter cannot tell here.
-func HasWriter(File) bool { return false }
+func HasWriter(driver.File) bool { return false }

@@ -1,7 +1,6 @@
-package store
+package driver
 
 import (
-	"fmt"
 	"io/fs"
 	"regexp"
 	"strconv"
@@ -12,20 +11,21 @@ import (
 
 const (
 	umaskProperty = "fs.permissions.umask-mode"
-	defaultUmask  = 0o022
+	// DefaultUmask is Hadoop's.
+	DefaultUmask = 0o022
 )
 
 var umaskClause = regexp.MustCompile(`^([ugoa]*)[=+]([rwx]*)$`)
 
-// readUmask accepts both of UmaskParser's forms: 027, and u=rwx,g=rx,o= which
+// ReadUmask accepts both of UmaskParser's forms: 027, and u=rwx,g=rx,o= which
 // names the bits that are allowed.
-func readUmask(cfg *conf.Config) (fs.FileMode, error) {
-	text := cfg.Get(umaskProperty)
+func ReadUmask(r *conf.Reader) fs.FileMode {
+	text := r.String(umaskProperty, "")
 	if text == "" {
-		return defaultUmask, nil
+		return DefaultUmask
 	}
 	if mask, err := strconv.ParseUint(text, 8, 9); err == nil {
-		return fs.FileMode(mask), nil
+		return fs.FileMode(mask)
 	}
 	bits := map[rune]fs.FileMode{'u': 0o700, 'g': 0o070, 'o': 0o007, 'a': 0o777, 'r': 0o444, 'w': 0o222, 'x': 0o111}
 	union := func(letters string) (mode fs.FileMode) {
@@ -38,12 +38,13 @@ func readUmask(cfg *conf.Config) (fs.FileMode, error) {
 	for clause := range strings.SplitSeq(text, ",") {
 		m := umaskClause.FindStringSubmatch(strings.TrimSpace(clause))
 		if m == nil {
-			return 0, fmt.Errorf("%s is %q; write it like 022 or u=rwx,g=rx,o=rx", umaskProperty, text)
+			r.Reject(umaskProperty, "written like 022 or u=rwx,g=rx,o=rx")
+			return DefaultUmask
 		}
 		if m[1] == "" {
 			m[1] = "a"
 		}
 		mask &^= union(m[1]) & union(m[2])
 	}
-	return mask, nil
+	return mask
 }

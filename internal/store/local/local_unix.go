@@ -1,9 +1,10 @@
 //go:build linux || darwin
 
-package store
+package local
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,11 +12,13 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+
+	"bobbin/internal/store/driver"
 )
 
 var userNames, groupNames sync.Map // by numeric id
 
-func addSystemFields(info *Info, fi fs.FileInfo) {
+func addSystemFields(info *driver.Info, fi fs.FileInfo) {
 	st := fi.Sys().(*syscall.Stat_t)
 	info.Owner = cachedName(&userNames, st.Uid, func(id string) string {
 		if u, err := user.LookupId(id); err == nil {
@@ -62,7 +65,9 @@ func chownByName(name, owner, group string) error {
 	return os.Chown(name, uid, gid)
 }
 
-func (*local) access(name string, bits uint32) error { return syscall.Access(name, bits) }
+func (Driver) Access(_ context.Context, name string, bits uint32) error {
+	return syscall.Access(name, bits)
+}
 
 func renameExclusive(from, to string) error {
 	err := renameNoReplace(from, to)

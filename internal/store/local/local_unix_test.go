@@ -1,6 +1,6 @@
 //go:build linux || darwin
 
-package store
+package local
 
 import (
 	"errors"

@@ -1,10 +1,12 @@
-package store
+package local
 
 import (
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"bobbin/internal/store/driver"
 )
 
 func renameNoReplace(from, to string) error {
@@ -14,4 +16,4 @@ func renameNoReplace(from, to string) error {
 func accessTime(st *syscall.Stat_t) time.Time { return time.Unix(st.Atimespec.Unix()) }
 
 // HasWriter cannot tell here.
-func HasWriter(File) bool { return false }
+func HasWriter(driver.File) bool { return false }

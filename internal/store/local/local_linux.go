@@ -1,12 +1,16 @@
-package store
+package local
 
 import (
+	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"bobbin/internal/store/driver"
 )
 
 func renameNoReplace(from, to string) error {
@@ -17,10 +21,12 @@ func accessTime(st *syscall.Stat_t) time.Time { return time.Unix(st.Atim.Unix())
 
 var aclAttributes = []string{"system.posix_acl_access", "system.posix_acl_default"}
 
+type acl map[string][]byte // by extended attribute
+
 func noACL(err error) bool { return errors.Is(err, unix.ENODATA) || errors.Is(err, unix.ENOTSUP) }
 
-func (*local) readACL(name string, _ Info, into *Rights) error {
-	into.localACL = map[string][]byte{}
+func (Driver) ACL(_ context.Context, name string, _ driver.Info) (any, error) {
+	found := acl{}
 	for _, attribute := range aclAttributes {
 		size, err := unix.Getxattr(name, attribute, nil)
 		if noACL(err) {
@@ -28,16 +34,20 @@ func (*local) readACL(name string, _ Info, into *Rights) error {
 		}
 		value := make([]byte, max(size, 0)) // the kernel keeps it to 64 KiB
 		if size, err = unix.Getxattr(name, attribute, value); err != nil {
-			return err
+			return nil, err
 		}
-		into.localACL[attribute] = value[:size]
+		found[attribute] = value[:size]
 	}
-	return nil
+	if len(found) == 0 {
+		return nil, nil
+	}
+	return found, nil
 }
 
-func (*local) writeACL(name string, _ Info, from Rights) error {
+func (Driver) SetACL(_ context.Context, name string, _ driver.Info, from any, _ fs.FileMode) error {
+	wanted, _ := from.(acl)
 	for _, attribute := range aclAttributes {
-		if value, has := from.localACL[attribute]; has {
+		if value, has := wanted[attribute]; has {
 			if err := unix.Setxattr(name, attribute, value, 0); err != nil {
 				return err
 			}
@@ -50,7 +60,7 @@ func (*local) writeACL(name string, _ Info, from Rights) error {
 
 // HasWriter reports whether a local file is open for writing. It tries for a read lease, which the
 // kernel then refuses. That works only for the file's owner, and a network disk may always refuse.
-func HasWriter(file File) bool {
+func HasWriter(file driver.File) bool {
 	local, ok := file.(*os.File)
 	var disk unix.Statfs_t
 	if !ok || unix.Fstatfs(int(local.Fd()), &disk) != nil {

@@ -1,0 +1,135 @@
+package store
+
+import (
+	"io/fs"
+	"time"
+
+	"bobbin/internal/store/driver"
+)
+
+// HasFolders reports whether the store of path has real folders, and so renames.
+func (f *FS) HasFolders(path string) (bool, error) {
+	at, err := f.locate(path)
+	_, has := at.driver.(driver.Folders)
+	return has, err
+}
+
+// Mkdir makes a folder that does not exist, in one that does. A store without folders needs none.
+func (f *FS) Mkdir(path string, perm fs.FileMode) error { return f.mkdir(path, perm, false) }
+
+// MkdirAll makes a folder and any missing parents.
+func (f *FS) MkdirAll(path string, perm fs.FileMode) error { return f.mkdir(path, perm, true) }
+
+func (f *FS) mkdir(path string, perm fs.FileMode, parents bool) error {
+	return f.change("mkdir", path, func(at place) error {
+		if folders, ok := at.driver.(driver.Folders); ok {
+			return folders.Mkdir(f.ctx, at.real.Name, perm, parents)
+		}
+		return nil
+	})
+}
+
+// Rename moves from to a name that is not taken, atomically.
+func (f *FS) Rename(from, to string) error { return f.rename(from, to, false) }
+
+// Replace moves a file over another, atomically.
+func (f *FS) Replace(from, to string) error { return f.rename(from, to, true) }
+
+func (f *FS) rename(from, to string, overwrite bool) error {
+	return f.move(from, to, func(d driver.Driver, from, to string) error {
+		if folders, ok := d.(driver.Folders); ok {
+			return folders.Rename(f.ctx, from, to, overwrite)
+		}
+		return lacks("renames")
+	})
+}
+
+// ListLocated is List, after which Blocks seldom needs a further call for an entry. It shows dangling links.
+func (f *FS) ListLocated(dir string) ([]driver.Info, error) { return f.list(dir, true) }
+
+// Blocks says where the bytes of a file are stored.
+func (f *FS) Blocks(file driver.Info) ([]driver.Block, error) {
+	if file.Size == 0 {
+		return nil, nil
+	}
+	file, err := f.Locate(file)
+	return file.Blocks, err
+}
+
+// Locate adds to a file's description what ListLocated would have known.
+func (f *FS) Locate(file driver.Info) (driver.Info, error) {
+	if file.Blocks != nil {
+		return file, nil
+	}
+	return query(f, "locate", file.Path, func(at place) (driver.Info, error) {
+		locator, ok := at.driver.(driver.Locator)
+		if !ok {
+			file.Blocks = []driver.Block{{Length: file.Size}}
+			return file, nil
+		}
+		blocks, beingWritten, err := locator.Blocks(f.ctx, at.real.Name, file.Size)
+		if file.Blocks = blocks; beingWritten {
+			file.Flaw = driver.BeingWritten
+		}
+		return file, err
+	})
+}
+
+func (f *FS) asOwner(verb, path string, op func(driver.Owners, string) error) error {
+	return f.change(verb, path, func(at place) error {
+		if owners, ok := at.driver.(driver.Owners); ok {
+			return op(owners, at.real.Name)
+		}
+		return lacks("owners, modes or times to set")
+	})
+}
+
+// SetTimes sets the times of path. A zero time is left as it is.
+func (f *FS) SetTimes(path string, modified, accessed time.Time) error {
+	return f.asOwner("set times of", path, func(d driver.Owners, name string) error { return d.SetTimes(f.ctx, name, modified, accessed) })
+}
+
+// Chmod sets the permission bits and the sticky bit.
+func (f *FS) Chmod(path string, perm fs.FileMode) error {
+	return f.asOwner("chmod", path, func(d driver.Owners, name string) error { return d.Chmod(f.ctx, name, perm) })
+}
+
+// Chown sets the owner and the group. An empty name is left as it is.
+func (f *FS) Chown(path, owner, group string) error {
+	return f.asOwner("chown", path, func(d driver.Owners, name string) error { return d.Chown(f.ctx, name, owner, group) })
+}
+
+// Access returns nil if the user may read path, or else write it.
+func (f *FS) Access(path string, write bool) error {
+	bits := uint32(driver.MayRead)
+	if write {
+		bits = driver.MayWrite
+	}
+	return f.asOwner("access", path, func(d driver.Owners, name string) error { return d.Access(f.ctx, name, bits) })
+}
+
+// Summary totals the tree at path.
+func (f *FS) Summary(path string) (driver.Summary, error) {
+	at, err := f.locate(path)
+	if admin, ok := at.driver.(driver.Admin); ok && err == nil {
+		total, err := admin.Summary(f.ctx, at.real.Name)
+		return total, pathError("count", at.asked.String(), err)
+	}
+	info, err := f.Stat(path)
+	if err != nil || !info.Dir {
+		return driver.Summary{Files: 1, Bytes: info.Size, Consumed: info.Size, Quota: -1, SpaceQuota: -1}, err
+	}
+	total := driver.Summary{Folders: 1, Quota: -1, SpaceQuota: -1}
+	entries, err := f.List(path)
+	for _, entry := range entries {
+		part, err := f.Summary(entry.Path)
+		if err != nil {
+			return total, err
+		}
+		total.Folders += part.Folders
+		total.Files += part.Files
+		total.Bytes += part.Bytes
+		total.Consumed += part.Consumed
+	}
+	return total, err
+}

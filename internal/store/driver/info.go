@@ -1,0 +1,66 @@
+package driver
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"bobbin/conf"
+)
+
+// Info describes a file or folder.
+type Info struct {
+	Path                string
+	Size, BlockSize     int64
+	Dir                 bool
+	ModTime, AccessTime time.Time
+	Mode                fs.FileMode // permission bits, fs.ModeSticky and, on a local disk, fs.ModeSetgid
+	Owner, Group        string
+	Replication         int
+	HasACL              bool
+	ErasureCoded        bool   // a striped file, or a folder whose new files are striped
+	Encrypted           bool   // in an encryption zone
+	Inode               uint64 // 0 where the system has none
+	Flaw                Flaw
+	Blocks              []Block // nil until the file has been located
+}
+
+// A Flaw is why a file's size does not say what a reader will get.
+type Flaw int
+
+// Only a [Locator] knows of the last two.
+const (
+	Special  Flaw = iota + 1 // a pipe, a socket or a device
+	Dangling                 // a link to nothing
+	BeingWritten
+)
+
+// Version is the same under every name of a file, and changes when it is written or replaced.
+func (i Info) Version() string { return fmt.Sprintf("%d-%d-%d", i.Inode, i.Size, i.ModTime.UnixNano()) }
+
+// Block is a range of a file and the hosts that store it.
+type Block struct {
+	Offset, Length int64
+	Hosts          []string
+}
+
+// Summary totals a tree. A quota that is not set is -1.
+type Summary struct {
+	Folders, Files, Bytes int64
+	Consumed              int64 // bytes, counting every replica
+	Quota, SpaceQuota     int64
+}
+
+// ErrCrossFS is the refusal to rename from one file system to another.
+var ErrCrossFS = errors.New("the two paths are on different file systems; copy instead")
+
+// ErrEncrypted says that only Hadoop's own client can use a path in an encryption zone.
+func ErrEncrypted(path string) error {
+	return &conf.NeedsJavaError{Reason: path + " is in an HDFS encryption zone"}
+}
+
+// ErrStriped says that only Hadoop's own client can read an erasure-coded file.
+func ErrStriped(path string) error {
+	return &conf.NeedsJavaError{Reason: path + " is erasure-coded"}
+}

@@ -1,0 +1,130 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"bobbin/conf"
+	"bobbin/internal/hadoop/fspath"
+	"bobbin/internal/store/driver"
+	"bobbin/internal/store/hdfs"
+	"bobbin/internal/store/local"
+	"bobbin/internal/store/viewfs"
+	"bobbin/internal/wire/login"
+	"bobbin/internal/wire/namenode"
+)
+
+// schemes is the table of stores. A new one is a folder beside these, and a row.
+func (f *FS) schemes() map[string]func(p fspath.Path) (driver.Driver, error) {
+	return map[string]func(fspath.Path) (driver.Driver, error){
+		"file":   func(fspath.Path) (driver.Driver, error) { return local.Driver{Settings: f.settings.local}, nil },
+		"hdfs":   func(p fspath.Path) (driver.Driver, error) { return hdfs.Open(f.ctx, f.cfg, f.identity, p) },
+		"viewfs": func(p fspath.Path) (driver.Driver, error) { return viewfs.Open(f.cfg, f.identity, p, f.driverFor) },
+	}
+}
+
+// Settings are the properties that say where a path leads.
+type Settings struct {
+	defaultFS, workingDir, homePrefix string
+	root                              fspath.Path
+	trash                             bool
+	renewalExcluded                   []string // hosts
+	local                             local.Settings
+}
+
+// ReadSettings reads them.
+func ReadSettings(r *conf.Reader) Settings {
+	s := Settings{
+		defaultFS: r.String("fs.defaultFS", ""), workingDir: r.String("mapreduce.job.working.dir", ""),
+		homePrefix: r.String("dfs.user.home.dir.prefix", ""), trash: r.Float("fs.trash.interval", 0) > 0,
+		renewalExcluded: r.List("mapreduce.job.hdfs-servers.token-renewal.exclude"), local: local.ReadSettings(r),
+	}
+	switch name := s.defaultFS; { // the old spellings of FileSystem.fixName
+	case name == "" || name == "local":
+		s.root = fspath.Parse("file:/")
+	case !strings.Contains(name, "/"):
+		s.root = fspath.Parse("hdfs://" + name)
+	default:
+		s.root = fspath.Parse(name)
+	}
+	s.root.Name = "/"
+	return s
+}
+
+// router holds the drivers that have been opened.
+type router struct {
+	cfg        *conf.Config
+	settings   Settings
+	badSetting error
+	identity   login.Source
+
+	drivers sync.Map // by key
+	issuers sync.Map // the identifier of each token fetched, to its driver.Tokens
+}
+
+// New returns an FS that acts as whoever identity gives, which is not asked for local paths. nil means
+// a login with this process's environment. When ctx ends, so does every remote operation.
+func New(ctx context.Context, cfg *conf.Config, identity login.Source) *FS {
+	if identity == nil {
+		identity = login.Once(cfg, os.Getenv)
+	}
+	read := cfg.Read()
+	r := &router{cfg: cfg, settings: ReadSettings(read), identity: func(ctx context.Context) (*login.Identity, error) {
+		id, err := identity(ctx)
+		return id, namenode.NotAboutPath(err)
+	}}
+	r.badSetting = read.Err()
+	return &FS{r, ctx}
+}
+
+// Mount sends the paths of one scheme and authority to a driver.
+func (r *router) Mount(root string, d driver.Driver) { r.drivers.Store(key(fspath.Parse(root+"/")), d) }
+
+// Close ends every connection. Files still being written are left incomplete.
+func (r *router) Close() (err error) {
+	r.drivers.Range(func(key, d any) bool {
+		if closer, ok := d.(io.Closer); ok {
+			r.drivers.Delete(key)
+			err = errors.Join(err, closer.Close())
+		}
+		return true
+	})
+	return err
+}
+
+func key(p fspath.Path) fspath.Path {
+	if p.Scheme == "hdfs" {
+		p.Authority = strings.TrimSuffix(strings.ToLower(p.Authority), ":8020") // the default port
+	}
+	p.Name = ""
+	return p
+}
+
+func (f *FS) driverFor(ctx context.Context, p fspath.Path) (driver.Driver, error) {
+	return f.With(ctx).driver(p)
+}
+
+func (f *FS) driver(p fspath.Path) (driver.Driver, error) {
+	if d, ok := f.drivers.Load(key(p)); ok {
+		return d.(driver.Driver), nil
+	}
+	open, known := f.schemes()[p.Scheme]
+	if !known {
+		return nil, &conf.NeedsJavaError{Reason: fmt.Sprintf("%s has the scheme %s, and bobbin itself reads only %s",
+			p, p.Scheme, strings.Join(slices.Sorted(maps.Keys(f.schemes())), ", "))}
+	}
+	opened, err := open(p)
+	if err != nil {
+		return nil, err
+	}
+	// Opening connects to nothing, so one that comes second can be dropped.
+	d, _ := f.drivers.LoadOrStore(key(p), opened)
+	return d.(driver.Driver), nil
+}

@@ -1,0 +1,67 @@
+package hdfs
+
+import (
+	"context"
+	"io/fs"
+	"time"
+
+	"bobbin/internal/store/driver"
+	"bobbin/internal/wire/namenode"
+	"bobbin/internal/wire/token"
+)
+
+func (r *Driver) SetTimes(ctx context.Context, name string, modified, accessed time.Time) error {
+	return r.client.With(ctx).SetTimes(name, modified, accessed)
+}
+
+func (r *Driver) Chmod(ctx context.Context, name string, perm fs.FileMode) error {
+	return r.client.With(ctx).Chmod(name, hdfsBits(perm))
+}
+
+func (r *Driver) Chown(ctx context.Context, name, owner, group string) error {
+	return r.client.With(ctx).Chown(name, owner, group)
+}
+
+func (r *Driver) Access(ctx context.Context, name string, bits uint32) error {
+	return r.client.With(ctx).Access(name, bits)
+}
+
+func (r *Driver) Summary(ctx context.Context, name string) (driver.Summary, error) {
+	total, err := r.client.With(ctx).Summary(name)
+	return driver.Summary(total), err
+}
+
+func (r *Driver) TrashInterval(ctx context.Context) (time.Duration, error) {
+	return r.client.With(ctx).TrashInterval()
+}
+
+func (r *Driver) ACL(ctx context.Context, name string, file driver.Info) (any, error) {
+	if !file.HasACL {
+		return nil, nil
+	}
+	acl, err := r.client.With(ctx).ACL(name)
+	if len(acl) == 0 {
+		return nil, err
+	}
+	return acl, err
+}
+
+func (r *Driver) SetACL(ctx context.Context, name string, file driver.Info, from any, mode fs.FileMode) (err error) {
+	if file.HasACL { // setAcl would keep the entries of a scope that it is not given
+		err = r.client.With(ctx).RemoveACL(name)
+	}
+	if acl, given := from.(namenode.ACL); given && err == nil {
+		err = r.client.With(ctx).SetACL(name, acl, hdfsBits(mode))
+	}
+	return err
+}
+
+func (r *Driver) HeldToken() (token.Token, bool) { return r.client.HeldToken() }
+
+func (r *Driver) NewToken(ctx context.Context, renewer string) (token.Token, bool, error) {
+	return r.client.With(ctx).NewToken(renewer)
+}
+
+func (r *Driver) CancelToken(ctx context.Context, t token.Token) error {
+	return r.client.With(ctx).CancelToken(t)
+}

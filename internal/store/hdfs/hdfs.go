@@ -1,0 +1,183 @@
+// Package hdfs is the driver of one HDFS nameservice.
+package hdfs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+	"syscall"
+
+	"bobbin/conf"
+	"bobbin/internal/hadoop/fspath"
+	"bobbin/internal/store/driver"
+	"bobbin/internal/wire/login"
+	"bobbin/internal/wire/namenode"
+)
+
+const stickyBit = 0o1000
+
+// Settings are those of HDFS's client.
+type Settings struct {
+	client namenode.Settings
+	umask  fs.FileMode
+	class  string
+}
+
+// ReadSettings reads them.
+func ReadSettings(r *conf.Reader) Settings {
+	return Settings{client: namenode.ReadSettings(r), umask: driver.ReadUmask(r), class: r.String("fs.hdfs.impl", "")}
+}
+
+// Driver has every capability but mounts.
+type Driver struct {
+	client *namenode.Client
+	root   string
+	umask  fs.FileMode
+}
+
+// Open returns the driver of the nameservice that holds p. It logs in, but does not connect.
+func Open(ctx context.Context, cfg *conf.Config, identity login.Source, p fspath.Path) (driver.Driver, error) {
+	r := cfg.Read()
+	settings := ReadSettings(r)
+	if settings.class != "" && !strings.HasSuffix(settings.class, ".DistributedFileSystem") {
+		return nil, &conf.NeedsJavaError{Reason: fmt.Sprintf("%s is served by the class %s (fs.hdfs.impl)", p, settings.class)}
+	}
+	if r.Err() != nil {
+		return nil, r.Err()
+	}
+	id, err := identity(ctx)
+	if err != nil {
+		return nil, err
+	}
+	client, err := namenode.New(cfg, settings.client, id, p.Authority)
+	return &Driver{client: client, root: p.Root(), umask: settings.umask}, err
+}
+
+// Close ends the connection. Files still being written are left incomplete.
+func (r *Driver) Close() error { return r.client.Close() }
+
+func hdfsBits(mode fs.FileMode) uint32 {
+	if mode&fs.ModeSticky != 0 {
+		return uint32(mode.Perm()) | stickyBit
+	}
+	return uint32(mode.Perm())
+}
+
+func (r *Driver) perm(mode fs.FileMode, widest uint32) namenode.Perm {
+	if mode == 0 {
+		return namenode.Perm{Bits: widest, Umask: uint32(r.umask)}
+	}
+	return namenode.Perm{Bits: hdfsBits(mode)}
+}
+
+func describe(name string, s namenode.Status) driver.Info {
+	info := driver.Info{
+		Path: name, Size: s.Size, BlockSize: s.BlockSize, Dir: s.Dir, ModTime: s.Modified, AccessTime: s.Accessed,
+		Mode: fs.FileMode(s.Bits).Perm(), Owner: s.Owner, Group: s.Group, Replication: s.Replication,
+		HasACL: s.HasACL, ErasureCoded: s.Striped, Encrypted: s.Encrypted, Inode: s.Inode,
+	}
+	if s.BeingWritten {
+		info.Flaw = driver.BeingWritten
+	}
+	if s.Bits&stickyBit != 0 {
+		info.Mode |= fs.ModeSticky
+	}
+	if s.Blocks != nil {
+		info.Blocks = convertBlocks(s.Blocks)
+	}
+	return info
+}
+
+func convertBlocks(from []namenode.Block) []driver.Block {
+	blocks := make([]driver.Block, len(from))
+	for i, block := range from {
+		blocks[i] = driver.Block(block)
+	}
+	return blocks
+}
+
+func (r *Driver) Stat(ctx context.Context, name string) (driver.Info, error) {
+	status, err := r.client.With(ctx).Stat(name)
+	return describe(name, status), err
+}
+
+func (r *Driver) List(ctx context.Context, dir string) ([]driver.Info, error) {
+	return r.list(ctx, dir, false)
+}
+
+func (r *Driver) ListLocated(ctx context.Context, dir string) ([]driver.Info, error) {
+	return r.list(ctx, dir, true)
+}
+
+func (r *Driver) list(ctx context.Context, dir string, located bool) ([]driver.Info, error) {
+	entries, err := r.client.With(ctx).List(dir, located)
+	infos := make([]driver.Info, len(entries))
+	for i, entry := range entries {
+		infos[i] = describe(path.Join(dir, entry.Name), entry)
+	}
+	return infos, err
+}
+
+func (r *Driver) needsJava(name string, err error) error {
+	switch {
+	case errors.Is(err, namenode.ErrEncrypted):
+		return driver.ErrEncrypted(r.root + name)
+	case errors.Is(err, namenode.ErrStriped):
+		return driver.ErrStriped(r.root + name)
+	}
+	return err
+}
+
+func (r *Driver) Open(ctx context.Context, name string) (driver.File, error) {
+	reader, err := r.client.With(ctx).Open(name)
+	if err != nil {
+		return nil, r.needsJava(name, err)
+	}
+	return namedReader{reader, r.root + name}, nil
+}
+
+func (r *Driver) Create(ctx context.Context, name string, opts driver.CreateOptions) (driver.Writer, error) {
+	writer, err := r.client.With(ctx).Create(name, r.perm(opts.Perm, 0o666), opts.Replication)
+	if err != nil {
+		return nil, r.needsJava(name, err)
+	}
+	return namedWriter{writer, r.root + name, func() error { return r.Remove(ctx, name, false) }}, nil
+}
+
+func (r *Driver) Put(ctx context.Context, name string, opts driver.PutOptions, fill func(io.Writer) error) error {
+	return driver.PutByRename(ctx, r, name, opts, fill)
+}
+
+func (r *Driver) Promote(ctx context.Context, from, to string) error {
+	return r.Rename(ctx, from, to, false)
+}
+
+func (r *Driver) Mkdir(ctx context.Context, name string, perm fs.FileMode, parents bool) error {
+	if !parents {
+		if _, err := r.client.With(ctx).Stat(name); err == nil {
+			return fs.ErrExist
+		}
+	}
+	return r.client.With(ctx).Mkdir(name, r.perm(perm, 0o777), parents)
+}
+
+func (r *Driver) Rename(ctx context.Context, from, to string, overwrite bool) error {
+	return r.client.With(ctx).Rename(from, to, overwrite)
+}
+
+func (r *Driver) Remove(ctx context.Context, name string, recursive bool) error {
+	err := r.client.With(ctx).Remove(name, recursive)
+	if errors.Is(err, syscall.ENOTDIR) {
+		return fs.ErrNotExist
+	}
+	return err
+}
+
+func (r *Driver) Blocks(ctx context.Context, name string, size int64) ([]driver.Block, bool, error) {
+	blocks, beingWritten, err := r.client.With(ctx).Blocks(name, size)
+	return convertBlocks(blocks), beingWritten, err
+}
