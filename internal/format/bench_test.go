@@ -105,4 +105,4 @@ func benchmark(b *testing.B, count int) {
 
 func BenchmarkLargeFile(b *testing.B) { benchmark(b, 200_000) }
 func BenchmarkSmallFile(b *testing.B) { benchmark(b, 20) }
-func (nullFS) Abort()                 {}
+func (nullFile) Abort()                 {}
