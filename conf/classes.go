@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"bobbin/internal/hadoop/classes"
 )
 
 const (
@@ -17,21 +19,26 @@ const (
 )
 
 // stockClasses lists the classes that may be given by their short names.
-var stockClasses = []struct{ pkg, names string }{
-	{mapredPackage, `TextInputFormat KeyValueTextInputFormat SequenceFileInputFormat FixedLengthInputFormat
-		SequenceFileAsTextInputFormat SequenceFileAsBinaryInputFormat TextOutputFormat SequenceFileOutputFormat
-		SequenceFileAsBinaryOutputFormat MapFileOutputFormat FileOutputCommitter`},
-	{libPackage, `NLineInputFormat CombineTextInputFormat CombineSequenceFileInputFormat NullOutputFormat
-		MultipleTextOutputFormat MultipleSequenceFileOutputFormat LazyOutputFormat HashPartitioner BinaryPartitioner
-		KeyFieldBasedPartitioner KeyFieldBasedComparator TotalOrderPartitioner FieldSelectionMapReduce
-		IdentityMapper IdentityReducer InverseMapper TokenCountMapper RegexMapper LongSumReducer`},
-	{aggregatePackage, `ValueAggregatorReducer ValueAggregatorCombiner`},
-	{streamingPackage, `AutoInputFormat StreamInputFormat StreamXmlRecordReader PipeMapper PipeReducer PipeCombiner`},
-	{ioPackage, `Text BytesWritable NullWritable BooleanWritable ByteWritable IntWritable LongWritable
-		VIntWritable VLongWritable FloatWritable DoubleWritable`},
-	{ioPackage + "compress.", `DefaultCodec DeflateCodec GzipCodec BZip2Codec SnappyCodec Lz4Codec ZStandardCodec`},
-	{"org.apache.hadoop.typedbytes.", `TypedBytesWritable`},
+var stockClasses = slices.Concat(classes.Formats,
+	inPackage(mapredPackage, `FileOutputCommitter`),
+	inPackage(libPackage, `HashPartitioner BinaryPartitioner KeyFieldBasedPartitioner KeyFieldBasedComparator TotalOrderPartitioner
+		FieldSelectionMapReduce IdentityMapper IdentityReducer InverseMapper TokenCountMapper RegexMapper LongSumReducer`),
+	inPackage(aggregatePackage, `ValueAggregatorReducer ValueAggregatorCombiner`),
+	inPackage(streamingPackage, `PipeMapper PipeReducer PipeCombiner`),
+	inPackage(ioPackage, `Text BytesWritable NullWritable BooleanWritable ByteWritable IntWritable LongWritable
+		VIntWritable VLongWritable FloatWritable DoubleWritable`),
+	inPackage(ioPackage+"compress.", `DefaultCodec DeflateCodec GzipCodec BZip2Codec SnappyCodec Lz4Codec ZStandardCodec`),
+	inPackage("org.apache.hadoop.typedbytes.", `TypedBytesWritable`),
+)
+
+func inPackage(pkg, names string) (full []string) {
+	for name := range strings.FieldsSeq(names) {
+		full = append(full, pkg+name)
+	}
+	return full
 }
+
+func shortClassName(full string) string { return full[strings.LastIndexByte(full, '.')+1:] }
 
 // classProperties lists the properties whose value may be a short class name.
 var classProperties = []string{
@@ -44,10 +51,8 @@ var classProperties = []string{
 // fullClassName returns the full name of a stock class given by its short name, or else name.
 func fullClassName(name string) string {
 	for _, stock := range stockClasses {
-		for short := range strings.FieldsSeq(stock.names) {
-			if short == name {
-				return stock.pkg + name
-			}
+		if shortClassName(stock) == name {
+			return stock
 		}
 	}
 	return name
@@ -60,7 +65,7 @@ func classOption(c *Config, option, name string) (string, error) {
 		return name, nil
 	}
 	for _, stock := range stockClasses {
-		if right := nearest(name, strings.Fields(stock.names)); right != "" {
+		if right := nearest(name, []string{shortClassName(stock)}); right != "" {
 			return "", usagef("-%s: class not found: %s; did you mean %s?", option, name, right)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+
+	"bobbin/internal/hadoop/classes"
 )
 
 // The properties and classes through which StreamJob describes a job.
@@ -22,10 +24,8 @@ const (
 	outputValueProperty  = "mapreduce.job.output.value.class"
 	totalOrderProperty   = "bobbin.total.order"
 
-	textInputFormat   = mapredPackage + "TextInputFormat"
-	streamInputFormat = streamingPackage + "StreamInputFormat"
-	identityMapper    = libPackage + "IdentityMapper"
-	identityReducer   = libPackage + "IdentityReducer"
+	identityMapper  = libPackage + "IdentityMapper"
+	identityReducer = libPackage + "IdentityReducer"
 )
 
 // role is one of the three places in a job for a command or a class.
@@ -121,7 +121,7 @@ func (r role) read(props *Reader, defaultClass string) (command, class string) {
 // lines, or returns "". Hadoop's manual uses it so, but Hadoop ignores the settings or fails.
 func identityActsAsCat(c *Config) string {
 	r := c.Read()
-	if r.String(mapperProperty, identityMapper) != identityMapper || c.Get(inputFormatProperty) != textInputFormat {
+	if r.String(mapperProperty, identityMapper) != identityMapper || c.Get(inputFormatProperty) != classes.TextInput {
 		return ""
 	}
 	keyClass := r.String(mapKeyProperty, "")

@@ -28,6 +28,9 @@ func (r *Reader) Reject(name, want string) {
 	}
 }
 
+// Given reports whether a property was set by the site or the user, and not left at its default.
+func (r *Reader) Given(name string) bool { return r.config.given(name) }
+
 // Raw returns a value expanded but not trimmed, as a separator needs.
 func (r *Reader) Raw(name, def string) string {
 	value, ok, err := r.config.lookup(name)

@@ -44,3 +44,13 @@ func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
+
+// LoadWithOptions reads the site's files and the generic options at the start of args, and returns the
+// other arguments.
+func LoadWithOptions(getenv func(string) string, args []string) (*Config, []string, error) {
+	site, err := LoadSite(getenv)
+	if err != nil {
+		return nil, nil, err
+	}
+	return ParseGeneric(args, site)
+}

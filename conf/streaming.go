@@ -3,6 +3,8 @@ package conf
 import (
 	"slices"
 	"strings"
+
+	"bobbin/internal/hadoop/classes"
 )
 
 // ParseStreaming reads the arguments of `mapred streaming` over a copy of site, and sets the
@@ -70,7 +72,7 @@ func (o options) setInput(c *Config) error {
 		inputs = append(inputs, globs...)
 	}
 	c.appendPaths(inputsProperty, inputs, "-input")
-	format := textInputFormat
+	format := classes.TextInput
 	if o.has("inputformat") {
 		var err error
 		if format, err = classOption(c, "inputformat", o.first("inputformat")); err != nil {
@@ -90,10 +92,10 @@ func (o options) setInput(c *Config) error {
 			}
 		}
 		// StreamJob lets the reader displace these formats only.
-		if !o.has("inputformat") || format == mapredPackage+"KeyValueTextInputFormat" || format == mapredPackage+"SequenceFileInputFormat" {
-			format = streamInputFormat
+		if !o.has("inputformat") || format == classes.KeyValueInput || format == classes.SequenceInput {
+			format = classes.StreamInput
 		}
-		if format != streamInputFormat {
+		if format != classes.StreamInput {
 			c.warn("-inputreader has no effect beside -inputformat %s, as in Hadoop", o.first("inputformat"))
 		}
 	}
@@ -103,7 +105,7 @@ func (o options) setInput(c *Config) error {
 
 func (o options) setOutput(c *Config) error {
 	c.Set(outputProperty, o.first("output"), "-output")
-	format := mapredPackage + "TextOutputFormat"
+	format := classes.TextOutput
 	if o.has("outputformat") {
 		var err error
 		if format, err = classOption(c, "outputformat", o.first("outputformat")); err != nil {
@@ -113,7 +115,7 @@ func (o options) setOutput(c *Config) error {
 	o.setFormat(c, outputFormatProperty, format, "outputformat")
 	if o.has("lazyOutput") {
 		c.Set("mapreduce.output.lazyoutputformat.outputformat", format, c.Source(outputFormatProperty))
-		c.Set(outputFormatProperty, libPackage+"LazyOutputFormat", "-lazyOutput")
+		c.Set(outputFormatProperty, classes.LazyOutput, "-lazyOutput")
 	}
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"bobbin/internal/hadoop/classes"
 )
 
 // words cuts a command line at blanks; a ~ stands for a blank inside an argument.
@@ -44,7 +46,7 @@ func TestOptionsSetProperties(t *testing.T) {
 		{"-mapper cat -io RawBytes", mapKeyProperty, ioPackage + "BytesWritable"},
 		{"-reducer cat -io keyonlytext", outputValueProperty, ioPackage + "NullWritable"},
 		{"-inputreader StreamXmlRecordReader,begin=<a~b=", "stream.recordreader.begin", "<a b="},
-		{"-inputreader StreamXmlRecordReader", inputFormatProperty, streamInputFormat},
+		{"-inputreader StreamXmlRecordReader", inputFormatProperty, classes.StreamInput},
 		{"-lazyOutput -outputformat NullOutputFormat", "mapred.lazy.output.format", libPackage + "NullOutputFormat"},
 		{"-D mapred.output.compression.codec=GzipCodec", "mapred.output.compression.codec", ioPackage + "compress.GzipCodec"},
 		{"-D bobbin.total.order=true", partitionerProperty, libPackage + "TotalOrderPartitioner"},

@@ -1,22 +1,26 @@
 package executor
 
 import (
-	"context"
 	"io"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/hadoop/counters"
-	"bobbin/internal/task/shuffle"
+	"bobbin/job/counters"
+	"bobbin/job/ids"
 )
 
 // Attempt says what one run of a task reads and where it may write. Its local
 // folders are absolute paths.
 type Attempt struct {
-	ID        string // attempt_..._m_000000_0
-	Partition int    // the task's number
-	FS        hdfsio.FS
-	Split     hdfsio.Split // a map's input
-	Shuffle   Shuffle      // how map output reaches a reduce
+	ID ids.Attempt
+	FS hdfsio.FS
+
+	// Split is a map's input.
+	Split hdfsio.Split
+	// MapOutputs is a reduce's input, from each of so many Maps.
+	MapOutputs MapOutputs
+	Maps       int
+	// Shuffle may be nil if map output stays in folders on this machine.
+	Shuffle *Shuffle
 
 	// WorkDir is the program's working folder, where the shipped files are.
 	WorkDir string
@@ -34,8 +38,6 @@ type Attempt struct {
 	// MemoryLimit is the resident size, in bytes, above which the program and
 	// its descendants are killed. 0 means no limit.
 	MemoryLimit int64
-	// MaxRecords makes a map read only its first records. 0 means all.
-	MaxRecords int64
 
 	// Stderr gets the program's stderr less its reporter lines. It may be nil.
 	Stderr io.Writer
@@ -43,24 +45,11 @@ type Attempt struct {
 	Progress *Progress
 }
 
-// Shuffle says where a reduce attempt finds the maps' output.
-type Shuffle struct {
-	Fetcher Fetcher
-	Source  shuffle.Source
-	Maps    int // how many maps deliver output
-	// Shelf, if set, takes a map's output in place of MapOutputDir where that is small.
-	Shelf *shuffle.Shelf
-}
-
 // Result is what an attempt has to report, whether or not it failed.
 type Result struct {
-	Counters   counters.Set
-	Notices    []string // losses that were kept to match Hadoop, with their counts
-	StderrTail string
-	PeakRSS    int64 // of the program and its descendants, in bytes
-}
-
-// Fetcher delivers every map's segment of one partition.
-type Fetcher interface {
-	Fetch(ctx context.Context, partition, maps int, src shuffle.Source, sink shuffle.Sink) error
+	Counters    counters.Set
+	Notices     []string // losses that were kept to match Hadoop, with their counts
+	StderrTail  string
+	OutputBytes int64 // written to OutputDir by the output format
+	PeakRSS     int64 // of the program and its descendants, in bytes
 }

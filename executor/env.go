@@ -172,16 +172,14 @@ func fits(name, value string) bool {
 // taskProperties returns what Hadoop's Task and MapTask add to a job's.
 func taskProperties(a *Attempt, isMap bool) map[string]string {
 	properties := map[string]string{
-		attemptIDProperty: a.ID,
+		attemptIDProperty: a.ID.String(),
+		jobIDProperty:     a.ID.Job.String(),
+		taskIDProperty:    a.ID.Task.In(a.ID.Job),
 		isMapProperty:     strconv.FormatBool(isMap),
-		partitionProperty: strconv.Itoa(a.Partition),
+		partitionProperty: strconv.Itoa(a.ID.Task.Index),
 		outputDirProperty: a.OutputDir,
 		localDirProperty:  a.ScratchDir,
 		skippingProperty:  "false",
-	}
-	if id := strings.Split(a.ID, "_"); len(id) == 6 {
-		properties[jobIDProperty] = "job_" + strings.Join(id[1:3], "_")
-		properties[taskIDProperty] = "task_" + strings.Join(id[1:5], "_")
 	}
 	// A split of several files has no one input file.
 	if isMap && len(a.Split.Parts) == 1 {

@@ -13,7 +13,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/task/shuffle"
+	"bobbin/job/ids"
 )
 
 func TestMain(m *testing.M) {
@@ -76,38 +76,23 @@ func (j *testJob) note(result Result, err error) error {
 	return err
 }
 
-type fixedSource struct{ locations []shuffle.Location }
-
-func (s *fixedSource) Failed(shuffle.Location, error) {}
-
-func (s *fixedSource) Next(ctx context.Context) ([]shuffle.Location, error) {
-	if locations := s.locations; locations != nil {
-		s.locations = nil
-		return locations, nil
-	}
-	<-ctx.Done()
-	return nil, ctx.Err()
-}
-
 // try returns the job's part files.
 func (j *testJob) try(ctx context.Context, inputs ...string) ([]string, error) {
 	out, a := j.TempDir(), j.attempt
 	a.OutputDir = "file:" + out
-	var locations []shuffle.Location
+	var outputs []MapOutput
+	job := ids.Job{Cluster: 7, Sequence: 1}
 	for i, input := range inputs {
-		a.ID, a.Partition, a.Split = fmt.Sprintf("attempt_7_0001_m_%06d_0", i), i, j.split(i, input)
-		a.MapOutputDir = filepath.Join(out, a.ID)
+		a.ID, a.Split = ids.Attempt{Job: job, Task: ids.Task{Index: i}}, j.split(i, input)
+		a.MapOutputDir, a.Split.Records = filepath.Join(out, a.ID.String()), j.attempt.Split.Records
 		if err := j.note(j.plan.RunMap(ctx, a)); err != nil {
 			return nil, err
 		}
-		locations = append(locations, shuffle.Location{Attempt: a.ID, Map: i, Dir: a.MapOutputDir})
+		outputs = append(outputs, MapOutput{Attempt: a.ID, Dir: a.MapOutputDir})
 	}
-	fetcher, err := shuffle.NewFetcher(j.job.Props, "job_7_0001", nil, nil)
-	j.must(err)
-	defer fetcher.Close()
 	for i := range j.job.Reduces {
-		a.ID, a.Partition = fmt.Sprintf("attempt_7_0001_r_%06d_0", i), i
-		a.Shuffle = Shuffle{Fetcher: fetcher, Source: &fixedSource{locations}, Maps: len(inputs)}
+		a.ID, a.Split = ids.Attempt{Job: job, Task: ids.Task{Kind: ids.Reduce, Index: i}}, hdfsio.Split{}
+		a.MapOutputs, a.Maps = Finished(outputs...), len(inputs)
 		if err := j.note(j.plan.RunReduce(ctx, a)); err != nil {
 			return nil, err
 		}

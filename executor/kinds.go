@@ -17,14 +17,14 @@ const (
 
 // checkKinds follows the classes of keys and values through the job, and makes
 // each built-in class once to check its settings.
-func (p *Plan) checkKinds() (err error) {
-	if p.shuffled, err = p.mapOutputKinds(); err != nil || p.job.Reduces == 0 {
+func (p *Plan) checkKinds(props *conf.Reader) (err error) {
+	if p.shuffled, err = p.mapOutputKinds(props); err != nil || p.job.Reduces == 0 {
 		return err
 	}
-	if _, err := builtin.NewOrder(p.job, p.shuffled.key); err != nil {
+	if _, err := p.classes.NewOrder(p.shuffled.key); err != nil {
 		return err
 	}
-	if _, err := builtin.NewPartitioner(p.job, p.shuffled.key, nil); err != nil {
+	if _, err := p.classes.NewPartitioner(p.shuffled.key, nil); err != nil {
 		return err
 	}
 	if p.combiner != nil {
@@ -54,45 +54,29 @@ func (p *Plan) reducedKinds(s *step) (kinds, error) {
 }
 
 func (p *Plan) newReducer(s *step) (builtin.Reducer, error) {
-	return builtin.NewReducer(p.job, s.name, s == p.combiner, p.shuffled.key, p.shuffled.value)
+	return p.classes.NewReducer(s.name, s == p.combiner, p.shuffled.key, p.shuffled.value)
 }
 
-func (p *Plan) mapOutputKinds() (kinds, error) {
+func (p *Plan) mapOutputKinds(props *conf.Reader) (kinds, error) {
 	if p.mapper.isCommand() {
 		return p.mapper.output.kinds(), nil
 	}
-	input, known := p.inputKinds()
-	mapper, err := builtin.NewMapper(p.job, p.mapper.name, input.key, input.value)
+	mapper, err := p.classes.NewMapper(p.mapper.name, p.input.Key, p.input.Value)
 	if err != nil {
 		return kinds{}, err
 	}
 	output := kindsOf(mapper.Kinds())
 	passesOn := p.mapper.name == builtin.IdentityMapper || strings.HasSuffix(p.mapper.name, ".InverseMapper")
-	if known || !passesOn || p.job.Reduces == 0 {
+	if !p.input.KindsVary || !passesOn || p.job.Reduces == 0 {
 		return output, nil
 	}
 	// Only the files know, so the job must say, as it must for Hadoop.
-	key, keyErr := p.declaredKind(mapKeyProperty, "mapreduce.job.output.key.class", writable.Long)
-	value, valueErr := p.declaredKind(mapValueProperty, "mapreduce.job.output.value.class", writable.Text)
+	key, keyErr := declaredKind(props, mapKeyProperty, "mapreduce.job.output.key.class", writable.Long)
+	value, valueErr := declaredKind(props, mapValueProperty, "mapreduce.job.output.value.class", writable.Text)
 	return kinds{key, value}, errors.Join(keyErr, valueErr)
 }
 
-// inputKinds returns what the input format gives, if that is the same for any file.
-func (p *Plan) inputKinds() (input kinds, known bool) {
-	class := p.input.Class()
-	switch class[strings.LastIndexByte(class, '.')+1:] {
-	case "TextInputFormat", "NLineInputFormat", "CombineTextInputFormat":
-		return kinds{writable.Long, writable.Text}, true
-	case "FixedLengthInputFormat":
-		return kinds{writable.Long, writable.Bytes}, true
-	case "KeyValueTextInputFormat", "SequenceFileAsTextInputFormat", "StreamInputFormat":
-		return kinds{writable.Text, writable.Text}, true
-	}
-	return kinds{writable.Text, writable.Text}, false
-}
-
-func (p *Plan) declaredKind(property, inherited string, fallback writable.Kind) (writable.Kind, error) {
-	props := p.job.Props.Read()
+func declaredKind(props *conf.Reader, property, inherited string, fallback writable.Kind) (writable.Kind, error) {
 	class := props.String(property, props.String(inherited, fallback.Class()))
 	kind, ok := writable.KindOf(class)
 	if !ok {

@@ -6,8 +6,7 @@ import (
 	"io"
 
 	"bobbin/internal/format"
-	"bobbin/internal/hadoop/counters"
-	"bobbin/internal/task/builtin"
+	"bobbin/job/counters"
 )
 
 // recordsPerTick is how many records a loop of ours handles between signs of life.
@@ -53,7 +52,7 @@ func (r *run) runMapper(deliver func(k kinds, produce func(*sink) error) error) 
 		})
 	}
 	input := kindsOf(in.Kinds())
-	mapper, err := builtin.NewMapper(r.plan.job, s.name, input.key, input.value)
+	mapper, err := r.plan.classes.NewMapper(s.name, input.key, input.value)
 	if err != nil {
 		return err
 	}
@@ -66,7 +65,7 @@ func (r *run) runMapper(deliver func(k kinds, produce func(*sink) error) error) 
 func (in *mapInput) feed(w *stdinWriter) error {
 	f := in.run.phase.inputFraming(kindsOf(in.Kinds()))
 	blocks, ok := in.Reader.(format.BlockReader)
-	if !ok || !f.ignoreKey || !f.asIs || in.run.MaxRecords > 0 {
+	if !ok || !f.ignoreKey || !f.asIs || in.run.Split.Records > 0 {
 		return in.each(func(key, value []byte) error { return w.writeRecord(f, key, value, 1) })
 	}
 	for {
@@ -84,7 +83,7 @@ func (in *mapInput) feed(w *stdinWriter) error {
 }
 
 func (in *mapInput) each(take emitFunc) error {
-	for in.run.MaxRecords <= 0 || in.records < in.run.MaxRecords {
+	for in.run.Split.Records <= 0 || in.records < in.run.Split.Records {
 		key, value, err := in.Next()
 		if err != nil {
 			return unlessEOF(err)

@@ -3,12 +3,11 @@ package executor
 import (
 	"path/filepath"
 
-	"bobbin/hdfsio"
 	"bobbin/internal/format"
-	"bobbin/internal/hadoop/counters"
 	"bobbin/internal/task/builtin"
 	"bobbin/internal/task/shuffle"
 	"bobbin/internal/task/sorter"
+	"bobbin/job/counters"
 )
 
 // writeMapOutput gives produce a sink that sorts, and leaves the result for
@@ -42,7 +41,7 @@ func (r *run) writeMapOutput(k kinds, produce func(*sink) error) error {
 
 func (r *run) finishMapOutput(buffer *sorter.Buffer) error {
 	r.Progress.setPhase("sort")
-	w := shuffle.Create(r.MapOutputDir, r.Shuffle.Shelf)
+	w := shuffle.Create(r.MapOutputDir, r.Shuffle.fetcher.Shelf)
 	defer w.Discard()
 	if err := buffer.Finish(w); err != nil {
 		return err
@@ -56,12 +55,12 @@ func (r *run) finishMapOutput(buffer *sorter.Buffer) error {
 func (r *run) sortJob() (sorter.Job, error) {
 	p := r.plan
 	job := sorter.Job{Partitions: p.job.Reduces, Overhead: p.shuffled.prefixSize}
-	partitioner, err := builtin.NewPartitioner(p.job, p.shuffled.key, r.openPartitionFile)
+	partitioner, err := p.classes.NewPartitioner(p.shuffled.key, r.openPartitionFile)
 	if err != nil {
 		return job, err
 	}
 	job.Partition = partitioner.Partition
-	order, err := builtin.NewOrder(p.job, p.shuffled.key)
+	order, err := p.classes.NewOrder(p.shuffled.key)
 	if order != nil {
 		job.AppendSortKey = order.AppendSortKey
 	}
@@ -95,12 +94,5 @@ func (r *run) openPartitionFile(path string) (builtin.Records, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := *r.plan.job
-	job.Props = job.Props.Clone()
-	job.Props.Set("mapred.input.format.class", "org.apache.hadoop.mapred.SequenceFileInputFormat", "the partitioner")
-	input, err := format.NewInput(&job)
-	if err != nil {
-		return nil, err
-	}
-	return input.Open(r.FS, hdfsio.Split{Parts: []hdfsio.Part{{Path: info.Path, Length: info.Size}}})
+	return format.OpenSequenceFile(r.FS, info, r.plan.input.Settings, false)
 }

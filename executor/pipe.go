@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"bobbin/internal/hadoop/counters"
+	"bobbin/job/counters"
 )
 
 // stderrPatience is how long a program's helpers may go on writing to stderr

@@ -9,20 +9,23 @@ import (
 
 	"bobbin/conf"
 	"bobbin/internal/format"
-	"bobbin/internal/hadoop/counters"
+	"bobbin/internal/format/stream"
+	"bobbin/internal/hadoop/classes"
 	"bobbin/internal/sys/proc"
 	"bobbin/internal/task/builtin"
+	"bobbin/internal/task/shuffle"
 	"bobbin/internal/task/sorter"
+	"bobbin/job/counters"
 )
-
-const textInputFormat = "org.apache.hadoop.mapred.TextInputFormat"
 
 // Plan is a job's settings, read and checked. It is safe for concurrent use.
 type Plan struct {
-	job     *conf.Job
-	secrets *conf.Secrets
-	input   *format.Input
-	output  *format.Output
+	job      *conf.Job
+	secrets  *conf.Secrets
+	input    *format.Input
+	output   *format.Output
+	classes  *builtin.Settings
+	fetching shuffle.Settings
 
 	mapper, reducer phase
 	combiner        *step // nil if there is none
@@ -58,7 +61,7 @@ func Compile(job *conf.Job) (*Plan, error) {
 		job:             job,
 		maxLinger:       maxLinger,
 		secrets:         job.Props.Secrets(),
-		dropsStragglers: job.Props.Get(lingerProperty) != "",
+		dropsStragglers: props.String(lingerProperty, "") != "",
 		sort:            readSortOptions(job, props),
 		counterLimits:   counters.ReadLimits(props.Int),
 		reporterPrefix:  []byte(props.Raw("stream.stderr.reporter.prefix", "reporter:")),
@@ -72,14 +75,16 @@ func Compile(job *conf.Job) (*Plan, error) {
 		p.linger = min(p.linger, max(job.Timeout/2, 100*time.Millisecond))
 		p.maxLinger = min(p.maxLinger, job.Timeout/2)
 	}
+	if p.classes = builtin.ReadSettings(props, job); job.Reduces > 0 {
+		p.fetching = shuffle.ReadSettings(props)
+	}
+	formats := stream.ReadSettings(props)
+	p.recordLimit = formats.Limit
 	var err error
-	if p.recordLimit, err = format.RecordLimit(job.Props); err != nil {
+	if p.input, err = format.NewInput(props, formats); err != nil {
 		return nil, err
 	}
-	if p.input, err = format.NewInput(job); err != nil {
-		return nil, err
-	}
-	if p.output, err = format.NewOutput(job); err != nil {
+	if p.output, err = format.NewOutput(props, formats); err != nil {
 		return nil, err
 	}
 	if err := p.compileSteps(props); err != nil {
@@ -88,7 +93,7 @@ func Compile(job *conf.Job) (*Plan, error) {
 	if err := props.Err(); err != nil {
 		return nil, err
 	}
-	if err := p.checkKinds(); err != nil {
+	if err := p.checkKinds(props); err != nil {
 		return nil, err
 	}
 	return p, nil
@@ -96,7 +101,7 @@ func Compile(job *conf.Job) (*Plan, error) {
 
 // Warnings returns what the user should know before the job runs.
 func (p *Plan) Warnings() []string {
-	return slices.Concat(builtin.Warnings(p.job), p.mapper.env.warnings)
+	return slices.Concat(p.classes.Warnings, p.mapper.env.warnings)
 }
 
 func (p *Plan) compileSteps(props *conf.Reader) (err error) {
@@ -106,7 +111,7 @@ func (p *Plan) compileSteps(props *conf.Reader) (err error) {
 	}
 	p.mapper.isMap, p.mapper.peakCounter = true, counters.PeakMapMemory
 	if p.mapper.input == text {
-		p.mapper.ignoreKey = props.Bool("stream.map.input.ignoreKey", p.input.Class() == textInputFormat)
+		p.mapper.ignoreKey = props.Bool("stream.map.input.ignoreKey", p.input.Class() == classes.TextInput)
 	}
 	if job.Reduces == 0 {
 		return nil
@@ -142,7 +147,7 @@ func readSortOptions(job *conf.Job, props *conf.Reader) sorter.Options {
 		props.Reject(sizeProperty, fmt.Sprintf("from 1 to %d", sorter.MaxBudget>>20))
 	}
 	// Hadoop's default of 10 would only add passes.
-	if job.Props.Source(widthProperty) != conf.SourceDefault {
+	if props.Given(widthProperty) {
 		options.Width = props.Int(widthProperty, 0)
 	}
 	// Only bobbin reads map output, so a codec stands for speed or for size.

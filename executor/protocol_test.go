@@ -11,7 +11,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/hadoop/counters"
+	"bobbin/job/counters"
 )
 
 const lib = "org.apache.hadoop.mapred.lib."
@@ -121,7 +121,7 @@ func TestOneKeyWithTenMillionValues(t *testing.T) {
 
 func TestMaxRecords(t *testing.T) {
 	j := scriptJob(t, "cat")
-	j.attempt.MaxRecords = 2
+	j.attempt.Split.Records = 2
 	wantEqual(t, "output", j.run("a\nb\nc\n"), "a\t\nb\t\n")
 }
 
@@ -133,7 +133,10 @@ func TestSampledTotalOrder(t *testing.T) {
 		fmt.Fprintf(&want, "k%03d\t\n", i)
 	}
 	wantEqual(t, "NeedsSampling", j.plan.NeedsSampling(), true)
-	j.must(j.plan.SampleKeys(t.Context(), j.attempt, []hdfsio.Split{j.split(0, input.String())}))
+	sampled, err := j.plan.SampleKeys(t.Context(), j.attempt, []hdfsio.Split{j.split(0, input.String())})
+	j.must(err)
+	j.plan, err = Compile(sampled)
+	j.must(err)
 	parts, err := j.try(t.Context(), input.String())
 	j.must(err)
 	wantEqual(t, "output", strings.Join(parts, ""), want.String())

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"bobbin/internal/format"
+	textformat "bobbin/internal/format/text"
 	"bobbin/internal/sys/slab"
 )
 
@@ -31,7 +31,7 @@ func (s *step) readPairs(next func() (key, value []byte, err error), what string
 
 // readLines hands on blocks of whole lines, each ending in one LF.
 func (s *step) readLines(stdout io.Reader, limit int64, take func(block []byte, lines int) error) error {
-	scanner := format.NewLineScanner(stdout, limit)
+	scanner := textformat.NewLineScanner(stdout, limit)
 	defer scanner.Close()
 	for {
 		block, lines, err := scanner.NextLines()

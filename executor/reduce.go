@@ -5,12 +5,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
-	"sync/atomic"
 
-	"bobbin/internal/hadoop/counters"
 	"bobbin/internal/task/builtin"
-	"bobbin/internal/task/shuffle"
 	"bobbin/internal/task/sorter"
+	"bobbin/job/counters"
 )
 
 const (
@@ -68,44 +66,20 @@ func (r *run) fetch(inbox *sorter.Inbox) error {
 	r.Progress.setPhase("shuffle")
 	r.fetching.Store(true)
 	defer r.fetching.Store(false)
-	source := &watchedSource{Source: r.Shuffle.Source, run: r, known: map[int]bool{}}
+	source := &watchedSource{run: r, known: map[int]bool{}}
 	var err error
-	if r.Shuffle.Maps > 0 {
-		err = r.Shuffle.Fetcher.Fetch(r.ctx, r.Partition, r.Shuffle.Maps, source, inbox)
+	if r.Maps > 0 {
+		err = r.Shuffle.fetcher.Fetch(r.ctx, r.ID.Task.Index, r.Maps, source, inbox)
 	}
 	segments, size := inbox.Received()
 	r.count(counters.ReduceShuffleBytes, size)
-	r.count(counters.ShuffledMaps, int64(r.Shuffle.Maps))
+	r.count(counters.ShuffledMaps, int64(r.Maps))
 	r.count(counters.MergedMapOutputs, int64(segments))
 	r.count(counters.FailedShuffles, source.failures.Load())
 	if err == nil {
 		r.Progress.setFraction(shuffleShare)
 	}
 	return err
-}
-
-// watchedSource follows a fetch by the locations that it learns and gives up.
-type watchedSource struct {
-	shuffle.Source
-	run      *run
-	known    map[int]bool
-	failures atomic.Int64
-}
-
-func (s *watchedSource) Next(ctx context.Context) ([]shuffle.Location, error) {
-	locations, err := s.Source.Next(ctx)
-	if ctx.Err() == nil {
-		for _, l := range locations {
-			s.known[l.Map] = true
-		}
-		s.run.Progress.setFraction(shuffleShare * float64(len(s.known)) / float64(s.run.Shuffle.Maps))
-	}
-	return locations, err
-}
-
-func (s *watchedSource) Failed(l shuffle.Location, err error) {
-	s.failures.Add(1)
-	s.Source.Failed(l, err)
 }
 
 // runIdle runs a reducer that has no input. PipeMapRed gives it no collector

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"bobbin/internal/hadoop/counters"
 	"bobbin/internal/sys/proc"
 	"bobbin/internal/task/sorter"
+	"bobbin/job/counters"
 )
 
 // run is one attempt under way.
@@ -29,6 +29,7 @@ type run struct {
 	mu       sync.Mutex
 	counters counters.Set
 	notices  []string
+	written  int64
 	running  map[*proc.Process]*step
 
 	stderrMu sync.Mutex
@@ -41,6 +42,10 @@ func (p *Plan) execute(ctx context.Context, a Attempt, phase *phase, body func(*
 	}
 	if a.Stderr == nil {
 		a.Stderr = io.Discard
+	}
+	if a.Shuffle == nil {
+		a.Shuffle, _ = p.NewShuffle(ShuffleOptions{}) // only certificates can be refused
+		defer a.Shuffle.Close()
 	}
 	r := &run{Attempt: a, plan: p, phase: phase, running: map[*proc.Process]*step{}}
 	r.env = phase.env.forAttempt(&a, phase.isMap)
@@ -72,7 +77,7 @@ func (r *run) result() Result {
 	defer r.mu.Unlock()
 	return Result{
 		Counters: r.counters.Clone(), Notices: slices.Clone(r.notices),
-		StderrTail: last.StderrTail, PeakRSS: last.PeakRSS,
+		StderrTail: last.StderrTail, PeakRSS: last.PeakRSS, OutputBytes: r.written,
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math/rand/v2"
 
+	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/task/builtin"
 )
@@ -17,21 +18,21 @@ const (
 )
 
 // NeedsSampling reports whether SampleKeys must run before the job does.
-func (p *Plan) NeedsSampling() bool { return builtin.WantsSample(p.job) }
+func (p *Plan) NeedsSampling() bool { return p.classes.Sampled }
 
-// SampleKeys chooses the split points of a totally ordered job and stores them
-// in the job's properties. It runs the mapper, in a's folders, over the first
-// records of some splits. The same input gives the same points. Nothing else
-// may use the job meanwhile.
-func (p *Plan) SampleKeys(ctx context.Context, a Attempt, splits []hdfsio.Split) error {
+// SampleKeys chooses the split points of a totally ordered job, and returns a
+// copy of the job that has them. It runs the mapper, in a's folders, over the
+// first records of some splits. The same input gives the same points.
+func (p *Plan) SampleKeys(ctx context.Context, a Attempt, splits []hdfsio.Split) (*conf.Job, error) {
 	chosen := min(len(splits), sampledSplits)
 	if a.OutputDir == "" {
 		a.OutputDir = "file:" + a.ScratchDir
 	}
 	keys := reservoir{random: rand.New(rand.NewPCG(1, 2))}
 	for i := range chosen {
-		a.Partition = i * len(splits) / chosen
-		a.Split, a.MaxRecords = splits[a.Partition], int64(sampledRecords/chosen)
+		a.ID.Task.Index = i * len(splits) / chosen
+		a.Split = splits[a.ID.Task.Index]
+		a.Split.Records = int64(sampledRecords / chosen)
 		_, err := p.execute(ctx, a, &p.mapper, func(r *run) error {
 			return r.runMapper(func(k kinds, produce func(*sink) error) error {
 				if err := p.checkShuffled(k); err != nil {
@@ -41,10 +42,14 @@ func (p *Plan) SampleKeys(ctx context.Context, a Attempt, splits []hdfsio.Split)
 			})
 		})
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return builtin.SetSplitPoints(p.job, p.shuffled.key, keys.kept)
+	points, err := p.classes.SplitPoints(p.shuffled.key, keys.kept)
+	job := *p.job
+	job.Props = job.Props.Clone()
+	job.Props.Set(builtin.PointsProperty, points, "a sample of the input")
+	return &job, err
 }
 
 // reservoir keeps an even sample of the keys that it is offered.

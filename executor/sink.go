@@ -5,9 +5,10 @@ import (
 	"io"
 
 	"bobbin/internal/format"
-	"bobbin/internal/hadoop/counters"
+	"bobbin/internal/format/stream"
 	"bobbin/internal/hadoop/typedbytes"
 	"bobbin/internal/task/sorter"
+	"bobbin/job/counters"
 )
 
 // sink is where a step's records go.
@@ -16,7 +17,7 @@ type sink struct {
 	// writeAll, if set, is a faster way to write several records.
 	writeAll func([]sorter.Pair) error
 	// lines, if set, takes a command's text output in blocks instead.
-	lines   format.BlockWriter
+	lines   stream.BlockWriter
 	records int64
 }
 
@@ -70,7 +71,7 @@ func (s *sink) drain(from *step, limit int64) func(io.Reader) error {
 
 // writeOutput gives produce a sink to the attempt's part of the job's output.
 func (r *run) writeOutput(k kinds, recordCounter string, produce func(*sink) error) error {
-	target := format.Target{Dir: r.OutputDir, Partition: r.Partition, Key: k.key, Value: k.value}
+	target := format.Target{Dir: r.OutputDir, Partition: r.ID.Task.Index, Key: k.key, Value: k.value}
 	if r.phase.isMap && len(r.Split.Parts) == 1 {
 		target.InputPath = r.Split.Parts[0].Path
 	}
@@ -79,11 +80,12 @@ func (r *run) writeOutput(k kinds, recordCounter string, produce func(*sink) err
 		return err
 	}
 	out := &sink{write: w.Write}
-	out.lines, _ = w.(format.BlockWriter)
+	out.lines, _ = w.(stream.BlockWriter)
 	err = produce(out)
 	if closeErr := w.Close(); err == nil {
 		err = closeErr
 	}
+	r.written = w.BytesWritten()
 	r.count(recordCounter, out.records)
 	r.countIn(counters.FileOutput, counters.BytesWritten, w.BytesWritten())
 	return err

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"bobbin/internal/hadoop/counters"
+	"bobbin/job/counters"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"bobbin/internal/hadoop/counters"
 	"bobbin/internal/task/sorter"
+	"bobbin/job/counters"
 )
 
 type writerFunc func([]byte)

@@ -12,8 +12,8 @@ import (
 	"io/fs"
 
 	"bobbin/conf"
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/store"
-	"bobbin/internal/store/driver"
 )
 
 // FS is safe for concurrent use. Its errors name the path, and match

@@ -94,7 +94,7 @@ func TestListInputs(t *testing.T) {
 		{"deep no no*", "", "", "does not exist: " + f.Path("no") + "\nInput Pattern " + f.Path("no*")},
 		{"s3a://bucket/x", "", "", "s3a://bucket/x has the scheme s3a"},
 	} {
-		files, warnings, err := hdfsio.ListInputs(f.FS, &conf.Job{Props: configure(strings.Fields(c.setting)...), Inputs: strings.Fields(c.inputs)})
+		files, warnings, err := hdfsio.ListInputs(f.FS, hdfsio.ReadSettings(configure(strings.Fields(c.setting)...).Read()), strings.Fields(c.inputs))
 		if err != nil {
 			warnings = append(warnings, err.Error())
 		}
@@ -132,7 +132,7 @@ func TestSplits(t *testing.T) {
 		{300, nil, true, []string{"0+300[all 0]"}},
 	} {
 		files := []hdfsio.Info{{Path: "f", Size: c.size, BlockSize: 100}}
-		splits, why, err := hdfsio.Splits(striped{}, &conf.Job{Props: configure(c.settings...)}, files, func(hdfsio.Info) bool { return !c.whole })
+		splits, why, err := hdfsio.Splits(striped{}, hdfsio.ReadSettings(configure(c.settings...).Read()), files, func(hdfsio.Info) bool { return !c.whole })
 		var got []string
 		for _, split := range splits {
 			got = append(got, fmt.Sprintf("%d+%d%v", split.Parts[0].Offset, split.Parts[0].Length, split.Hosts))

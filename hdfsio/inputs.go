@@ -15,6 +15,24 @@ const (
 	ignoreFoldersProperty = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs"
 )
 
+// Settings say how a job's inputs are listed and cut.
+type Settings struct {
+	Recursive     bool  // folders inside an input are read
+	IgnoreFolders bool  // or else they are passed over, and not refused
+	Maps          int64 // how many splits are wished for
+	MinSplitSize  int64
+	PathFilter    string // a Java class that chooses among the files
+}
+
+// ReadSettings reads them.
+func ReadSettings(r *conf.Reader) Settings {
+	return Settings{
+		Recursive: r.Bool(recursiveProperty, false), IgnoreFolders: r.Bool(ignoreFoldersProperty, false),
+		Maps: r.Int64("mapreduce.job.maps", 2), MinSplitSize: r.Int64(minSizeProperty, 1),
+		PathFilter: r.String("mapreduce.input.pathFilter.class", ""),
+	}
+}
+
 // MissingInputError names every input that matched nothing, or one that is not whole. It is fs.ErrNotExist.
 type MissingInputError struct {
 	Problems []string // one for each such input
@@ -30,27 +48,19 @@ func (e *MissingInputError) Unwrap() error { return fs.ErrNotExist }
 // A file that only Hadoop can read gives a *conf.NeedsJavaError, and an input that
 // is missing or cannot be read whole a *[MissingInputError]. With the former, and
 // with a folder among the files, the files are returned too.
-func ListInputs(fsys FS, job *conf.Job) (files []Info, warnings []string, err error) {
-	r := job.Props.Read()
-	l := inputLister{
-		globber:       globber{fsys: fsys, list: fsys.List, check: checkFolder},
-		recursive:     r.Bool(recursiveProperty, false),
-		ignoreFolders: r.Bool(ignoreFoldersProperty, false),
+func ListInputs(fsys FS, settings Settings, inputs []string) (files []Info, warnings []string, err error) {
+	l := inputLister{globber: globber{fsys: fsys, list: fsys.List, check: checkFolder}, Settings: settings}
+	if l.PathFilter != "" {
+		return nil, nil, &conf.NeedsJavaError{Reason: "mapreduce.input.pathFilter.class names the Java class " + l.PathFilter}
 	}
-	if err := r.Err(); err != nil {
-		return nil, nil, err
-	}
-	if class := job.Props.Get("mapreduce.input.pathFilter.class"); class != "" {
-		return nil, nil, &conf.NeedsJavaError{Reason: "mapreduce.input.pathFilter.class names the Java class " + class}
-	}
-	if len(job.Inputs) == 0 {
+	if len(inputs) == 0 {
 		return nil, nil, errors.New("the job has no input; name one with -input")
 	}
 	if located, ok := fsys.(locator); ok {
 		l.list = located.ListLocated
 	}
 	var missing []string
-	for _, input := range job.Inputs {
+	for _, input := range inputs {
 		matches, wild, err := l.glob(input)
 		if err != nil {
 			return nil, nil, err
@@ -86,9 +96,9 @@ type locator interface {
 
 type inputLister struct {
 	globber
-	recursive, ignoreFolders bool
-	files                    []Info
-	refusal                  error // the first; a missing input is reported before it
+	Settings
+	files   []Info
+	refusal error // the first; a missing input is reported before it
 }
 
 func (l *inputLister) add(info Info) error {
@@ -105,11 +115,11 @@ func (l *inputLister) add(info Info) error {
 	for _, entry := range entries {
 		switch {
 		case hidden(entry):
-		case !entry.Dir || l.recursive:
+		case !entry.Dir || l.Recursive:
 			if err := l.add(entry); err != nil {
 				return err
 			}
-		case !l.ignoreFolders:
+		case !l.IgnoreFolders:
 			l.refuse(fmt.Errorf("Not a file: %s; to read the folders inside an input add -D %s=true, or to skip them -D %s=true", //nolint:staticcheck // Hadoop's words
 				entry.Path, recursiveProperty, ignoreFoldersProperty))
 		}

@@ -4,15 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"bobbin/conf"
 	"bobbin/internal/hadoop/fspath"
 )
 
 // WouldRead reports whether a file, which need not exist, is among what one of a job's inputs stands
 // for. Both are qualified. It goes by their names alone, and so knows nothing of links.
-func WouldRead(job *conf.Job, input, file string) bool {
-	recursive := job.Props.Read().Bool(recursiveProperty, false)
-	for path, depth := file, 0; path != Dir(path) && (depth < 2 || recursive); path, depth = Dir(path), depth+1 {
+func WouldRead(settings Settings, input, file string) bool {
+	for path, depth := file, 0; path != Dir(path) && (depth < 2 || settings.Recursive); path, depth = Dir(path), depth+1 {
 		if hidden(Info{Path: path}) {
 			return false
 		}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-
-	"bobbin/conf"
 )
 
 const (
@@ -21,6 +19,8 @@ const (
 type Split struct {
 	Parts []Part
 	Hosts []string `json:",omitempty"`
+	// Records, if above 0, ends the input after that many, as in a sample.
+	Records int64 `json:",omitempty"`
 }
 
 // Part is a range of one file.
@@ -39,17 +39,8 @@ func PartOf(file Info, offset, length int64) Part {
 // Splits cuts files as mapred.FileInputFormat does, in file order, and says in a
 // sentence why there are that many. An empty file has one empty split. A nil
 // splittable accepts every file.
-func Splits(fsys FS, job *conf.Job, files []Info, splittable func(Info) bool) (splits []Split, why string, err error) {
-	return SplitsAtLeast(fsys, job, files, splittable, 1)
-}
-
-// SplitsAtLeast is Splits for a format that has a smallest split size of its own.
-func SplitsAtLeast(fsys FS, job *conf.Job, files []Info, splittable func(Info) bool, floor int64) (splits []Split, why string, err error) {
-	r := job.Props.Read()
-	rule := splitRule{maps: max(r.Int64("mapreduce.job.maps", 2), 1), minSize: max(r.Int64(minSizeProperty, 1), floor, 1)}
-	if err := r.Err(); err != nil {
-		return nil, "", err
-	}
+func Splits(fsys FS, settings Settings, files []Info, splittable func(Info) bool) (splits []Split, why string, err error) {
+	rule := splitRule{maps: max(settings.Maps, 1), minSize: max(settings.MinSplitSize, 1)}
 	for _, file := range files {
 		rule.total += file.Size
 	}

@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"bobbin/conf"
 	"bobbin/hdfsio"
 )
 
@@ -32,7 +31,7 @@ func TestAnInputThatIsNotWholeIsRefused(t *testing.T) {
 		"":                                       "copy/*.txt copy/a.txt links/*.txt days/1 done done/part-* pipes/*.txt growing/part-0",
 	} {
 		for input := range strings.FieldsSeq(inputs) {
-			_, _, err := hdfsio.ListInputs(f.FS, &conf.Job{Props: configure(recursive), Inputs: []string{input}})
+			_, _, err := hdfsio.ListInputs(f.FS, hdfsio.ReadSettings(configure(recursive).Read()), []string{input})
 			if errors.Is(err, fs.ErrNotExist) != (complaint != "") || !strings.Contains(fmt.Sprint(err), complaint) {
 				t.Errorf("%s: got %v, want %q", input, err, complaint)
 			}
@@ -53,7 +52,7 @@ func TestWouldRead(t *testing.T) {
 		{"/d/*/*.log", "", "/d/all/part-0", false},
 		{"/d/2024-*", recursive, "/d/all/part-0", false},
 	} {
-		if got := hdfsio.WouldRead(&conf.Job{Props: configure(strings.Fields(c.setting)...)}, "file:"+c.input, "file:"+c.file); got != c.want {
+		if got := hdfsio.WouldRead(hdfsio.ReadSettings(configure(strings.Fields(c.setting)...).Read()), "file:"+c.input, "file:"+c.file); got != c.want {
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}

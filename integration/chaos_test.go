@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"bobbin/internal/outcome/history"
+	"bobbin/job/stat"
 )
 
 var (
@@ -66,8 +66,8 @@ func harass(j *gatedJob, random *rand.Rand, count func(string)) {
 		awaitCondition(j, "a reduce", func() bool { seen, _ := filepath.Glob(j.gates + "/at-r_*"); return len(seen) > 0 || j.client.Ended() })
 	}
 	out := j.client.Wait(j)
-	switch status := jobJSON[history.Status](j, j.c, "status", id); {
-	case out.Status == 0 && status.State == history.Succeeded:
+	switch status := jobJSON[stat.Status](j, j.c, "status", id); {
+	case out.Status == 0 && status.State == stat.Succeeded:
 		count("right output")
 		j.checkOutput()
 	case mastersKilled == 2 && out.Status == 1 && status.Diagnostics != "":

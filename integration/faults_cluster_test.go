@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"bobbin/internal/outcome/history"
+	"bobbin/job/stat"
 )
 
 // These faults fill the cluster or harm a daemon, so the tests run one at a time.
@@ -178,7 +178,7 @@ func TestSimpleFullQueueIsExplained(t *testing.T) {
 	first.client.AwaitStderr(t, "waiting for containers of 1024 MB: queue ")
 	second.client.AwaitStderr(t, "waiting for its first container: queue ")
 	for _, j := range []*gatedJob{second, first} {
-		if status := jobJSON[history.Status](t, c, "kill", j.id()); status.State != history.Killed || j.client.Wait(t).Status != 1 {
+		if status := jobJSON[stat.Status](t, c, "kill", j.id()); status.State != stat.Killed || j.client.Wait(t).Status != 1 {
 			t.Errorf("the job is %s", status.State)
 		}
 		j.checkNothingLeft()

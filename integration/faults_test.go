@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"testing"
 
-	"bobbin/internal/hadoop/counters"
-	"bobbin/internal/outcome/history"
+	"bobbin/job/counters"
+	"bobbin/job/stat"
 )
 
 // These faults touch one job only, so the tests share the cluster.
@@ -132,7 +132,7 @@ func killPublishingMaster(j *gatedJob) {
 }
 
 func (j *gatedJob) checkCountedOnce() {
-	status := jobJSON[history.Status](j, j.c, "status", j.id())
+	status := jobJSON[stat.Status](j, j.c, "status", j.id())
 	lines := int64(strings.Count(j.want["part-00000"]+j.want["part-00001"], "\n"))
 	count := func(name string) int64 { return status.Counters.Get(counters.Task, name) }
 	if count(counters.ReduceOutputRecords) != lines || count(counters.MapOutputRecords) != count(counters.ReduceInputRecords) {
@@ -146,7 +146,7 @@ func killClient(j *gatedJob) {
 	j.await("m_000002_0")
 	id := j.id()
 	j.client.Signal(j, syscall.SIGKILL)
-	if status := jobJSON[history.Status](j, j.c, "status", id); status.State.Final() {
+	if status := jobJSON[stat.Status](j, j.c, "status", id); status.State.Final() {
 		j.Errorf("without its client the job is %s", status.State)
 	}
 	j.client = j.c.StartBobbin(j, "job", "wait", id)
@@ -173,7 +173,7 @@ func killUnwatched(j *gatedJob) {
 	j.start(alone, "-background")
 	j.client.Wait(j).OK(j)
 	j.await("r_000001_0")
-	if status := jobJSON[history.Status](j, j.c, "kill", j.id()); status.State != history.Killed {
+	if status := jobJSON[stat.Status](j, j.c, "kill", j.id()); status.State != stat.Killed {
 		j.Errorf("the job is %s", status.State)
 	}
 	j.checkNothingLeft()
@@ -184,11 +184,11 @@ func speculate(j *gatedJob) {
 	j.start("mapreduce.reduce.speculative=true", "bobbin.small.job.ms=0", "mapreduce.job.running.map.limit=2")
 	j.client.Wait(j).OK(j) // while the first attempt is still held
 	j.checkOutput()
-	outcomes := map[string]history.Outcome{}
+	outcomes := map[string]stat.Outcome{}
 	for _, attempt := range j.attempts() {
-		outcomes[attempt.ID[strings.LastIndex(attempt.ID, "_")-8:]] = attempt.Outcome
+		outcomes[attempt.ID.Short()] = attempt.Outcome
 	}
-	if outcomes["r_000001_0"] != history.AttemptKilled || outcomes["r_000001_1"] != history.AttemptSucceeded {
+	if outcomes["r_000001_0"] != stat.AttemptKilled || outcomes["r_000001_1"] != stat.AttemptSucceeded {
 		j.Errorf("the attempts ended %v", outcomes)
 	}
 }

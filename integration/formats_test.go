@@ -20,6 +20,7 @@ import (
 	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/format"
+	"bobbin/internal/format/stream"
 	"bobbin/internal/hadoop/writable"
 )
 
@@ -79,7 +80,7 @@ func (o *formatOracle) job(settings []string) (*conf.Job, hdfsio.FS) {
 // write stores records with bobbin's format and returns the folder.
 func (o *formatOracle) write(records []oracleRecord, key, value writable.Kind, settings ...string) string {
 	job, fsys := o.job(settings)
-	out, err := format.NewOutput(job)
+	out, err := format.NewOutput(job.Props.Read(), stream.ReadSettings(job.Props.Read()))
 	o.must(err)
 	dir := o.newPath()
 	o.must(os.Mkdir(dir, 0o755))
@@ -96,9 +97,9 @@ func (o *formatOracle) write(records []oracleRecord, key, value writable.Kind, s
 func (o *formatOracle) read(inputs string, settings ...string) (dump, text []byte) {
 	job, fsys := o.job(settings)
 	job.Inputs = strings.Split(inputs, ",")
-	in, err := format.NewInput(job)
+	in, err := format.NewInput(job.Props.Read(), stream.ReadSettings(job.Props.Read()))
 	o.must(err)
-	plan, err := in.Splits(fsys)
+	plan, err := in.Splits(fsys, job.Inputs)
 	o.must(err)
 	show := func(k writable.Kind, datum []byte) string {
 		return fmt.Sprintf("%x/%d/%x", k.AppendText(nil, datum), k.Hash(datum), k.AppendTyped(nil, datum))

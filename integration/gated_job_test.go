@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"testing"
 
-	"bobbin/internal/outcome/history"
+	"bobbin/job/stat"
 )
 
 // randomWords is seeded text of about that size, ten words a line.
@@ -212,6 +212,6 @@ func jobJSON[T any](t testing.TB, c *testCluster, args ...string) (value T) {
 	return value
 }
 
-func (j *gatedJob) attempts() []history.Attempt {
-	return jobJSON[[]history.Attempt](j, j.c, "logs", j.id())
+func (j *gatedJob) attempts() []stat.Attempt {
+	return jobJSON[[]stat.Attempt](j, j.c, "logs", j.id())
 }

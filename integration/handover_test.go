@@ -18,6 +18,7 @@ import (
 	"bobbin/conf"
 	"bobbin/internal/wire/login"
 	"bobbin/internal/wire/yarn"
+	"bobbin/job/ids"
 )
 
 const (
@@ -244,7 +245,8 @@ const noRoomForChild = "mapreduce.job.queuename=small"
 func testKillWithNoClient(t *testing.T, c *testCluster) {
 	args, _ := sleepingJob(t, c, noRoomForChild)
 	f := submitFamily(t, c, args...)
-	launcher, _ := yarn.ParseAppID(f.jobID)
+	id, _ := ids.ParseJob(f.jobID)
+	launcher := ids.App(id)
 	if err := f.yarn.Kill(t.Context(), launcher); err != nil {
 		t.Fatal(err)
 	}

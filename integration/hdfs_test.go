@@ -15,9 +15,9 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/hadoop/fspath"
 	"bobbin/internal/store"
-	"bobbin/internal/store/driver"
 	"bobbin/internal/store/storetest"
 	"bobbin/internal/wire/login"
 	"bobbin/internal/wire/token"
@@ -112,11 +112,11 @@ func TestSimpleHDFSSplitsComeWithTheListing(t *testing.T) {
 		f.Want(err, nil)
 		f.Want(w.Close(), nil)
 	}
-	job := &conf.Job{Props: conf.New(), Inputs: []string{f.Path("*")}}
-	files, _, err := hdfsio.ListInputs(fsys, job)
+	settings := hdfsio.ReadSettings(conf.New().Read())
+	files, _, err := hdfsio.ListInputs(fsys, settings, []string{f.Path("*")})
 	f.Want(err, nil)
 	f.Want(fsys.Remove(f.Path("big")), nil) // so that asking again would fail
-	splits, _, err := hdfsio.Splits(fsys, job, files, nil)
+	splits, _, err := hdfsio.Splits(fsys, settings, files, nil)
 	f.Want(err, nil)
 	if len(splits) != small+3 || len(splits[2].Hosts) != 2 || splits[2].Parts[0].Offset != 2<<20 {
 		t.Errorf("got %d splits, the third being %+v", len(splits), splits[2])
@@ -149,7 +149,7 @@ func TestSimpleHDFSErasureCoding(t *testing.T) {
 	}
 	c.Put(t, f.Path("striped"), string(data))
 	_, openErr := fsys.Open(f.Path("striped"))
-	_, _, listErr := hdfsio.ListInputs(fsys, &conf.Job{Props: conf.New(), Inputs: []string{f.Dir}})
+	_, _, listErr := hdfsio.ListInputs(fsys, hdfsio.Settings{}, []string{f.Dir})
 	for _, err := range []error{openErr, listErr} {
 		if _, ok := errors.AsType[*conf.NeedsJavaError](err); !ok || !strings.Contains(err.Error(), "striped is erasure-coded") {
 			t.Errorf("got %v", err)

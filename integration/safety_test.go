@@ -16,7 +16,6 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/outcome/history"
 )
 
 func (c *testCluster) site(t testing.TB) *conf.Config {
@@ -30,7 +29,7 @@ func (c *testCluster) site(t testing.TB) *conf.Config {
 // seenByStrangers is what the ResourceManager shows of a job without any login.
 func (c *testCluster) seenByStrangers(t testing.TB, jobID string) (seen string) {
 	for _, page := range []string{"", "/appattempts"} {
-		response, err := http.Get("http://" + c.site(t).Get("yarn.resourcemanager.webapp.address") + "/ws/v1/cluster/apps/" + history.ApplicationID(jobID) + page)
+		response, err := http.Get("http://" + c.site(t).Get("yarn.resourcemanager.webapp.address") + "/ws/v1/cluster/apps/" + applicationOf(jobID) + page)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -48,7 +47,7 @@ func (c *testCluster) seenByStrangers(t testing.TB, jobID string) (seen string) 
 func (c *testCluster) kept(t testing.TB, jobID string) string {
 	text := c.Bobbin(t, "fs", "-cat", "/tmp/hadoop-yarn/staging/alice/.bobbin/jobs/"+jobID+"/*.json").OK(t).Stdout
 	err := filepath.WalkDir(c.Getenv("BOBBIN_CLUSTER_LOGS"), func(path string, entry fs.DirEntry, err error) error {
-		if strings.Contains(path, history.ApplicationID(jobID)) || strings.HasSuffix(filepath.Dir(path), "logs") {
+		if strings.Contains(path, applicationOf(jobID)) || strings.HasSuffix(filepath.Dir(path), "logs") {
 			content, _ := os.ReadFile(path)
 			text += string(content)
 		}
@@ -197,3 +196,5 @@ func TestSimpleReplaceKeepsRightsAndUsesTheTrash(t *testing.T) {
 		t.Errorf("the trash has %q", got)
 	}
 }
+
+func applicationOf(jobID string) string { return strings.Replace(jobID, "job_", "application_", 1) }

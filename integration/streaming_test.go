@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"bobbin/internal/outcome/history"
+	"bobbin/job/stat"
 )
 
 var wordCountMB = flag.Int("wordcount-mb", 6, "megabytes of text for TestSimpleWordCountAsTheStockJar")
@@ -48,7 +48,7 @@ func TestSimpleWordCountAsTheStockJar(t *testing.T) {
 	}
 	wantSaid(t, ours, `Data-local map tasks=`)
 	hosts := map[string]int{}
-	for _, attempt := range jobJSON[[]history.Attempt](t, c, "logs", runningJobLine.FindStringSubmatch(ours.Stderr)[1]) {
+	for _, attempt := range jobJSON[[]stat.Attempt](t, c, "logs", runningJobLine.FindStringSubmatch(ours.Stderr)[1]) {
 		hosts[attempt.Host]++
 	}
 	t.Logf("attempts by host: %v", hosts)

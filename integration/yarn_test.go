@@ -21,6 +21,7 @@ import (
 	"bobbin/internal/wire/login"
 	"bobbin/internal/wire/token"
 	"bobbin/internal/wire/yarn"
+	"bobbin/job/ids"
 )
 
 var probeSize = yarn.Size{MemoryMB: 256, Cores: 1}
@@ -69,7 +70,7 @@ func (p yarnProbe) wantError(err error, parts ...string) {
 	}
 }
 
-func (p yarnProbe) submit(s yarn.Submission) (yarn.AppID, error) {
+func (p yarnProbe) submit(s yarn.Submission) (ids.App, error) {
 	p.Helper()
 	var err error
 	s.ID, _, err = p.client.NewApplication(p.Context())
@@ -80,7 +81,7 @@ func (p yarnProbe) submit(s yarn.Submission) (yarn.AppID, error) {
 }
 
 // becomeMaster submits an application whose container hands its identity to the test and waits.
-func (p yarnProbe) becomeMaster(tags ...string) (*yarn.Master, yarn.AppID) {
+func (p yarnProbe) becomeMaster(tags ...string) (*yarn.Master, ids.App) {
 	p.Helper()
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	p.check(err)
@@ -142,7 +143,7 @@ func (p yarnProbe) completion(m *yarn.Master, c yarn.Container, release ...yarn.
 	return done
 }
 
-func (p yarnProbe) finish(m *yarn.Master, app yarn.AppID) yarn.Report {
+func (p yarnProbe) finish(m *yarn.Master, app ids.App) yarn.Report {
 	p.Helper()
 	p.check(m.Finish(p.Context(), yarn.FinalSucceeded, "all done", ""))
 	report, err := p.client.Report(p.Context(), app)
@@ -252,7 +253,7 @@ func TestSimpleYARNRefusals(t *testing.T) {
 	}
 	_, err := p.submit(yarn.Submission{MasterNodeLabel: "absent", Master: yarn.Launch{Command: "true"}})
 	p.wantError(err, "node-label-expression")
-	if _, err := p.client.Report(t.Context(), yarn.AppID{Cluster: 1, Sequence: 1}); !errors.Is(err, yarn.ErrNotFound) {
+	if _, err := p.client.Report(t.Context(), ids.App{Cluster: 1, Sequence: 1}); !errors.Is(err, yarn.ErrNotFound) {
 		t.Errorf("an unknown application: %v", err)
 	}
 	if _, err := p.client.QueueInfo(t.Context(), "absent"); !errors.Is(err, yarn.ErrNotFound) {

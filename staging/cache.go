@@ -19,7 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
 )
 
 const parallelUploads = 4

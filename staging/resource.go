@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,16 +25,16 @@ type Resource struct {
 	Unpack  bool      `json:"unpack,omitempty"`
 }
 
-// Find checks that everything the job ships exists and has a name of its own.
-func Find(files hdfsio.FS, job *conf.Job) (found []Resource, warnings []string, err error) {
+// Find checks that everything a job ships exists and has a name of its own.
+func Find(files hdfsio.FS, plain, archives []conf.Shipped) (found []Resource, warnings []string, err error) {
 	byLink := map[string]Resource{}
-	for i, shipped := range append(job.Files[:len(job.Files):len(job.Files)], job.Archives...) {
+	for i, shipped := range slices.Concat(plain, archives) {
 		matches, err := match(files, shipped)
 		if err != nil {
 			return nil, nil, err
 		}
 		for _, resource := range matches {
-			if i >= len(job.Files) && !resource.Folder {
+			if i >= len(plain) && !resource.Folder {
 				resource.Unpack = unpackerFor(resource.Path) != nil
 				if !resource.Unpack {
 					warnings = append(warnings, fmt.Sprintf("%s is shipped as a plain file: as in Hadoop, only "+

@@ -7,6 +7,7 @@
 package staging
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,7 +17,8 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/outcome/history"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 )
 
 // specVersion is the version of the spec format that this package writes. Version 1 kept the user's
@@ -28,11 +30,13 @@ const maxSpecBytes = 1 << 30
 
 // Spec is everything that a master needs to run a job. As it is stored, it holds no token or secret.
 type Spec struct {
-	Version   int       `json:"version"`
-	JobID     string    `json:"job"`
-	User      string    `json:"user"`
-	Submitted time.Time `json:"submitted"`
-	Record    string    `json:"record"` // the folder of the job's record
+	Version int     `json:"version"`
+	JobID   ids.Job `json:"job"`
+	// Application is set if other jobs may share it. Its first job has its number.
+	Application ids.App   `json:"application,omitzero"`
+	User        string    `json:"user"`
+	Submitted   time.Time `json:"submitted"`
+	Record      string    `json:"record"` // the folder of the job's record
 
 	Props *conf.Config `json:"properties"` // with input and output paths qualified
 	// Withheld names the secrets that [Spec.Restore] has yet to put back.
@@ -53,11 +57,17 @@ type Spec struct {
 	KeepOutput bool `json:"keep_output,omitempty"`
 }
 
+// App is the application that runs the job.
+func (s *Spec) App() ids.App { return cmp.Or(s.Application, ids.App(s.JobID)) }
+
+// Shared reports whether other jobs may run in the same application.
+func (s *Spec) Shared() bool { return s.Application != ids.App{} }
+
 // Status is that of the job before it has started.
-func (s *Spec) Status(job *conf.Job) history.Status {
-	return history.Status{
-		Version: history.Version, JobID: s.JobID, Name: job.ShownName(), User: s.User, Output: new(conf.Secrets).Mask(job.Output),
-		State: history.Waiting, Submitted: s.Submitted, Maps: len(s.Splits), Reduces: job.Reduces,
+func (s *Spec) Status(job *conf.Job) stat.Status {
+	return stat.Status{
+		Version: stat.Version, JobID: s.JobID, Application: s.Application, Name: job.ShownName(), User: s.User, Output: new(conf.Secrets).Mask(job.Output),
+		State: stat.Waiting, Submitted: s.Submitted, Maps: len(s.Splits), Reduces: job.Reduces,
 		HandedOver: s.JavaArgs != nil,
 	}
 }
@@ -101,6 +111,20 @@ func (s *Spec) ownTexts() (texts []*string) {
 		}
 	}
 	return texts
+}
+
+// LoadSpec reads what Write has stored.
+func LoadSpec(files hdfsio.FS, path string) (*Spec, error) {
+	file, err := files.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	spec, err := ReadSpec(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return spec, nil
 }
 
 // ReadSpec reads a spec of this version or an earlier one.

@@ -33,7 +33,7 @@ func setUp(t *testing.T, files map[string]string) *store.FS {
 
 func find(t *testing.T, files hdfsio.FS, job *conf.Job) []staging.Resource {
 	t.Helper()
-	found, _, err := staging.Find(files, job)
+	found, _, err := staging.Find(files, job.Files, job.Archives)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,11 +48,11 @@ func TestFindNamesTheMistake(t *testing.T) {
 		"must lie inside":     {{Path: "a/x", Link: "../x"}},
 		"would lie inside":    {{Path: "a", Link: "a"}, {Path: "b/x", Link: "a/y"}},
 	} {
-		if _, _, err := staging.Find(files, &conf.Job{Files: shipped}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := staging.Find(files, shipped, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want %q", shipped, err, want)
 		}
 	}
-	found, warnings, err := staging.Find(files, &conf.Job{Archives: []conf.Shipped{{Path: "a/x", Link: "x"}, {Path: "a/*", Link: "*"}}})
+	found, warnings, err := staging.Find(files, nil, []conf.Shipped{{Path: "a/x", Link: "x"}, {Path: "a/*", Link: "*"}})
 	if err != nil || len(found) != 1 || found[0].Unpack || len(warnings) == 0 {
 		t.Errorf("an archive that YARN does not unpack, given twice: %v %v %v", found, warnings, err)
 	}

@@ -2,16 +2,18 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
+	"os/signal"
+	"syscall"
+	"time"
 
-	"github.com/spf13/cobra"
-
-	"bobbin/conf"
 	"bobbin/executor"
+	"bobbin/internal/cli"
 	"bobbin/internal/cli/console"
+	"bobbin/internal/cli/exit"
 )
 
 // version is set when a release is built.
@@ -19,53 +21,31 @@ var version = "devel"
 
 func main() {
 	executor.Init()
-	slog.SetDefault(slog.New(slowServers{slog.NewTextHandler(os.Stderr, nil)}))
-	ctx := untilInterrupted()
-	if name, ok := standInName(os.Args[0]); ok {
-		os.Exit(report(standIn(ctx, name, os.Args[1:])))
-	}
-	root := newRoot()
-	root.SetArgs(withLongGenerics(os.Args[1:]))
-	os.Exit(report(root.ExecuteContext(ctx)))
+	os.Exit(report(cli.Run(untilInterrupted(), version, os.Args)))
 }
-
-func newRoot() *cobra.Command {
-	root := &cobra.Command{
-		Use:     "bobbin",
-		Short:   "Hadoop Streaming without the JVM",
-		Long:    "bobbin runs Hadoop Streaming jobs on the YARN cluster that HADOOP_CONF_DIR names, or on this machine if there is none.",
-		Example: "  bobbin streaming -input books -output counts -mapper \"tr ' ' '\\n'\" -reducer 'uniq -c'",
-		Version: version,
-
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
-	root.AddCommand(streamingCommand(), runCommand(), jobCommand(), fsCommand(), doctorCommand(), containerCommand())
-	return root
-}
-
-// exitError is an error with an exit status other than 1, or one that has already been shown.
-type exitError struct {
-	status int
-	err    error // nil if there is nothing more to say
-}
-
-func (e *exitError) Error() string { return fmt.Sprintf("exit status %d: %v", e.status, e.err) }
 
 // report is the one place where an error becomes a message and an exit status.
 func report(err error) int {
 	status := 0
-	var exit *exitError
-	if errors.As(err, &exit) {
-		status, err = exit.status, exit.err
+	if e, ok := errors.AsType[*exit.Error](err); ok {
+		status, err = e.Status, e.Err
 	} else if err != nil {
 		status = 1
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "bobbin:", console.Printable(withoutSecrets(err)))
+		fmt.Fprintln(os.Stderr, "bobbin:", console.Printable(cli.Message(err)))
 	}
 	return status
 }
 
-// withoutSecrets is for an error that may come from before any job's own secrets were known.
-func withoutSecrets(err error) string { return conf.New().Secrets().MaskError(err).Error() }
+// echoTime is how long after a signal another is taken for its echo: timeout(1) signals its command
+// and then its group, and sudo and wrapper scripts pass on the Ctrl-C that their child has had too.
+const echoTime = 500 * time.Millisecond
+
+// untilInterrupted ends at the first signal, which kills the job and cleans up. A second one that
+// a person could have meant is left to end the process at once.
+func untilInterrupted() context.Context {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, func() { time.AfterFunc(echoTime, stop) })
+	return ctx
+}

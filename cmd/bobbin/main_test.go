@@ -2,14 +2,11 @@ package main
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	"github.com/spf13/cobra"
 )
 
 func TestMain(m *testing.M) {
@@ -41,28 +38,4 @@ func TestCommands(t *testing.T) {
 			},
 		},
 	})
-}
-
-func TestEveryCommandsHelpHasAnExample(t *testing.T) {
-	var visit func(*cobra.Command)
-	visit = func(cmd *cobra.Command) {
-		if cmd.Hidden {
-			return
-		}
-		capture, err := os.Create(filepath.Join(t.TempDir(), "help"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		stdout := os.Stdout
-		os.Stdout = capture
-		err = cmd.Help()
-		os.Stdout = stdout
-		if help, _ := os.ReadFile(capture.Name()); err != nil || !strings.Contains(string(help), "Example") {
-			t.Errorf("%s: %v\n%s", cmd.CommandPath(), err, help)
-		}
-		for _, child := range cmd.Commands() {
-			visit(child)
-		}
-	}
-	visit(newRoot())
 }

@@ -9,10 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"time"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/outcome/history"
+	"bobbin/internal/client/cluster"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 	"bobbin/staging"
 )
 
@@ -26,19 +29,23 @@ type home string
 func (h home) jobs() string  { return hdfsio.Join(string(h), "jobs") }
 func (h home) cache() string { return hdfsio.Join(string(h), "cache") }
 
-const stagingSetting = "yarn.app.mapreduce.am.staging-dir"
+func (h home) record(id ids.Job) string { return hdfsio.Join(h.jobs(), id.String()) }
 
-// clusterHome lies beside MapReduce's own staging folder, where every user of it can write.
-func (s *Session) clusterHome() (home, error) {
-	identity, err := s.Identity()
+// home is that of local jobs or else the cluster's, which lies beside MapReduce's own staging folder,
+// where every user of it can write.
+func (c *Client) home(ctx context.Context, local bool) (home, error) {
+	if local {
+		return localHome()
+	}
+	identity, err := c.Identity(ctx)
 	if err != nil {
 		return "", err
 	}
-	root, err := s.FS.Qualify(s.Props.Read().String(stagingSetting, "/tmp/hadoop-yarn/staging"))
+	root, err := c.FS.With(ctx).Qualify(c.settings.stagingDir)
 	if err != nil {
 		return "", err
 	}
-	dir, err := s.FS.Resolve(hdfsio.Join(root, identity.User(), ".bobbin"))
+	dir, err := c.FS.With(ctx).Resolve(hdfsio.Join(root, identity.User(), ".bobbin"))
 	return home(dir), err
 }
 
@@ -52,40 +59,30 @@ func localHome() (home, error) {
 	if !filepath.IsAbs(dir) || os.MkdirAll(dir, 0o700) != nil {
 		dir = filepath.Join(os.TempDir(), "bobbin-"+strconv.Itoa(os.Getuid()))
 		// Anyone could have made it, and a record there names programs to run and folders to remove.
-		if os.MkdirAll(dir, 0o700) == nil && !ownedByUser(dir) {
+		if os.MkdirAll(dir, 0o700) == nil && !cluster.OwnedByUser(dir) {
 			return "", fmt.Errorf("%s belongs to another user, so job records cannot be kept there: set XDG_STATE_HOME to a folder of your own", dir)
 		}
 	}
 	return home("file:" + filepath.ToSlash(dir)), nil
 }
 
-func (s *Session) homeOf(jobID string) (home, error) {
-	if history.IsLocal(jobID) {
-		return localHome()
-	}
-	return s.clusterHome()
-}
-
-func (s *Session) folderIn(h home, jobID string) history.Folder {
-	return history.Folder{FS: s.FS, Dir: hdfsio.Join(h.jobs(), jobID)}
-}
-
 // prepareHome refuses a folder of someone else's, as JobSubmissionFiles does: its owner could
 // swap the programs that the job is about to run.
-func (s *Session) prepareHome(h home, user string) error {
-	info, err := s.FS.Stat(string(h))
+func (c *Client) prepareHome(ctx context.Context, h home, user string) error {
+	files := c.FS.With(ctx)
+	info, err := files.Stat(string(h))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		if err = s.FS.MkdirAll(hdfsio.Dir(string(h)), 0); err == nil {
-			err = s.FS.MkdirAll(string(h), 0o700)
+		if err = files.MkdirAll(hdfsio.Dir(string(h)), 0); err == nil {
+			err = files.MkdirAll(string(h), 0o700)
 		}
 	case err == nil && info.Owner != user && !hdfsio.IsLocal(string(h)):
 		err = fmt.Errorf("it belongs to %s, not to %s", info.Owner, user)
 	case err == nil && info.Mode.Perm() != 0o700:
-		err = s.FS.Chmod(string(h), 0o700)
+		err = files.Chmod(string(h), 0o700)
 	}
 	if err == nil {
-		err = s.FS.MkdirAll(h.jobs(), 0o700)
+		err = files.MkdirAll(h.jobs(), 0o700)
 	}
 	if err != nil && !hdfsio.IsLocal(string(h)) {
 		return fmt.Errorf("cannot use the staging folder %s: %w. Set %s to a folder that you can write in", h, err, stagingSetting)
@@ -93,73 +90,61 @@ func (s *Session) prepareHome(h home, user string) error {
 	return err
 }
 
-// retention is how long a job's record is kept after its last change, and an upload after its
-// last use.
-func (s *Session) retention() (records, uploads time.Duration, err error) {
-	read := s.Props.Read()
-	days := func(name string, fallback int) time.Duration {
-		n := read.Int(name, fallback)
-		if n < 1 || n > 36500 {
-			read.Reject(name, "from 1 to 36500 days")
-		}
-		return time.Duration(n) * 24 * time.Hour
-	}
-	return days("bobbin.records.days", 7), days("bobbin.cache.days", 14), read.Err()
-}
-
 // prune removes old records and uploads, at most once a day. It runs beside a job, and whatever
 // it does not get to is left for another day, so it reports nothing.
-func (s *Session) prune(ctx context.Context, h home) {
-	records, uploads, err := s.retention()
-	marker := hdfsio.Join(string(h), "pruned")
-	if info, statErr := s.FS.Stat(marker); err != nil || statErr == nil && time.Since(info.ModTime) < 24*time.Hour {
+func (c *Client) prune(ctx context.Context, h home) {
+	files, marker := c.FS.With(ctx), hdfsio.Join(string(h), "pruned")
+	if info, err := files.Stat(marker); err == nil && time.Since(info.ModTime) < 24*time.Hour {
 		return
 	}
-	entries, _ := s.FS.List(h.jobs())
+	entries, _ := files.List(h.jobs())
 	for _, entry := range entries {
 		if ctx.Err() != nil {
 			return
 		}
-		if time.Since(entry.ModTime) > records {
-			// Status cleans up after a job that was killed with nobody watching.
-			if status, err := s.Status(ctx, hdfsio.Base(entry.Path)); status.State.Final() || errors.Is(err, ErrUnknownJob) {
-				_ = s.FS.RemoveAll(entry.Path)
-			}
+		id, err := ids.ParseJob(hdfsio.Base(entry.Path))
+		if err != nil || time.Since(entry.ModTime) <= c.settings.keepRecords {
+			continue
+		}
+		var status stat.Status
+		job, err := c.Job(ctx, id)
+		if err == nil { // this cleans up after a job that was killed with nobody watching
+			status, err = job.Status(ctx)
+		}
+		if status.State.Final() || errors.Is(err, ErrUnknownJob) {
+			_ = files.RemoveAll(entry.Path)
 		}
 	}
-	_ = (&staging.Cache{FS: s.FS, Dir: h.cache()}).Prune(time.Now().Add(-uploads))
-	_ = s.FS.Remove(marker)
-	_ = s.FS.Mkdir(marker, 0o700)
+	_ = (&staging.Cache{FS: files, Dir: h.cache()}).Prune(time.Now().Add(-c.settings.keepUploads))
+	_ = files.Remove(marker)
+	_ = files.Mkdir(marker, 0o700)
 }
 
-// pruneBeside prunes until the returned function is called.
-func (s *Session) pruneBeside(ctx context.Context, h home) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		s.prune(ctx, h)
-	}()
-	return func() {
+// pruneBeside prunes until the Client is closed.
+func (c *Client) pruneBeside(h home) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var pruning sync.WaitGroup
+	pruning.Go(func() { c.prune(ctx, h) })
+	c.atClose(func() {
 		cancel()
-		<-done
-	}
+		pruning.Wait()
+	})
 }
 
 // NewScratchFolder makes a private folder on the cluster. If its maker dies before removing it,
 // it is pruned with the uploads.
-func (s *Session) NewScratchFolder() (string, error) {
-	h, err := s.clusterHome()
+func (c *Client) NewScratchFolder(ctx context.Context) (string, error) {
+	identity, err := c.Identity(ctx)
 	if err != nil {
 		return "", err
 	}
-	identity, err := s.Identity()
-	if err != nil {
-		return "", err
+	h, err := c.home(ctx, false)
+	if err == nil {
+		err = c.prepareHome(ctx, h, identity.User())
 	}
-	if err := s.prepareHome(h, identity.User()); err != nil {
+	if err != nil {
 		return "", err
 	}
 	dir := hdfsio.Join(h.cache(), "scratch-"+rand.Text())
-	return dir, s.FS.MkdirAll(dir, 0o700)
+	return dir, c.FS.With(ctx).MkdirAll(dir, 0o700)
 }

@@ -14,11 +14,11 @@ import (
 	"strings"
 
 	"bobbin/conf"
-	"bobbin/executor"
 	"bobbin/hdfsio"
 	"bobbin/internal/app/handover"
-	"bobbin/internal/app/master"
+	"bobbin/internal/client/trial"
 	"bobbin/internal/format"
+	"bobbin/internal/format/stream"
 	"bobbin/internal/outcome/commit"
 	"bobbin/internal/store"
 	"bobbin/staging"
@@ -27,7 +27,8 @@ import (
 // sourceClient marks the properties that the client works out.
 const sourceClient = "set at submission"
 
-// Plan is a job that has passed every check that can be made without running it.
+// Plan is a job that has passed every check that can be made without running it. No property is set
+// after it is made.
 type Plan struct {
 	Job      *conf.Job // with its input and output qualified
 	Secrets  *conf.Secrets
@@ -38,66 +39,75 @@ type Plan struct {
 	// JavaReason says why Hadoop's own streaming jar must run the job. It is "" for a native job.
 	JavaReason string
 
-	// BeforeSubmit, if set, is told the job's ID before the job can start. Its error stops that.
-	BeforeSubmit func(jobID string) error
-
-	compiled     *executor.Plan
-	recordLimits []int64  // for each map, in a sample
-	localDirs    []string // in place of the settings', in a sample
+	checked
+	client       *Client
+	files        *store.FS // while it is being made
+	sample       *sample
+	user         string
+	localDirs    []string
+	shuffleTrust []byte
 	libJars      []staging.Resource
 	keepOutput   bool
+	cannotStart  error // on this machine, which a dry run need not be on
 }
 
 // Plan checks a job and works out its splits. It changes nothing anywhere.
-func (s *Session) Plan(ctx context.Context, job *conf.Job) (*Plan, error) {
+func (c *Client) Plan(ctx context.Context, job *conf.Job) (*Plan, error) {
+	return c.plan(ctx, job, nil)
+}
+
+func (c *Client) plan(ctx context.Context, job *conf.Job, sample *sample) (*Plan, error) {
 	secrets := job.Props.Secrets()
-	plan, err := s.plan(ctx, job)
-	if err != nil {
-		return nil, secrets.MaskError(err)
+	plan := &Plan{
+		Job: job, Secrets: secrets, Warnings: slices.Clone(job.Warnings), Caveats: slices.Clone(job.Caveats),
+		client: c, files: c.FS.With(ctx), sample: sample,
+	}
+	if err := plan.make(ctx); err != nil {
+		return nil, secrets.MaskError(cmp.Or(context.Cause(ctx), err))
 	}
 	plan.Warnings, plan.Caveats, plan.JavaReason = secrets.MaskAll(plan.Warnings), secrets.MaskAll(plan.Caveats), secrets.Mask(plan.JavaReason)
-	plan.Secrets = secrets
 	return plan, nil
 }
 
-func (p *Plan) warn(caveats []string) {
-	p.Warnings, p.Caveats = append(p.Warnings, caveats...), append(p.Caveats, caveats...)
+func (plan *Plan) warn(caveats []string) {
+	plan.Warnings, plan.Caveats = append(plan.Warnings, caveats...), append(plan.Caveats, caveats...)
 }
 
-func (s *Session) plan(ctx context.Context, job *conf.Job) (*Plan, error) {
-	defer s.interruptible(ctx)()
-	plan := &Plan{Job: job, Warnings: slices.Clone(job.Warnings), Caveats: slices.Clone(job.Caveats)}
+func (plan *Plan) make(ctx context.Context) error {
+	job := plan.Job
+	qualify := func() error { return plan.qualify(ctx) }
+	split := func() error { return plan.split(ctx) }
 	// A job's own mistakes are reported ahead of the need for Java, which is noted and passed over.
-	for _, check := range []func(*Plan) error{s.findShipped, launching(s.checkOutput), launching(s.qualify), compile, checkShuffle, launching(s.split)} {
+	for _, check := range []func() error{plan.findShipped, launching(plan.checkOutput), launching(qualify), plan.compile, plan.readTrust, launching(split)} {
 		var needsJava *conf.NeedsJavaError
-		if err := check(plan); errors.As(err, &needsJava) {
+		if err := check(); errors.As(err, &needsJava) {
 			plan.JavaReason = cmp.Or(plan.JavaReason, needsJava.Reason)
 		} else if err != nil {
-			return nil, cmp.Or(context.Cause(ctx), err)
+			return err
 		}
 	}
 	switch {
 	case job.Engine == conf.EngineJava:
 		plan.JavaReason = "bobbin.engine is java"
 	case job.Engine == conf.EngineNative && plan.JavaReason != "":
-		return nil, fmt.Errorf("%s, and bobbin.engine=native forbids handing the job to Hadoop's streaming jar: set it to auto", plan.JavaReason)
+		return fmt.Errorf("%s, and bobbin.engine=native forbids handing the job to Hadoop's streaming jar: set it to auto", plan.JavaReason)
 	}
 	if plan.JavaReason != "" {
-		return plan, s.planHandover(plan)
+		return plan.planHandover()
 	}
-	return plan, nil
+	return nil
 }
 
-func (s *Session) findShipped(plan *Plan) (err error) {
+func (plan *Plan) findShipped() (err error) {
 	var warnings []string
-	plan.Shipped, warnings, err = s.findForeign(plan.Job.Files, plan.Job.Archives)
+	plan.Shipped, warnings, err = findForeign(plan.files, plan.Job.Files, plan.Job.Archives)
 	plan.warn(warnings)
 	// A NodeManager decodes what bobbin cannot, but under Kerberos it needs a token for an encryption zone.
-	secure := strings.EqualFold(plan.Job.Props.Get("hadoop.security.authentication"), "kerberos")
+	secure := plan.client.settings.secure
 	for _, resource := range plan.Shipped {
 		if err == nil && !hdfsio.IsLocal(resource.Path) && (!plan.Job.OnYARN || secure) {
 			var info hdfsio.Info
-			if info, err = s.FS.Stat(resource.Path); err == nil && (!plan.Job.OnYARN || info.Encrypted) {
+			if info, err = plan.files.Stat(resource.Path); err == nil && (!plan.Job.OnYARN || info.Encrypted) {
 				err = store.CheckReadable(info)
 			}
 		}
@@ -105,23 +115,23 @@ func (s *Session) findShipped(plan *Plan) (err error) {
 	return err
 }
 
-func (s *Session) checkOutput(plan *Plan) error {
+func (plan *Plan) checkOutput() error {
 	if err := plan.Job.Props.CheckOutputPlace(plan.Job.Inputs, plan.Job.Output); err != nil {
 		return err
 	}
-	output, err := s.FS.Qualify(plan.Job.Output)
+	output, err := plan.files.Qualify(plan.Job.Output)
 	if err != nil {
 		return err
 	}
 	if handover.ChecksOwnOutput(plan.Job) {
 		return nil
 	}
-	if _, err := s.FS.Stat(output); err == nil {
+	if _, err := plan.files.Stat(output); err == nil {
 		return &commit.ExistsError{Dir: output}
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return s.FS.CheckWritable(output)
+	return plan.files.CheckWritable(output)
 }
 
 var (
@@ -130,20 +140,29 @@ var (
 )
 
 // qualify makes the job mean the same wherever it runs.
-func (s *Session) qualify(plan *Plan) error {
+func (plan *Plan) qualify(ctx context.Context) error {
 	job := *plan.Job
 	job.Props = job.Props.Clone()
 	plan.Job = &job
-	name, err := s.userName(plan)
+	name, err := plan.userName(ctx)
 	if err != nil {
 		return err
 	}
+	plan.user = name
 	job.Props.Set("user.name", name, sourceClient)
 	job.Props.Set("mapreduce.job.user.name", name, sourceClient)
 	if !job.OnYARN && job.Props.Source("mapreduce.job.maps") == conf.SourceDefault {
 		job.Props.Set("mapreduce.job.maps", "1", "local mode") // as LocalClientProtocolProvider does
 	}
-	workingDir, err := s.FS.Qualify(".")
+	if host, err := os.Hostname(); err == nil && job.OnYARN {
+		job.Props.Set("mapreduce.job.submithostname", host, sourceClient)
+	} else if !job.OnYARN {
+		if plan.localDirs = ReadSettings(job.Props.Read()).localDirs; plan.sample != nil {
+			plan.localDirs = []string{plan.sample.dir}
+		}
+		job.Props.Set(localDirsSetting, strings.Join(plan.localDirs, ","), sourceClient)
+	}
+	workingDir, err := plan.files.Qualify(".")
 	if err != nil {
 		return err
 	}
@@ -154,11 +173,11 @@ func (s *Session) qualify(plan *Plan) error {
 		if plain := globSign.ReplaceAllString(workingDir, `\$0`); plain != workingDir && !rooted.MatchString(input) {
 			input = plain + "/" + input
 		}
-		if inputs[i], err = s.FS.Qualify(input); err != nil {
+		if inputs[i], err = plan.files.Qualify(input); err != nil {
 			return err
 		}
 	}
-	output, err := s.FS.Qualify(job.Output)
+	output, err := plan.files.Qualify(job.Output)
 	if err == nil {
 		job.SetPaths(inputs, output)
 	}
@@ -166,14 +185,14 @@ func (s *Session) qualify(plan *Plan) error {
 }
 
 // userName needs no login for a local job, which may have no use for one.
-func (s *Session) userName(plan *Plan) (string, error) {
+func (plan *Plan) userName(ctx context.Context) (string, error) {
 	if !plan.Job.OnYARN {
 		if current, err := user.Current(); err == nil {
 			return current.Username, nil
 		}
 		return strconv.Itoa(os.Getuid()), nil
 	}
-	identity, err := s.Identity()
+	identity, err := plan.client.Identity(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -181,59 +200,48 @@ func (s *Session) userName(plan *Plan) (string, error) {
 	return identity.User(), nil
 }
 
-func compile(plan *Plan) (err error) {
-	if plan.Job.Engine == conf.EngineJava {
-		return nil
-	}
-	if err := master.Check(plan.Job); err != nil {
-		return err
-	}
-	if plan.compiled, err = executor.Compile(plan.Job); err != nil {
-		return err
-	}
-	plan.warn(plan.compiled.Warnings())
+func (plan *Plan) compile() (err error) {
 	local := map[string]string{}
 	for _, resource := range plan.Shipped {
 		if hdfsio.IsLocal(resource.Path) && !resource.Unpack {
 			local[resource.Link] = hdfsio.LocalPath(resource.Path)
 		}
 	}
-	return plan.compiled.CheckPrograms(local)
+	if plan.checked, err = check(plan.Job, local); plan.compiled != nil {
+		plan.warn(plan.compiled.Warnings())
+	}
+	return err
 }
 
-func (s *Session) split(plan *Plan) error {
-	input, err := format.NewInput(plan.Job)
+// readTrust may find a shuffle service that only Java's reducers can use.
+func (plan *Plan) readTrust() (err error) {
+	if plan.Job.OnYARN && plan.compiled != nil && plan.JavaReason == "" {
+		plan.shuffleTrust, err = plan.compiled.TrustedCertificates()
+	}
+	return launchError(err)
+}
+
+func (plan *Plan) split(ctx context.Context) error {
+	r := plan.Job.Props.Read()
+	input, err := format.NewInput(r, stream.ReadSettings(r))
 	if err != nil {
 		return err
 	}
-	if plan.Input, err = input.Splits(s.FS); err != nil {
+	if plan.Input, err = input.Splits(plan.files, plan.Job.Inputs); err != nil {
 		return err
 	}
 	plan.warn(plan.Input.Warnings)
 	if plan.JavaReason != "" || plan.Job.Engine == conf.EngineJava {
-		return input.CheckForJava(s.FS, plan.Input)
+		return input.CheckForJava(plan.files, plan.Input)
 	}
 	// JobSubmitter numbers maps from the largest split, so that the longest start first.
 	slices.SortStableFunc(plan.Input.Splits, func(a, b hdfsio.Split) int { return cmp.Compare(b.Length(), a.Length()) })
+	if plan.sample != nil {
+		if plan.Input.Splits, err = trial.First(ctx, input, plan.files, plan.Input.Splits, plan.sample.records); err != nil {
+			return err
+		}
+	}
 	plan.Job.Props.Set("mapreduce.job.maps", strconv.Itoa(len(plan.Input.Splits)), sourceClient)
 	plan.Job.Props.Set("mapreduce.input.fileinputformat.numinputfiles", strconv.Itoa(plan.Input.Files), sourceClient)
 	return nil
-}
-
-// LaunchError is a refusal by a file system or the cluster, such as a missing input or an existing
-// output, as opposed to a mistake in the job's options.
-type LaunchError struct{ error }
-
-func (e *LaunchError) Unwrap() error { return e.error }
-
-func launchError(err error) error {
-	var value *conf.ValueError
-	if err == nil || errors.As(err, &value) {
-		return err
-	}
-	return &LaunchError{err}
-}
-
-func launching(check func(*Plan) error) func(*Plan) error {
-	return func(plan *Plan) error { return launchError(check(plan)) }
 }

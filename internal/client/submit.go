@@ -3,243 +3,169 @@ package client
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"os"
-	"slices"
+	"path/filepath"
+	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"bobbin/conf"
-	"bobbin/internal/app/binaries"
 	"bobbin/internal/app/handover"
-	"bobbin/internal/app/launch"
-	"bobbin/internal/app/master"
-	"bobbin/internal/app/sched"
-	"bobbin/internal/outcome/history"
-	"bobbin/internal/task/shuffle"
+	"bobbin/internal/client/cluster"
 	"bobbin/internal/wire/token"
 	"bobbin/internal/wire/yarn"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 	"bobbin/staging"
 )
 
-func (s *Session) runOnYARN(ctx context.Context, plan *Plan, observer Observer) (history.Status, error) {
-	h, err := s.clusterHome()
-	if err != nil {
-		return history.Status{}, launchError(err)
-	}
-	spec, err := s.submit(ctx, plan, h, observer)
-	if err != nil {
-		return history.Status{}, cmp.Or(context.Cause(ctx), launchError(err))
-	}
-	defer s.pruneBeside(ctx, h)()
-	if plan.Job.Background {
-		status := spec.Status(plan.Job)
-		observer.Submitted(spec.JobID, "")
-		return status, nil
-	}
-	status, err := s.watch(ctx, spec.JobID, observer)
-	if ctx.Err() != nil && !status.State.Final() {
-		observer.Warn("interrupted: killing " + spec.JobID)
-		return s.Kill(context.WithoutCancel(ctx), spec.JobID)
-	}
-	return status, err
+// Options say how a job is submitted.
+type Options struct {
+	Observer Observer
+	// BeforeSubmit, if set, is told the job's ID before the job can start. Its error stops that.
+	BeforeSubmit func(ids.Job) error
+	// Pool, if set, has the applications that the job may share.
+	Pool *Pool
 }
 
-// submit leaves nothing behind but cached uploads if it fails.
-func (s *Session) submit(ctx context.Context, plan *Plan, h home, observer Observer) (spec *staging.Spec, err error) {
-	job := plan.Job
-	if _, _, err := s.retention(); err != nil {
+// Submit starts the job. If it fails, nothing runs and nothing is left in the output's place.
+func (plan *Plan) Submit(ctx context.Context, options Options) (_ *Job, err error) {
+	secrets, observer := plan.Secrets, options.Observer
+	defer func() { err = secrets.MaskError(err) }()
+	for _, warning := range plan.Warnings {
+		observer.Warn(warning)
+	}
+	switch {
+	case plan.cannotStart != nil:
+		return nil, plan.cannotStart
+	case plan.JavaReason != "":
+		observer.Info("handing the job to Hadoop's streaming jar, because " + plan.JavaReason)
+	default:
+		observer.Planned(plan.Input.Files, len(plan.Input.Splits))
+		if plan.compiled.NeedsSampling() {
+			if plan, err = plan.withSplitPoints(ctx, observer); err != nil {
+				return nil, err
+			}
+		}
+	}
+	s := &submitter{Plan: plan, Options: options}
+	if s.home, err = plan.client.home(ctx, !plan.Job.OnYARN); err == nil {
+		err = s.submit(ctx)
+	}
+	if err != nil && plan.Job.OnYARN {
+		return nil, cmp.Or(context.Cause(ctx), launchError(err))
+	} else if err != nil {
 		return nil, err
 	}
-	cluster, err := s.Cluster()
+	plan.client.pruneBeside(s.home)
+	return s.job, nil
+}
+
+// submitter is one call of Submit.
+type submitter struct {
+	*Plan
+	Options
+	home home
+
+	spec     *staging.Spec
+	withheld map[string]string // the secrets that its stored copy lacks
+	job      *Job
+}
+
+func (s *submitter) submit(ctx context.Context) error {
+	if err := s.client.prepareHome(ctx, s.home, s.user); err != nil && !s.Job.OnYARN {
+		return fmt.Errorf("cannot keep the job's record: %w. Set XDG_STATE_HOME to a folder that you can write in", err)
+	} else if err != nil {
+		return err
+	}
+	if s.Pool != nil && s.Job.OnYARN && s.JavaReason == "" {
+		return s.Pool.submit(ctx, s)
+	}
+	if err := s.record(ctx, func(ids.App) ids.App { return ids.App{} }); err != nil {
+		return err
+	}
+	return s.start(ctx)
+}
+
+// record gives the job its ID, stages what it needs and stores its spec. sharing gives the spec its
+// Application.
+func (s *submitter) record(ctx context.Context, sharing func(own ids.App) ids.App) (err error) {
+	c := s.client
+	app, largest, err := c.cluster(!s.Job.OnYARN).NewApplication(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	app, largest, err := cluster.NewApplication(ctx)
-	if err != nil {
-		return nil, err
+	id := ids.Job(app)
+	s.spec = &staging.Spec{
+		JobID: id, Application: sharing(app), User: s.user, Submitted: time.Now(), Record: s.home.record(id),
+		Props: s.Job.Props, Splits: s.Input.Splits, Shipped: s.Shipped, ShuffleTrust: s.shuffleTrust,
 	}
-	if err := checkSizes(job, largest); err != nil {
-		return nil, err
+	if s.JavaReason != "" {
+		s.spec.Splits, s.spec.JavaArgs, s.spec.LibJars, s.spec.KeepOutput = nil, handover.Args(s.Job), s.libJars, s.keepOutput
 	}
-	folder := s.folderIn(h, app.JobID())
-	if spec, err = newSpec(plan, app.JobID(), folder); err != nil {
-		return nil, err
+	for _, dir := range s.localDirs {
+		s.spec.Scratch = append(s.spec.Scratch, filepath.Join(dir, "bobbin-"+id.String()))
 	}
-	if err := s.stage(ctx, plan, spec, h, observer); err != nil {
-		return nil, err
-	}
-	creds, fetched, err := s.credentials(ctx, plan, spec)
+	s.job = c.newJob(s.home, id).describedBy(s.spec.Status(s.Job))
 	defer func() {
-		if err != nil { // the original error is the one to report
-			_ = s.FS.RemoveAll(folder.Dir)
-			_ = s.FS.CancelTokens(fetched)
+		if err != nil {
+			s.withdraw()
 		}
 	}()
-	if err != nil {
-		return nil, err
-	}
-	specFile, withheld, err := s.store(spec, folder)
-	if err != nil {
-		return nil, err
-	}
-	launch.AddSecrets(&creds, withheld)
-	if err := context.Cause(ctx); err != nil {
-		return nil, err
-	}
-	queue, size := job.YARN.Queue, MasterSize(job)
-	if spec.JavaArgs != nil {
-		launcher, _ := handover.ReadSettings(job) // Plan has checked them
-		queue, size = launcher.Queue, launcher.Size
-	}
-	// An interrupt must not leave it in doubt whether the job was submitted.
-	return spec, cluster.Submit(context.WithoutCancel(ctx), yarn.Submission{
-		ID: app, Name: job.ShownName(), Type: ApplicationType,
-		Queue: queue, Tags: plan.Secrets.MaskAll(job.YARN.Tags), Priority: job.YARN.Priority, MaxAttempts: job.YARN.MaxAttempts,
-		Master: launch.Master(spec, specFile, job, creds), MasterSize: size,
-		NodeLabel: job.YARN.NodeLabel, MasterNodeLabel: job.YARN.MasterNodeLabel,
-		KeepTokens: len(fetched) == 0 || !job.Props.Read().Bool("mapreduce.job.complete.cancel.delegation.tokens", true),
-	})
-}
-
-// MasterSize is the container that is asked for the job's master.
-func MasterSize(job *conf.Job) yarn.Size {
-	return launch.Size(job.Props, job.YARN.MasterMemoryMB, job.YARN.MasterCores)
-}
-
-func checkSizes(job *conf.Job, largest yarn.Size) error {
-	check := func(size yarn.Size, memorySetting, coresSetting string) error {
-		if size.MemoryMB > largest.MemoryMB {
-			return fmt.Errorf("the job needs a container of %d MB, and this cluster's largest is %d MB: lower %s", size.MemoryMB, largest.MemoryMB, memorySetting)
-		}
-		if size.Cores > largest.Cores {
-			return fmt.Errorf("the job needs a container of %d cores, and this cluster's largest has %d: lower %s", size.Cores, largest.Cores, coresSetting)
-		}
-		return nil
-	}
-	err := cmp.Or(
-		check(MasterSize(job), "yarn.app.mapreduce.am.resource.mb", "yarn.app.mapreduce.am.resource.cpu-vcores"),
-		check(master.ContainerSize(job, sched.Map), "mapreduce.map.memory.mb", "mapreduce.map.cpu.vcores"))
-	if job.Reduces == 0 {
+	if err := checkSizes(s.Plan, largest); err != nil {
 		return err
 	}
-	return cmp.Or(err, check(master.ContainerSize(job, sched.Reduce), "mapreduce.reduce.memory.mb", "mapreduce.reduce.cpu.vcores"))
-}
-
-// stage fills in what the spec needs on a cluster.
-func (s *Session) stage(ctx context.Context, plan *Plan, spec *staging.Spec, h home, observer Observer) (err error) {
-	if err := s.prepareHome(h, spec.User); err != nil {
-		return err
-	}
-	if spec.ShuffleTrust, err = shuffle.TrustedCertificates(spec.Props); err != nil && !needsJava(err) && spec.JavaArgs == nil {
-		return err
-	}
-	builds, err := binaries.Find(ctx, spec.Props, observer.Warn)
-	if err != nil {
-		return err
-	}
-	own := &conf.Job{}
-	for _, build := range builds {
-		own.Files = append(own.Files, conf.Shipped{Path: build.Path, Link: build.Link})
-	}
-	resources, _, err := staging.Find(s.FS, own)
-	if err != nil {
-		return err
-	}
-	var group errgroup.Group
-	group.Go(func() (err error) {
-		cache := &staging.Cache{FS: s.FS, Dir: h.cache(), Progress: observer.Uploading}
-		if spec.JavaArgs != nil {
-			if spec.Binaries, err = cache.Stage(ctx, resources); err != nil {
-				return err
-			}
-			return stageForJava(ctx, spec, cache)
-		}
-		staged, err := cache.Stage(ctx, append(resources, plan.Shipped...))
-		spec.Binaries, spec.Shipped = staged[:len(builds)], staged[len(builds):]
-		return err
-	})
-	spec.Racks = s.racks(ctx)
-	if host, err := os.Hostname(); err == nil {
-		spec.Props.Set("mapreduce.job.submithostname", host, sourceClient)
-	}
-	return group.Wait()
-}
-
-// racks is only a hint for placing maps, so a job runs without it.
-func (s *Session) racks(ctx context.Context) map[string]string {
-	cluster, err := s.Cluster()
-	if err != nil {
-		return nil
-	}
-	nodes, _ := cluster.Nodes(ctx)
-	racks := make(map[string]string, len(nodes))
-	for _, node := range nodes {
-		racks[node.Host] = node.Rack
-	}
-	return racks
-}
-
-// credentials returns what the job's containers act with, and the tokens that were fetched for it.
-func (s *Session) credentials(ctx context.Context, plan *Plan, spec *staging.Spec) (creds token.Credentials, fetched []token.Token, err error) {
-	identity, err := s.Identity()
-	if err != nil {
-		return creds, nil, err
-	}
-	creds = identity.Credentials().Without(token.KindMaster)
-	if identity.Secure() && !identity.HasKerberos() && spec.JavaArgs != nil {
-		return creds, nil, checkLauncherTokens(creds)
-	}
-	if !identity.Secure() || !identity.HasKerberos() {
-		return creds, nil, nil
-	}
-	cluster, err := s.Cluster()
-	if err != nil {
-		return creds, nil, err
-	}
-	renewer, err := cluster.Renewer()
-	if err != nil {
-		return creds, nil, err
-	}
-	fetched, err = s.FS.DelegationTokens(renewer, touchedPaths(plan, spec)...)
-	if err == nil && spec.JavaArgs != nil {
-		err = s.addJavaTokens(ctx, &creds, identity, cluster, renewer)
-	}
-	for _, t := range fetched {
-		creds.Add(t)
-	}
-	return creds, fetched, err
-}
-
-// touchedPaths has a path on every file system that the job, or a NodeManager on its behalf, uses.
-func touchedPaths(plan *Plan, spec *staging.Spec) []string {
-	read := spec.Props.Read()
-	paths := append([]string{"/", spec.Record, plan.Job.Output}, read.List("mapreduce.job.hdfs-servers")...)
-	if read.Bool("yarn.log-aggregation-enable", false) {
-		paths = append(paths, read.String("yarn.nodemanager.remote-app-log-dir", "/tmp/logs"))
-	}
-	if spec.JavaArgs != nil {
-		paths = append(paths, plan.Job.Inputs...)
-	}
-	for _, resource := range slices.Concat(spec.Shipped, spec.LibJars) {
-		paths = append(paths, resource.Path)
-	}
-	for _, split := range spec.Splits {
-		for _, part := range split.Parts {
-			paths = append(paths, part.Path)
+	if s.BeforeSubmit != nil {
+		if err := s.BeforeSubmit(id); err != nil {
+			return err
 		}
 	}
-	return paths
+	if s.Job.OnYARN {
+		if err := c.stage(ctx, s.Plan, s.spec, s.home, s.Observer); err != nil {
+			return err
+		}
+	}
+	record := s.job.history(ctx)
+	if err := record.FS.MkdirAll(record.Dir, 0o700); err != nil {
+		return err
+	}
+	s.withheld, err = s.spec.Write(record.FS, record.SpecPath())
+	return err
 }
 
-// store writes the spec into the job's record. It returns the file, and the secrets that are not in it.
-func (s *Session) store(spec *staging.Spec, folder history.Folder) (file staging.Resource, withheld map[string]string, err error) {
-	if err := s.FS.Mkdir(folder.Dir, 0o700); err != nil {
-		return file, nil, err
+// withdraw is for a job that is certain never to start.
+func (s *submitter) withdraw() { _ = s.client.FS.RemoveAll(s.spec.Record) } // it is pruned later otherwise
+
+// start submits the job's application.
+func (s *submitter) start(ctx context.Context) (err error) {
+	c := s.client
+	submission := cluster.Submission{
+		Spec: s.spec, Job: s.Job, Withheld: s.withheld, Warn: s.Observer.Warn, TaskStderr: s.Observer.TaskStderr, Accepted: s.announce,
 	}
-	if withheld, err = spec.Write(s.FS, folder.SpecPath()); err != nil {
-		return file, nil, err
+	var fetched []token.Token
+	if s.Job.OnYARN {
+		submission.YARN, fetched, err = c.describeApplication(ctx, s.Plan, s.spec, s.withheld)
 	}
-	info, err := s.FS.Stat(folder.SpecPath())
-	return staging.Resource{Path: info.Path, Size: info.Size, ModTime: info.ModTime}, withheld, err
+	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+		s.withdraw()
+	} else if err = s.job.Cluster.Submit(context.WithoutCancel(ctx), submission); errors.As(err, new(*yarn.RejectedError)) {
+		s.withdraw()
+	} else if err != nil {
+		s.forestall(ctx, err)
+	}
+	if err != nil {
+		_ = c.FS.CancelTokens(fetched)
+	}
+	return err
+}
+
+func (s *submitter) announce(trackingURL string) {
+	s.job.announced = true
+	s.Observer.Submitted(s.job.ID, s.job.App, trackingURL)
+}
+
+// forestall is for a submission that failed in a way that leaves it open whether the job will start.
+func (s *submitter) forestall(ctx context.Context, cause error) {
+	status := s.spec.Status(s.Job).Ended(stat.Failed, time.Now(), s.Secrets.Mask("the job could not be submitted: "+cause.Error()))
+	if _, err := s.job.output(context.WithoutCancel(ctx), status).Abort(status); err != nil {
+		s.withdraw() // without its record a master can commit nothing
+	}
 }

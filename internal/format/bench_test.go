@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"bobbin/hdfsio"
+	"bobbin/internal/format/stream"
 	"bobbin/internal/hadoop/writable"
 )
 
@@ -16,6 +17,7 @@ type nullFS struct{ *memoryFS }
 type nullFile struct{ io.Writer }
 
 func (nullFile) Close() error { return nil }
+func (nullFile) Abort()       {}
 
 func (nullFS) Create(string, fs.FileMode) (hdfsio.Writer, error) { return nullFile{io.Discard}, nil }
 
@@ -57,13 +59,13 @@ func hotPaths(t tb, count int) (paths []hotPath, size int) {
 
 	lines := bytes.Split(text, newline)[:count]
 	write := func(name string, inBlocks bool, settings ...string) {
-		out, err := NewOutput(newJob(settings...))
+		out, err := outputOf(newJob(settings...))
 		must(t, err)
 		paths = append(paths, hotPath{"write/" + name, func() {
 			w, err := out.Open(nullFS{}, Target{Dir: "/"})
 			must(t, err)
 			if inBlocks {
-				err = w.(BlockWriter).WriteLines(text, []byte{'\t'}, 1)
+				err = w.(stream.BlockWriter).WriteLines(text, []byte{'\t'}, 1)
 			}
 			for i := 0; i < count && !inBlocks && err == nil; i++ {
 				err = w.Write(lines[i][:4], lines[i][5:])
@@ -105,4 +107,3 @@ func benchmark(b *testing.B, count int) {
 
 func BenchmarkLargeFile(b *testing.B) { benchmark(b, 200_000) }
 func BenchmarkSmallFile(b *testing.B) { benchmark(b, 20) }
-func (nullFile) Abort()                 {}

@@ -5,10 +5,18 @@ import (
 	"maps"
 	"slices"
 
+	"bobbin/conf"
 	"bobbin/hdfsio"
 )
 
 const maxSizeProperty = "mapreduce.input.fileinputformat.split.maxsize"
+
+// combining packs pieces of any format's files into splits.
+type combining struct{ maxSplitSize, minNodeSize int64 }
+
+func readCombining(r *conf.Reader) *combining {
+	return &combining{max(r.Int64(maxSizeProperty, 0), 0), r.Int64("mapreduce.input.fileinputformat.split.minsize.per.node", 0)}
+}
 
 // A piece is a block of a file, or some of one.
 type piece struct {
@@ -20,7 +28,7 @@ type piece struct {
 // combine matches CombineFileInputFormat on a cluster of one rack: hosts take
 // turns to fill a split from the pieces that they store, and what is left is
 // packed in file order.
-func (in *Input) combine(fsys hdfsio.FS, files []hdfsio.Info, splittable func(hdfsio.Info) bool) (splits []hdfsio.Split, why string, err error) {
+func (in *combining) combine(fsys hdfsio.FS, files []hdfsio.Info, splittable func(hdfsio.Info) bool) (splits []hdfsio.Split, why string, err error) {
 	var all []*piece
 	for _, file := range files {
 		if all, err = in.appendPieces(all, fsys, file, splittable(file)); err != nil {
@@ -55,7 +63,7 @@ func (in *Input) combine(fsys hdfsio.FS, files []hdfsio.Info, splittable func(hd
 	return splits, why + fmt.Sprintf("up to %d bytes (%s)", in.maxSplitSize, maxSizeProperty), nil
 }
 
-func (in *Input) appendPieces(pieces []*piece, fsys hdfsio.FS, file hdfsio.Info, splittable bool) ([]*piece, error) {
+func (in *combining) appendPieces(pieces []*piece, fsys hdfsio.FS, file hdfsio.Info, splittable bool) ([]*piece, error) {
 	blocks, err := fsys.Blocks(file)
 	if err != nil {
 		return nil, err
@@ -84,7 +92,7 @@ func (in *Input) appendPieces(pieces []*piece, fsys hdfsio.FS, file hdfsio.Info,
 }
 
 // fill chooses free pieces from the front until they make a full split.
-func (in *Input) fill(pieces []*piece) (chosen []*piece, size int64, rest []*piece) {
+func (in *combining) fill(pieces []*piece) (chosen []*piece, size int64, rest []*piece) {
 	for len(pieces) > 0 && (in.maxSplitSize == 0 || size < in.maxSplitSize) {
 		if p := pieces[0]; !p.taken {
 			chosen, size = append(chosen, p), size+p.Length

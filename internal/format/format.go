@@ -1,4 +1,6 @@
-// Package format holds the stock input and output formats.
+// Package format turns bytes into records and back. Each format is a folder below this one and a row
+// in table.go. What works with any of them is here: listing, cutting and combining input, and lazy and
+// keyed output.
 //
 // NewInput and NewOutput compile a job's settings once and may be shared. A
 // Reader or Writer belongs to one goroutine. Keys and values are the payloads
@@ -8,11 +10,6 @@ package format
 import (
 	"os"
 
-	"fmt"
-	"math"
-	"strings"
-
-	"bobbin/conf"
 	"bobbin/internal/hadoop/writable"
 )
 
@@ -42,51 +39,4 @@ type BlockReader interface {
 	// Origin returns the local file that holds the last block byte for byte,
 	// and where the block ends in it. The file is nil if there is none.
 	Origin() (file *os.File, end int64)
-}
-
-// A Writer writes one task's output. It must be closed, also after an error.
-type Writer interface {
-	Write(key, value []byte) error
-	// Close completes the files. A second call does nothing.
-	Close() error
-	BytesWritten() int64
-}
-
-// A BlockWriter is a Writer of Text that can take a command's lines as they come.
-type BlockWriter interface {
-	// WriteLines writes lines that each end in one \n. A line's key is its
-	// first keyFields fields, and its value is what follows the next separator.
-	WriteLines(block, separator []byte, keyFields int) error
-}
-
-const (
-	limitProperty = "bobbin.record.max.bytes"
-	defaultLimit  = 512 << 20
-)
-
-// RecordLimit returns the size of the largest record that the job accepts.
-func RecordLimit(cfg *conf.Config) (int64, error) {
-	r := cfg.Read()
-	limit := r.Size(limitProperty, defaultLimit)
-	if limit < 1 || limit > math.MaxInt32 {
-		r.Reject(limitProperty, "at least 1 and under 2g")
-	}
-	return limit, r.Err()
-}
-
-// A TooLongError refuses a record.
-type TooLongError struct{ Limit int64 }
-
-func (e *TooLongError) Error() string {
-	return fmt.Sprintf("a record is longer than %d bytes; check the format and the record delimiter, or raise %s", e.Limit, limitProperty)
-}
-
-// stockName returns the short name of one of Hadoop's classes, and any other name as it is.
-func stockName(class string) string {
-	dot := strings.LastIndexByte(class, '.')
-	switch strings.TrimPrefix(class[:max(dot, 0)], "org.apache.hadoop.") {
-	case "mapred", "mapred.lib", "streaming", "mapreduce.lib.input", "mapreduce.lib.output":
-		return class[dot+1:]
-	}
-	return class
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"bobbin/internal/format/stream"
 	"bobbin/internal/hadoop/writable"
 )
 
@@ -20,7 +21,7 @@ func FuzzRecords(f *testing.F) {
 		same(t, readAll(t, newInput(t, delimiterProperty+"="+delimiter), m, int(cut), 2*int(cut)+1), want)
 
 		want, _ = modelLines("\n"+text, "", len(text)+2)
-		s := NewLineScanner(iotest.HalfReader(bytes.NewReader([]byte("\n"+text))), defaultLimit)
+		s := newLineScanner(iotest.HalfReader(bytes.NewReader([]byte("\n"+text))), stream.DefaultLimit)
 		defer s.Close()
 		same(t, drainBlocks(t, s), values(want))
 	})
@@ -29,7 +30,7 @@ func FuzzRecords(f *testing.F) {
 func FuzzXML(f *testing.F) {
 	f.Add("<<r>1<</r><r><![CDATA[</r>]]></r><r>", true, uint8(12), uint8(3))
 	f.Add("<r><r></r></r><r></r>", false, uint8(3), uint8(0))
-	inputs := map[bool]*Input{false: xmlInput(f, "<r>", "</r>", detectProperty+"=false"), true: xmlInput(f, "<r>", "</r>", detectProperty+"=false", xmlPrefix+"slowmatch=true")}
+	inputs := map[bool]*Input{false: xmlInput(f, "<r>", "</r>", stream.DetectProperty+"=false"), true: xmlInput(f, "<r>", "</r>", stream.DetectProperty+"=false", xmlPrefix+"slowmatch=true")}
 	begin, end := regexp.MustCompile("<r>"), regexp.MustCompile("</r>")
 	f.Fuzz(func(t *testing.T, text string, slow bool, cut, readSize uint8) {
 		m := newFS("/f", []byte(text))

@@ -8,12 +8,15 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/format/codec"
+	"bobbin/internal/format/stream"
+	"bobbin/internal/format/text"
 	"bobbin/internal/hadoop/writable"
 )
 
@@ -100,7 +103,31 @@ func (f *memoryFile) Abort() { delete(f.fs.files, f.name) }
 const (
 	inputFormat  = "mapred.input.format.class="
 	outputFormat = "mapred.output.format.class="
+	xmlPrefix    = "stream.recordreader."
+
+	delimiterProperty    = text.DelimiterProperty
+	trailingProperty     = text.TrailingProperty
+	maxLengthProperty    = "mapreduce.input.linerecordreader.line.maxlength"
+	linesPerMapProperty  = "mapreduce.input.lineinputformat.linespermap"
+	recordLengthProperty = "fixedlengthinputformat.record.length"
+
+	byteOrderMark         = "\xef\xbb\xbf"
+	cdataOpen, cdataClose = "CDATA[", "]]>"
 )
+
+var (
+	newline        = []byte{'\n'}
+	newLineScanner = text.NewLineScanner
+)
+
+// tune sets a size inside a format, so that small inputs reach what only large ones would.
+func tune(format any, size int, path ...string) {
+	field := reflect.ValueOf(format).Elem()
+	for _, name := range path {
+		field = field.FieldByName(name)
+	}
+	reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem().SetInt(int64(size))
+}
 
 func newJob(settings ...string) *conf.Job {
 	job := &conf.Job{Props: conf.New()}
@@ -111,9 +138,19 @@ func newJob(settings ...string) *conf.Job {
 	return job
 }
 
+func inputOf(job *conf.Job) (*Input, error) {
+	r := job.Props.Read()
+	return NewInput(r, stream.ReadSettings(r))
+}
+
+func outputOf(job *conf.Job) (*Output, error) {
+	r := job.Props.Read()
+	return NewOutput(r, stream.ReadSettings(r))
+}
+
 func newInput(t tb, settings ...string) *Input {
 	t.Helper()
-	in, err := NewInput(newJob(settings...))
+	in, err := inputOf(newJob(settings...))
 	must(t, err)
 	return in
 }
@@ -196,7 +233,7 @@ func wantError(t tb, err error, parts ...string) {
 	}
 }
 
-var codecs, _ = codec.NewSet(newJob("bzip2.compress.blocksize=1").Props)
+var codecs = codec.NewSet(newJob("bzip2.compress.blocksize=1").Props.Read())
 
 // packed compresses each piece as a stream of its own, by the name's suffix.
 func packed(t tb, name string, pieces ...[]byte) *memoryFS {
@@ -216,7 +253,7 @@ func packed(t tb, name string, pieces ...[]byte) *memoryFS {
 
 func writeAll(t tb, records []record, key, value writable.Kind, settings ...string) *memoryFS {
 	t.Helper()
-	out, err := NewOutput(newJob(settings...))
+	out, err := outputOf(newJob(settings...))
 	must(t, err)
 	m := emptyFS()
 	w, err := out.Open(m, Target{Dir: "/out", Partition: 7, InputPath: "hdfs://nn/logs/day/a.txt", Key: key, Value: value})

@@ -2,157 +2,76 @@ package format
 
 import (
 	"fmt"
-	"math"
-	"unicode/utf16"
 
 	"bobbin/conf"
-	"bobbin/internal/format/codec"
+	"bobbin/hdfsio"
+	"bobbin/internal/format/sequence"
+	"bobbin/internal/format/stream"
+	"bobbin/internal/format/text"
+	"bobbin/internal/hadoop/classes"
 )
 
-const (
-	textInputClass    = "org.apache.hadoop.mapred.TextInputFormat"
-	delimiterProperty = "textinputformat.record.delimiter"
-	maxLengthProperty = "mapreduce.input.linerecordreader.line.maxlength"
-)
+const readerProperty = "stream.recordreader.class"
 
 // An Input is a job's input format with its settings.
 type Input struct {
-	job      *conf.Job
-	class    string
-	open     func(*source) (records, error)
-	layout   layout
-	combined bool
-	codecs   *codec.Set
-	limit    int64
-	detect   bool // the text formats go by a file's content
-	warnings []string
-
-	delimiter     []byte
-	maxLineLength int
-	separator     byte
-	linesPerMap   int
-	recordLength  int
-	rawSequences  bool // any class will do, since nothing is deserialized
-	xml           *xmlSettings
-
-	maxSplitSize, minNodeSize int64 // when combined
+	stream.Settings
+	stream.Traits
+	format    stream.Input
+	class     string
+	listing   hdfsio.Settings
+	combining *combining // nil unless files are combined
+	warnings  []string
 }
-
-// A layout says where a format's files can be cut.
-type layout int
-
-const (
-	bySuffix layout = iota // plain and bzip2 files anywhere
-	plainOnly
-	bySync
-	byLines
-)
 
 // NewInput compiles the job's input format. A class that is not built in gives a *conf.NeedsJavaError.
-func NewInput(job *conf.Job) (_ *Input, err error) {
-	r := job.Props.Read()
-	in := &Input{job: job, class: r.String("mapred.input.format.class", textInputClass), detect: r.Bool(detectProperty, true)}
-	if in.limit, err = RecordLimit(job.Props); err != nil {
+func NewInput(r *conf.Reader, s stream.Settings) (_ *Input, err error) {
+	in := &Input{Settings: s, class: r.String("mapred.input.format.class", classes.TextInput), listing: hdfsio.ReadSettings(r)}
+	row, known := inputs[classes.Format(in.class)]
+	if !known {
+		return nil, &conf.NeedsJavaError{Reason: "the input format " + in.class + " is not built in"}
+	}
+	if in.format, err = row.open(r, s); err != nil {
 		return nil, err
 	}
-	if in.codecs, err = codec.NewSet(job.Props); err != nil {
-		return nil, err
+	if in.Traits = in.format.Traits(); row.combined {
+		in.combining = readCombining(r)
 	}
-	if err := in.choose(r); err != nil {
-		return nil, err
-	}
-	if in.maxLineLength = r.Int(maxLengthProperty, math.MaxInt32); in.maxLineLength < 1 {
-		r.Reject(maxLengthProperty, "at least 1")
-	} else if in.maxLineLength == math.MaxInt32 {
-		in.maxLineLength = math.MaxInt
-	}
-	if in.combined {
-		in.maxSplitSize = max(r.Int64(maxSizeProperty, 0), 0)
-		in.minNodeSize = r.Int64("mapreduce.input.fileinputformat.split.minsize.per.node", 0)
-	}
-	if in.delimiter == nil && r.Raw(delimiterProperty, "") != "" {
-		in.warnings = append(in.warnings, fmt.Sprintf("%s has no effect on %s, as in Hadoop", delimiterProperty, stockName(in.class)))
-	}
-	if err := r.Err(); err != nil {
-		return nil, err
-	}
-	return in, nil
-}
-
-func (in *Input) choose(r *conf.Reader) error {
-	name := stockName(in.class)
-	reader := r.String("stream.recordreader.class", "LineRecordReader")
-	if name != "StreamInputFormat" && stockName(reader) != "LineRecordReader" {
+	name := classes.Short(in.class)
+	if reader := r.String(readerProperty, lineReader); classes.Format(in.class) != classes.StreamInput && classes.Short(reader) != lineReader {
 		in.warnings = append(in.warnings, fmt.Sprintf("the record reader %s has no effect on %s, as in Hadoop", reader, name))
 	}
-	switch name {
-	case "TextInputFormat", "CombineTextInputFormat":
-		in.open, in.delimiter, in.combined = in.openText, readDelimiter(r), name != "TextInputFormat"
-	case "AutoInputFormat":
-		in.open, in.delimiter = in.openAuto, readDelimiter(r)
-	case "KeyValueTextInputFormat":
-		in.open, in.separator = in.openKeyValue, readSeparator(r)
-	case "StreamInputFormat":
-		return in.chooseReader(r, reader)
-	case "NLineInputFormat":
-		in.open, in.layout = in.openLines, byLines
-		if in.linesPerMap = r.Int(linesPerMapProperty, 1); in.linesPerMap < 1 {
-			in.linesPerMap = math.MaxInt // Hadoop never reaches the count, so a file is one split
-		}
-	case "FixedLengthInputFormat":
-		in.open, in.layout = in.openFixed, plainOnly
-		if in.recordLength = r.Int(recordLengthProperty, 0); in.recordLength < 1 || int64(in.recordLength) > in.limit {
-			r.Reject(recordLengthProperty, fmt.Sprintf("the size of a record, from 1 to %d (%s)", in.limit, limitProperty))
-		}
-	case "SequenceFileInputFormat", "CombineSequenceFileInputFormat":
-		in.open, in.layout, in.combined = in.openSequence, bySync, name != "SequenceFileInputFormat"
-	case "SequenceFileAsTextInputFormat":
-		in.open, in.layout = in.openSequenceAsText, bySync
-	case "SequenceFileAsBinaryInputFormat":
-		in.open, in.layout, in.rawSequences = in.openSequence, bySync, true
-	default:
-		return &conf.NeedsJavaError{Reason: "the input format " + in.class + " is not built in"}
+	if !in.Delimited && r.Raw(text.DelimiterProperty, "") != "" {
+		in.warnings = append(in.warnings, fmt.Sprintf("%s has no effect on %s, as in Hadoop", text.DelimiterProperty, name))
 	}
-	return nil
+	return in, r.Err()
 }
 
-func (in *Input) chooseReader(r *conf.Reader, class string) (err error) {
-	switch stockName(class) {
-	case "LineRecordReader", "KeyValueLineRecordReader":
-		in.open, in.separator = in.openKeyValue, readSeparator(r)
-	case "StreamXmlRecordReader":
-		in.open = in.openXML
-		in.xml, err = readXMLSettings(r)
-	default:
-		err = &conf.NeedsJavaError{Reason: "the record reader " + class + " is not built in"}
+// OpenSequenceFile reads the whole of one SequenceFile, which is no job's input. With asText its
+// records are printed as Java prints them.
+func OpenSequenceFile(fsys hdfsio.FS, file hdfsio.Info, s stream.Settings, asText bool) (Reader, error) {
+	in := &Input{format: sequence.NewInput(nil, s)}
+	if asText {
+		in.format = sequence.NewTextInput(nil, s)
 	}
-	return err
+	return in.Open(fsys, hdfsio.Split{Parts: []hdfsio.Part{{Path: file.Path, Length: file.Size}}})
 }
 
-func readDelimiter(r *conf.Reader) []byte {
-	if delimiter := r.Raw(delimiterProperty, ""); delimiter != "" {
-		return []byte(delimiter)
-	}
-	return nil
+func (in *Input) readsText() bool {
+	_, is := in.format.(stream.Text)
+	return is
 }
 
-// readSeparator matches KeyValueLineRecordReader, which keeps the low byte of the first char.
-func readSeparator(r *conf.Reader) byte {
-	const property = "mapreduce.input.keyvaluelinerecordreader.key.value.separator"
-	chars := utf16.Encode([]rune(r.Raw(property, "\t")))
-	if len(chars) == 0 {
-		r.Reject(property, "one character")
-		return 0
-	}
-	return byte(chars[0])
+func (in *Input) cutter() stream.Cutter {
+	cutter, _ := in.format.(stream.Cutter)
+	return cutter
 }
-
-func (in *Input) readsText() bool { return in.layout == bySuffix || in.layout == byLines }
 
 // Class returns the job's name for its input format.
 func (in *Input) Class() string { return in.class }
 
-// SkipNotice words a count from Reader.Skipped for the user.
-func (in *Input) SkipNotice(count int64) string {
-	return fmt.Sprintf("%d line(s) of %d bytes or more were skipped, as in Hadoop (%s)", count, in.maxLineLength, maxLengthProperty)
-}
+// skipper is a format that leaves some records out.
+type skipper interface{ SkipNotice(count int64) string }
+
+// SkipNotice words a count from Reader.Skipped, which is above 0, for the user.
+func (in *Input) SkipNotice(count int64) string { return in.format.(skipper).SkipNotice(count) }

@@ -11,6 +11,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
+	"bobbin/internal/format/stream"
 	"bobbin/internal/hadoop/writable"
 )
 
@@ -60,14 +61,14 @@ func TestATruncatedSequenceFileFailsUnlessItEndsBetweenRecords(t *testing.T) {
 }
 
 func TestBadInputNamesFileAndCause(t *testing.T) {
-	long := "ok\n" + strings.Repeat("x", 3*blockSize) + "\n"
+	long := "ok\n" + strings.Repeat("x", 3*stream.BlockSize) + "\n"
 	for _, c := range []struct {
 		in         *Input
 		data, want string
 	}{
-		{newInput(t, limitProperty+"=300k"), long, "offset 3: a record is longer than 307200 bytes"},
-		{newInput(t, limitProperty+"=4"), "1234\n12345\n", "offset 5: a record is longer than 4 bytes"},
-		{xmlInput(t, "k", "z", limitProperty+"=300k"), long, "offset 1: a record is longer"},
+		{newInput(t, stream.LimitProperty+"=300k"), long, "offset 3: a record is longer than 307200 bytes"},
+		{newInput(t, stream.LimitProperty+"=4"), "1234\n12345\n", "offset 5: a record is longer than 4 bytes"},
+		{xmlInput(t, "k", "z", stream.LimitProperty+"=300k"), long, "offset 1: a record is longer"},
 		{newInput(t, inputFormat+"FixedLengthInputFormat", recordLengthProperty+"=4"), "123456", "offset 4: the file ends with a partial record"},
 		{newInput(t, inputFormat+"SequenceFileInputFormat"), "text", "not a SequenceFile"},
 	} {
@@ -78,8 +79,8 @@ func TestBadInputNamesFileAndCause(t *testing.T) {
 }
 
 func TestALineInPiecesIsRefusedAtItsStart(t *testing.T) {
-	m := newFS("/f", []byte("ok\n"+strings.Repeat("x", 3*blockSize)))
-	r, err := newInput(t, limitProperty+"=300k").Open(m, m.cutAt()[0])
+	m := newFS("/f", []byte("ok\n"+strings.Repeat("x", 3*stream.BlockSize)))
+	r, err := newInput(t, stream.LimitProperty+"=300k").Open(m, m.cutAt()[0])
 	must(t, err)
 	defer r.Close()
 	for err == nil {
@@ -97,10 +98,10 @@ func TestAFileThatShrankFails(t *testing.T) {
 }
 
 func TestLongLinesBetweenShortOnes(t *testing.T) {
-	want := []string{"a", strings.Repeat("x", 9*blockSize+1), "b", strings.Repeat("y", blockSize-1), strings.Repeat("z", 2*blockSize)}
+	want := []string{"a", strings.Repeat("x", 9*stream.BlockSize+1), "b", strings.Repeat("y", stream.BlockSize-1), strings.Repeat("z", 2*stream.BlockSize)}
 	m := newFS("/f", []byte(strings.Join(want, "\r\n")))
-	same(t, values(readAll(t, newInput(t), m, blockSize, 3*blockSize)), want)
-	s := NewLineScanner(bytes.NewReader(m.files["/f"]), defaultLimit)
+	same(t, values(readAll(t, newInput(t), m, stream.BlockSize, 3*stream.BlockSize)), want)
+	s := newLineScanner(bytes.NewReader(m.files["/f"]), stream.DefaultLimit)
 	defer s.Close()
 	same(t, drainBlocks(t, s), want)
 }
@@ -136,9 +137,8 @@ func planFor(t *testing.T, files map[string][]byte, settings ...string) (*Input,
 		must(t, os.WriteFile(filepath.Join(dir, name), data, 0o644))
 	}
 	in := newInput(t, settings...)
-	in.job.Inputs = []string{dir}
-	fsys := hdfsio.New(t.Context(), in.job.Props)
-	plan, err := in.Splits(fsys)
+	fsys := hdfsio.New(t.Context(), conf.New())
+	plan, err := in.Splits(fsys, []string{dir})
 	return in, fsys, plan, err
 }
 
@@ -176,11 +176,11 @@ func TestAMapFileFolderStandsForItsData(t *testing.T) {
 }
 
 func TestWhatOnlyJavaReadsIsFoundBeforeTheJobStarts(t *testing.T) {
-	header := sequenceHeader{keyClass: "com.example.Key", valueClass: writable.Text.Class()}
-	_, _, _, customKey := planFor(t, map[string][]byte{"f": header.appendTo(nil)}, inputFormat+"AutoInputFormat")
+	header := "SEQ\x06\x0fcom.example.Key\x19" + writable.Text.Class() + strings.Repeat("\x00", 2+4+16)
+	_, _, _, customKey := planFor(t, map[string][]byte{"f": []byte(header)}, inputFormat+"AutoInputFormat")
 	_, _, _, lzo := planFor(t, map[string][]byte{"f.lzo": nil}, "io.compression.codecs=com.hadoop.compression.lzo.LzopCodec")
-	_, input := NewInput(newJob(inputFormat + "com.example.TextInputFormat"))
-	_, output := NewOutput(newJob(outputFormat + "org.apache.hadoop.mapred.MapFileOutputFormat"))
+	_, input := inputOf(newJob(inputFormat + "com.example.TextInputFormat"))
+	_, output := outputOf(newJob(outputFormat + "org.apache.hadoop.mapred.MapFileOutputFormat"))
 	for want, err := range map[string]error{"com.example.Key": customKey, "LzopCodec": lzo, "com.example.Text": input, "MapFile": output} {
 		if _, ok := errors.AsType[*conf.NeedsJavaError](err); !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a NeedsJavaError that names %s", err, want)

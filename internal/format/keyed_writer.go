@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"bobbin/hdfsio"
+	"bobbin/internal/format/stream"
 	"bobbin/internal/hadoop/writable"
 )
 
@@ -46,7 +47,7 @@ type folder struct {
 	key    []byte
 	path   string
 	values []byte // each after its length as a uvarint
-	file   Writer
+	file   stream.Writer
 }
 
 func newKeyedWriter(out *Output, fsys hdfsio.FS, target Target, name string) *keyedWriter {
@@ -54,7 +55,7 @@ func newKeyedWriter(out *Output, fsys hdfsio.FS, target Target, name string) *ke
 		out: out, fs: fsys, target: target, keyKind: target.Key, name: name,
 		folders: map[string]*folder{}, files: map[string]int{}, budget: keyedBudget,
 	}
-	if out.container == textFile {
+	if out.isText {
 		w.target.Key = writable.Null // the folder says it
 	}
 	return w

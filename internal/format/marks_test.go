@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"bobbin/internal/format/stream"
 	"bobbin/internal/hadoop/writable"
 )
 
@@ -59,11 +60,11 @@ func TestWhatIsNotTextIsRefusedByName(t *testing.T) {
 			}
 			for _, m := range files {
 				got, _, err := readSplits(in, m, m.cutAt())
-				wantError(t, err, m.names()[0], test.what, detectProperty)
+				wantError(t, err, m.names()[0], test.what, stream.DetectProperty)
 				same(t, []int{len(got), m.open}, []int{0, 0})
 			}
 		}
-		got := readAll(t, newInput(t, detectProperty+"=false", delimiterProperty+"=never"), files[0])
+		got := readAll(t, newInput(t, stream.DetectProperty+"=false", delimiterProperty+"=never"), files[0])
 		same(t, values(got), []string{test.content})
 	}
 }

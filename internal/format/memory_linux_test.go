@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 	"strconv"
 	"testing"
+
+	"bobbin/internal/format/stream"
 )
 
 func peakMemory(t *testing.T) int {
@@ -21,11 +23,10 @@ func TestALongLineCostsItsOwnSize(t *testing.T) {
 	const size = 200 << 20
 	debug.FreeOSMemory()
 	before := peakMemory(t)
-	zeros := readerFunc(func(p []byte) (int, error) {
-		clear(p)
-		return len(p), nil
-	})
-	s := NewLineScanner(io.LimitReader(zeros, size), defaultLimit)
+	zeros, err := os.Open("/dev/zero")
+	must(t, err)
+	defer zeros.Close()
+	s := newLineScanner(io.LimitReader(zeros, size), stream.DefaultLimit)
 	defer s.Close()
 	block, _, err := s.NextLines()
 	must(t, err)

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,40 +9,29 @@ import (
 	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/format/codec"
+	"bobbin/internal/format/stream"
+	"bobbin/internal/format/text"
+	"bobbin/internal/hadoop/classes"
 	"bobbin/internal/hadoop/writable"
 )
 
 const (
 	compressProperty  = "mapreduce.output.fileoutputformat.compress"
-	trailingProperty  = "bobbin.output.trailing.separator"
 	byKeyProperty     = "bobbin.output.by.key"
 	inputLegsProperty = "mapred.outputformat.numOfTrailingLegs"
 )
 
 // An Output is a job's output format with its settings.
 type Output struct {
-	container container
-	codec     *codec.Codec // nil without compression
-	lazy      bool         // a task that writes nothing leaves no file
+	format    stream.Output // nil for NullOutputFormat
+	isText    bool
+	lazy      bool // a task that writes nothing leaves no file
 	byKey     bool
 	inputLegs int // how many names from the end of the input's path name the output
-
-	separator []byte
-	trailing  bool // an empty value still gets the separator
-
-	inBlocks             bool
-	blockSize            int
-	keyClass, valueClass string // what a file of raw records claims to hold
 }
 
-type container int
-
-const (
-	textFile container = iota
-	sequenceFile
-	rawSequenceFile
-	noFile
-)
+// ByKey reports whether a job writes each record into the folder that its key names.
+func ByKey(r *conf.Reader) bool { return r.Bool(byKeyProperty, false) }
 
 // A Target says where one attempt's output goes, and what it holds.
 type Target struct {
@@ -52,86 +42,55 @@ type Target struct {
 }
 
 // NewOutput compiles the job's output format. A class that is not built in gives a *conf.NeedsJavaError.
-func NewOutput(job *conf.Job) (*Output, error) {
-	r := job.Props.Read()
-	out := &Output{
-		separator: []byte(r.Raw("mapreduce.output.textoutputformat.separator", "\t")),
-		trailing:  r.Bool(trailingProperty, true),
-		byKey:     r.Bool(byKeyProperty, false),
+func NewOutput(r *conf.Reader, s stream.Settings) (_ *Output, err error) {
+	out := &Output{byKey: ByKey(r)}
+	class := r.String("mapred.output.format.class", classes.TextOutput)
+	if out.lazy = classes.Format(class) == classes.LazyOutput; out.lazy {
+		class = r.String("mapreduce.output.lazyoutputformat.outputformat", classes.TextOutput)
 	}
-	class := r.String("mapred.output.format.class", "TextOutputFormat")
-	if out.lazy = stockName(class) == "LazyOutputFormat"; out.lazy {
-		class = r.String("mapreduce.output.lazyoutputformat.outputformat", "TextOutputFormat")
-	}
-	name, multiple := strings.CutPrefix(stockName(class), "Multiple")
-	if multiple {
-		out.lazy, out.inputLegs = true, r.Int(inputLegsProperty, 0)
-	}
-	switch {
-	case name == "TextOutputFormat":
-	case name == "SequenceFileOutputFormat":
-		out.container = sequenceFile
-	case name == "SequenceFileAsBinaryOutputFormat" && !multiple:
-		out.container = rawSequenceFile
-		out.keyClass = r.String("mapreduce.output.seqbinaryoutputformat.key.class", "")
-		out.valueClass = r.String("mapreduce.output.seqbinaryoutputformat.value.class", "")
-	case name == "NullOutputFormat" && !multiple:
-		out.container = noFile
-	default:
+	row, known := outputs[classes.Format(class)]
+	if !known {
 		return nil, &conf.NeedsJavaError{Reason: fmt.Sprintf(
 			"the output format %s is not built in (for folders named by key there is -D %s=true)", class, byKeyProperty)}
 	}
-	if !out.trailing && out.container != textFile {
-		r.Reject(trailingProperty, "true unless the output is text")
+	if row.multiple {
+		out.lazy, out.inputLegs = true, r.Int(inputLegsProperty, 0)
 	}
-	if r.Bool(compressProperty, false) && out.container != noFile {
-		if err := out.readCompression(job.Props, r); err != nil {
-			return nil, err
-		}
+	if out.isText = row.text; !out.isText && !r.Bool(text.TrailingProperty, true) {
+		r.Reject(text.TrailingProperty, "true unless the output is text")
 	}
-	if err := r.Err(); err != nil {
-		return nil, err
+	if row.open != nil {
+		out.format, err = row.open(r, func() (*codec.Codec, error) {
+			if !r.Bool(compressProperty, false) {
+				return nil, nil
+			}
+			return s.Codecs.ByClass(r.String(compressProperty+".codec", "DefaultCodec"))
+		})
 	}
-	return out, nil
-}
-
-func (out *Output) readCompression(cfg *conf.Config, r *conf.Reader) (err error) {
-	if out.container != textFile {
-		kind := strings.ToUpper(r.String(compressProperty+".type", "RECORD"))
-		if !slices.Contains([]string{"NONE", "RECORD", "BLOCK"}, kind) {
-			r.Reject(compressProperty+".type", "NONE, RECORD or BLOCK")
-		}
-		if kind == "NONE" {
-			return nil
-		}
-		out.inBlocks, out.blockSize = kind == "BLOCK", r.Int("io.seqfile.compress.blocksize", 1_000_000)
-	}
-	out.codec, err = codec.ByClass(cfg, r.String(compressProperty+".codec", "DefaultCodec"))
-	return err
+	return out, cmp.Or(err, r.Err())
 }
 
 // Open returns the Writer for one attempt.
-func (out *Output) Open(fsys hdfsio.FS, target Target) (Writer, error) {
-	name := out.fileName(target)
-	switch {
-	case out.container == noFile:
+func (out *Output) Open(fsys hdfsio.FS, target Target) (stream.Writer, error) {
+	if out.format == nil {
 		return discard{}, nil
-	case out.container == rawSequenceFile && (!isBinary(target.Key) || !isBinary(target.Value)):
-		return nil, fmt.Errorf("SequenceFileAsBinaryOutputFormat needs BytesWritable but gets %v and %v; use -io rawbytes", target.Key, target.Value)
-	case out.byKey:
+	}
+	if err := out.format.Check(target.Key, target.Value); err != nil {
+		return nil, err
+	}
+	name := out.fileName(target)
+	if out.byKey {
 		return newKeyedWriter(out, fsys, target, name), nil
 	}
 	w := out.newFileWriter(fsys, target, name)
 	if !out.lazy {
-		if err := w.create(); err != nil {
+		if err := w.Create(); err != nil {
 			_ = w.Close() // it repeats the error
 			return nil, err
 		}
 	}
 	return w, nil
 }
-
-func isBinary(k writable.Kind) bool { return k == writable.Bytes || k == writable.TypedBytes }
 
 // fileName matches MultipleOutputFormat where that names output after input.
 func (out *Output) fileName(target Target) string {
@@ -145,25 +104,8 @@ func (out *Output) fileName(target Target) string {
 	return strings.Join(legs, "/")
 }
 
-// A fileWriter writes one file, which it creates with the first record unless told to sooner.
-type fileWriter interface {
-	Writer
-	create() error
-}
-
-func (out *Output) newFileWriter(fsys hdfsio.FS, target Target, name string) fileWriter {
-	file := sink{fs: fsys, dir: target.Dir, name: name}
-	if out.container != textFile {
-		return newSequenceWriter(out, file, target)
-	}
-	if file.codec = out.codec; out.codec != nil {
-		file.name += out.codec.Suffix
-	}
-	w := &textWriter{sink: file, separator: out.separator, trailing: out.trailing, key: target.Key, value: target.Value}
-	if target.Key == writable.Text && target.Value == writable.Text {
-		return lineWriter{w}
-	}
-	return w
+func (out *Output) newFileWriter(fsys hdfsio.FS, target Target, name string) stream.FileWriter {
+	return out.format.Open(stream.Sink{FS: fsys, Dir: target.Dir, Name: name}, target.Key, target.Value)
 }
 
 type discard struct{}

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"bobbin/internal/format/stream"
 	"bobbin/internal/hadoop/writable"
 )
 
@@ -51,7 +52,7 @@ func TestTextOutput(t *testing.T) {
 
 func TestWriteLinesEqualsWritingEachRecord(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := drawText(t, "a", "\t", "::", ":", "\n", strings.Repeat("x", blockSize/5)) + "\n"
+		text := drawText(t, "a", "\t", "::", ":", "\n", strings.Repeat("x", stream.BlockSize/5)) + "\n"
 		separators := rapid.SampledFrom([]string{"\t", "::"})
 		separator, fields := separators.Draw(t, "in"), rapid.IntRange(1, 3).Draw(t, "fields")
 		settings := []string{"mapreduce.output.textoutputformat.separator=" + separators.Draw(t, "out"),
@@ -62,12 +63,12 @@ func TestWriteLinesEqualsWritingEachRecord(t *testing.T) {
 			n := min(fields, len(parts))
 			records = append(records, record{strings.Join(parts[:n], separator), strings.Join(parts[n:], "")})
 		}
-		out, err := NewOutput(newJob(settings...))
+		out, err := outputOf(newJob(settings...))
 		must(t, err)
 		m := emptyFS()
 		w, err := out.Open(m, Target{Dir: "/out", Partition: 7})
 		must(t, err)
-		must(t, w.(BlockWriter).WriteLines([]byte(text), []byte(separator), fields))
+		must(t, w.(stream.BlockWriter).WriteLines([]byte(text), []byte(separator), fields))
 		must(t, w.Close())
 		same(t, m.listing(), writeAll(t, records, writable.Text, writable.Text, settings...).listing())
 	})
@@ -96,7 +97,7 @@ func TestEveryKeyGetsAVisibleFolderOfItsOwn(t *testing.T) {
 
 func TestManyKeysKeepFewFilesOpenAndLoseNothing(t *testing.T) {
 	const keys, rounds = 100, 50
-	out, err := NewOutput(newJob(byKeyProperty + "=true"))
+	out, err := outputOf(newJob(byKeyProperty + "=true"))
 	must(t, err)
 	m := emptyFS()
 	w := newKeyedWriter(out, m, Target{Dir: "/out"}, "part-00000")
@@ -121,8 +122,8 @@ func TestManyKeysKeepFewFilesOpenAndLoseNothing(t *testing.T) {
 func TestAFailedWriterReportsAndClosesItsFile(t *testing.T) {
 	full := errors.New("no space left")
 	for _, settings := range [][]string{nil, {compressProperty + "=true"}, {byKeyProperty + "=true"}, sequenceSettings("BLOCK", "lz4")} {
-		for _, size := range []int{1, 2 * blockSize} {
-			out, err := NewOutput(newJob(settings...))
+		for _, size := range []int{1, 2 * stream.BlockSize} {
+			out, err := outputOf(newJob(settings...))
 			must(t, err)
 			m := emptyFS()
 			m.writeErr = full

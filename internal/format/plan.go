@@ -7,6 +7,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
+	"bobbin/internal/format/stream"
 )
 
 const maxSplits = 1_000_000
@@ -20,9 +21,9 @@ type Plan struct {
 	Warnings []string
 }
 
-// Splits lists the job's input and cuts it as its format does in Hadoop.
-func (in *Input) Splits(fsys hdfsio.FS) (Plan, error) {
-	files, warnings, err := in.list(fsys)
+// Splits lists the job's inputs and cuts them as its format does in Hadoop.
+func (in *Input) Splits(fsys hdfsio.FS, inputs []string) (Plan, error) {
+	files, warnings, err := in.list(fsys, inputs)
 	if err == nil {
 		err = in.checkFiles(fsys, files)
 	}
@@ -34,7 +35,7 @@ func (in *Input) Splits(fsys hdfsio.FS) (Plan, error) {
 		plan.Bytes += file.Size
 	}
 	plan.Splits, plan.Why, err = in.cut(fsys, files, nil)
-	if err != nil || in.layout != bySuffix || !in.detect {
+	if err != nil || !in.readsText() || in.cutter() != nil || !in.Detect {
 		return plan, err
 	}
 	whole, err := in.probeCut(fsys, plan.Splits)
@@ -47,34 +48,40 @@ func (in *Input) Splits(fsys hdfsio.FS) (Plan, error) {
 // cut leaves whole the files whose suffix demands that, and those given.
 func (in *Input) cut(fsys hdfsio.FS, files []hdfsio.Info, whole map[string]bool) (splits []hdfsio.Split, why string, err error) {
 	splittable := func(file hdfsio.Info) bool {
-		c, _ := in.codecs.ForFile(file.Path) // checkFiles has seen the error
-		return !whole[file.Path] && (c == nil || in.layout == bySync || in.layout == bySuffix && c.Splittable())
+		c, _ := in.Codecs.ForFile(file.Path) // checkFiles has seen the error
+		return !whole[file.Path] && (c == nil || in.Cuts == stream.Always || in.Cuts == stream.PlainOrBzip2 && c.Splittable())
 	}
-	switch {
-	case in.combined:
-		return in.combine(fsys, files, splittable)
-	case in.layout == byLines:
-		return in.splitByLines(fsys, files)
-	case in.layout == bySync:
-		return hdfsio.SplitsAtLeast(fsys, in.job, files, nil, syncInterval)
+	if in.combining != nil {
+		return in.combining.combine(fsys, files, splittable)
 	}
-	return hdfsio.Splits(fsys, in.job, files, splittable)
+	cutter := in.cutter()
+	if cutter == nil {
+		settings := in.listing
+		settings.MinSplitSize = max(settings.MinSplitSize, in.MinSplit)
+		return hdfsio.Splits(fsys, settings, files, splittable)
+	}
+	for _, file := range files {
+		parts, err := cutter.Cut(fsys, file, maxSplits-len(splits))
+		if err != nil {
+			return nil, "", fmt.Errorf("cutting %s: %w", file.Path, err)
+		}
+		for i := range parts {
+			splits = append(splits, hdfsio.Split{Parts: parts[i : i+1 : i+1]})
+		}
+	}
+	return splits, fmt.Sprintf("%d split(s) from %d file(s): %s", len(splits), len(files), cutter.Rule()), nil
 }
 
-// list lets a MapFile folder stand for its data file, as SequenceFileInputFormat does.
-func (in *Input) list(fsys hdfsio.FS) (files []hdfsio.Info, warnings []string, err error) {
-	files, warnings, err = hdfsio.ListInputs(fsys, in.job)
-	if err == nil || in.layout != bySync || in.combined {
+// list lets a folder stand for its data file, where the format has such folders.
+func (in *Input) list(fsys hdfsio.FS, inputs []string) (files []hdfsio.Info, warnings []string, err error) {
+	files, warnings, err = hdfsio.ListInputs(fsys, in.listing, inputs)
+	if err == nil || in.DataFile == "" || in.combining != nil {
 		return files, warnings, err
 	}
-	listWith := func(property string) ([]hdfsio.Info, []string, error) {
-		job := *in.job
-		job.Props = job.Props.Clone()
-		job.Props.Set("mapreduce.input.fileinputformat.input.dir."+property, "true", "the input format")
-		return hdfsio.ListInputs(fsys, &job)
-	}
-	shallow, _, shallowErr := listWith("nonrecursive.ignore.subdirs")
-	deep, warnings, deepErr := listWith("recursive")
+	top, all := in.listing, in.listing
+	top.IgnoreFolders, all.Recursive = true, true
+	shallow, _, shallowErr := hdfsio.ListInputs(fsys, top, inputs)
+	deep, warnings, deepErr := hdfsio.ListInputs(fsys, all, inputs)
 	if shallowErr != nil || deepErr != nil {
 		return nil, nil, err
 	}
@@ -82,24 +89,24 @@ func (in *Input) list(fsys hdfsio.FS) (files []hdfsio.Info, warnings []string, e
 		switch name := hdfsio.Base(file.Path); {
 		case len(shallow) > 0 && shallow[0].Path == file.Path:
 			files, shallow = append(files, file), shallow[1:]
-		case name == "data":
+		case name == in.DataFile:
 			files = append(files, file)
-		case name != "index" && name != "bloom":
+		case !slices.Contains(in.Beside, name):
 			return nil, nil, err
 		}
 	}
 	return files, warnings, nil
 }
 
-// checkFiles finds what only Java can read before the job starts. Of
-// SequenceFiles it opens the first in each folder.
+// checkFiles finds what only Java can read before the job starts. Of files
+// with a header it opens the first in each folder.
 func (in *Input) checkFiles(fsys hdfsio.FS, files []hdfsio.Info) error {
 	folder := ""
 	for _, file := range files {
-		if _, err := in.codecs.ForFile(file.Path); err != nil && in.layout != bySync {
+		if _, err := in.Codecs.ForFile(file.Path); err != nil && in.Cuts != stream.Always {
 			return err
 		}
-		if in.layout != bySync && stockName(in.class) != "AutoInputFormat" || hdfsio.Dir(file.Path) == folder {
+		if !in.Headed || hdfsio.Dir(file.Path) == folder {
 			continue
 		}
 		folder = hdfsio.Dir(file.Path)

@@ -26,11 +26,10 @@ func (c *countingFS) Open(path string) (hdfsio.File, error) {
 
 func planFolder(t *testing.T, dir string, settings ...string) (*Input, *countingFS, Plan) {
 	job := newJob(settings...)
-	job.Inputs = []string{"file:" + dir}
-	in, err := NewInput(job)
+	in, err := inputOf(job)
 	must(t, err)
 	fsys := &countingFS{FS: hdfsio.New(t.Context(), job.Props)}
-	plan, err := in.Splits(fsys)
+	plan, err := in.Splits(fsys, []string{"file:" + dir})
 	must(t, err)
 	return in, fsys, plan
 }

@@ -8,14 +8,9 @@ import (
 	"os"
 
 	"bobbin/hdfsio"
+	"bobbin/internal/format/stream"
 	"bobbin/internal/hadoop/writable"
 )
-
-// records is one format's view of one source.
-type records interface {
-	kinds() (key, value writable.Kind)
-	next() (key, value []byte, err error)
-}
 
 // Open returns a Reader for one of the splits that Splits planned.
 func (in *Input) Open(fsys hdfsio.FS, split hdfsio.Split) (Reader, error) {
@@ -29,8 +24,8 @@ func (in *Input) Open(fsys hdfsio.FS, split hdfsio.Split) (Reader, error) {
 	if err := r.openPart(); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
-	r.key, r.value = r.records.kinds()
-	if text, ok := r.records.(*textRecords); ok && text.plain() {
+	r.key, r.value = r.records.Kinds()
+	if lines, ok := r.records.(stream.Lines); ok && lines.Plain() {
 		return blockReader{r}, nil
 	}
 	return r, nil
@@ -41,9 +36,9 @@ type splitReader struct {
 	input      *Input
 	fs         hdfsio.FS
 	parts      []hdfsio.Part // not yet opened
-	source     source
+	source     stream.Source
 	open       bool
-	records    records
+	records    stream.Records
 	key, value writable.Kind
 	err        error
 
@@ -52,15 +47,15 @@ type splitReader struct {
 }
 
 func (r *splitReader) openPart() (err error) {
-	r.done += r.source.part.Length
-	r.bytesRead += r.source.bytesRead
-	r.skipped += r.source.skipped
-	r.source, r.parts = source{part: r.parts[0], start: unknown}, r.parts[1:]
-	if err := r.source.open(r.fs); err != nil {
+	r.done += r.source.Part.Length
+	r.bytesRead += r.source.BytesRead
+	r.skipped += r.source.Skipped
+	r.source, r.parts = stream.Source{Part: r.parts[0], Start: stream.Unknown}, r.parts[1:]
+	if err := r.source.Open(r.fs); err != nil {
 		return err
 	}
 	r.open = true
-	if r.records, err = r.input.open(&r.source); err != nil {
+	if r.records, err = r.input.format.Open(&r.source); err != nil {
 		return r.describe(err)
 	}
 	return nil
@@ -68,10 +63,10 @@ func (r *splitReader) openPart() (err error) {
 
 func (r *splitReader) describe(err error) error {
 	path, offset := r.Position()
-	if _, refused := errors.AsType[*notTextError](err); refused {
+	if _, refused := errors.AsType[*stream.NotTextError](err); refused {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if r.source.codec != nil {
+	if r.source.Codec != nil {
 		return fmt.Errorf("reading %s at offset %d after decompression: %w", path, offset, err)
 	}
 	return fmt.Errorf("reading %s at offset %d: %w", path, offset, err)
@@ -79,7 +74,7 @@ func (r *splitReader) describe(err error) error {
 
 // advance deals with the end or failure of a part, and returns what stops the reader, if anything.
 func (r *splitReader) advance(err error) error {
-	if err := r.source.checkVersion(); err != nil {
+	if err := r.source.CheckVersion(); err != nil {
 		return err
 	}
 	if !errors.Is(err, io.EOF) {
@@ -91,7 +86,7 @@ func (r *splitReader) advance(err error) error {
 	if err := errors.Join(r.closePart(), r.openPart()); err != nil {
 		return err
 	}
-	if key, value := r.records.kinds(); key != r.key || value != r.value {
+	if key, value := r.records.Kinds(); key != r.key || value != r.value {
 		return r.describe(fmt.Errorf("it holds %v and %v, but the files combined with it hold %v and %v", key, value, r.key, r.value))
 	}
 	return nil
@@ -99,7 +94,7 @@ func (r *splitReader) advance(err error) error {
 
 func (r *splitReader) Next() (key, value []byte, err error) {
 	for r.err == nil {
-		if key, value, err = r.records.next(); err == nil {
+		if key, value, err = r.records.Next(); err == nil {
 			return key, value, nil
 		}
 		r.err = r.advance(err)
@@ -108,15 +103,15 @@ func (r *splitReader) Next() (key, value []byte, err error) {
 }
 
 func (r *splitReader) Kinds() (key, value writable.Kind) { return r.key, r.value }
-func (r *splitReader) BytesRead() int64                  { return r.bytesRead + r.source.bytesRead }
-func (r *splitReader) Skipped() int64                    { return r.skipped + r.source.skipped }
-func (r *splitReader) Position() (string, int64)         { return r.source.part.Path, r.source.offset() }
+func (r *splitReader) BytesRead() int64                  { return r.bytesRead + r.source.BytesRead }
+func (r *splitReader) Skipped() int64                    { return r.skipped + r.source.Skipped }
+func (r *splitReader) Position() (string, int64)         { return r.source.Part.Path, r.source.Offset() }
 
 func (r *splitReader) Progress() float64 {
 	if errors.Is(r.err, io.EOF) || r.size == 0 {
 		return 1
 	}
-	return float64(r.done+r.source.done()) / float64(r.size)
+	return float64(r.done+r.source.Done()) / float64(r.size)
 }
 
 func (r *splitReader) closePart() error {
@@ -124,7 +119,7 @@ func (r *splitReader) closePart() error {
 		return nil
 	}
 	r.open = false
-	return r.source.close()
+	return r.source.Close()
 }
 
 func (r *splitReader) Close() error {
@@ -138,7 +133,7 @@ type blockReader struct{ *splitReader }
 
 func (r blockReader) NextLines() (block []byte, records int, err error) {
 	for r.err == nil {
-		if block, records, err = r.records.(*textRecords).nextLines(); err == nil {
+		if block, records, err = r.records.(stream.Lines).NextLines(); err == nil {
 			return block, records, nil
 		}
 		r.err = r.advance(err)
@@ -147,8 +142,8 @@ func (r blockReader) NextLines() (block []byte, records int, err error) {
 }
 
 func (r blockReader) Origin() (file *os.File, end int64) {
-	if r.source.codec == nil && r.records.(*textRecords).lines.verbatim {
-		file, _ = r.source.file.(*os.File)
+	if r.source.Codec == nil && r.records.(stream.Lines).Verbatim() {
+		file, _ = r.source.File.(*os.File)
 	}
-	return file, r.source.position()
+	return file, r.source.Position()
 }

@@ -99,7 +99,7 @@ func TestBlocksHoldTheSameLinesAsRecords(t *testing.T) {
 			must(t, err)
 			r, err := in.Open(m, split)
 			must(t, err)
-			r.(blockReader).records.(*textRecords).pieceSize = rapid.IntRange(1, 9).Draw(t, "pieceSize")
+			tune(r.(blockReader).records, rapid.IntRange(1, 9).Draw(t, "pieceSize"), "pieceSize")
 			same(t, drainBlocks(t, r.(BlockReader)), values(want))
 			must(t, r.Close())
 		}
@@ -130,7 +130,7 @@ func TestLineSplitsHoldTheirCountOfLines(t *testing.T) {
 		m, _ := drawFile(t, text, "/f", "/f", "/f.gz", "/f.bz2")
 		n := rapid.IntRange(1, 4).Draw(t, "n")
 		in := newInput(t, inputFormat+"NLineInputFormat", fmt.Sprint(linesPerMapProperty, "=", n))
-		splits, _, err := in.splitByLines(m, []hdfsio.Info{{Path: m.names()[0]}})
+		splits, _, err := in.cut(m, []hdfsio.Info{{Path: m.names()[0]}}, nil)
 		must(t, err)
 		want, _ := modelLines(text, "", len(text)+1)
 		for _, split := range splits {
@@ -193,7 +193,9 @@ func TestXMLRecordsComeOnceAtAnyBoundary(t *testing.T) {
 		m, cuts := drawFile(t, text, "/f", "/f", "/f.bz2")
 		in := xmlInput(t, marks[0], marks[1], fmt.Sprint(xmlPrefix, "slowmatch=", slow))
 		if slow { // small enough for readers to start in the middle of the file
-			in.xml.maxCDATA, in.xml.begin.reach, in.xml.end.reach = 14, 7, 7
+			tune(in.format, 14, "maxCDATA")
+			tune(in.format, 7, "begin", "reach")
+			tune(in.format, 7, "end", "reach")
 		}
 		got, _, err := readSplits(in, m, m.cutAt(cuts...))
 		want, cutShort := modelXML(text, regexp.MustCompile(marks[0]), regexp.MustCompile(marks[1]), slow)
@@ -209,7 +211,7 @@ func TestXMLRecordsComeOnceAtAnyBoundary(t *testing.T) {
 func TestSequenceRecordsComeOnceAtAnyBoundary(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		kind := rapid.SampledFrom([]string{"NONE", "RECORD", "BLOCK"}).Draw(t, "kind")
-		out, err := NewOutput(newJob(sequenceSettings(kind, rapid.SampledFrom([]string{"snappy", "lz4", "default"}).Draw(t, "codec"))...))
+		out, err := outputOf(newJob(sequenceSettings(kind, rapid.SampledFrom([]string{"snappy", "lz4", "default"}).Draw(t, "codec"))...))
 		must(t, err)
 		m := emptyFS()
 		w, err := out.Open(m, Target{Dir: "/", Value: writable.Bytes})
@@ -217,7 +219,7 @@ func TestSequenceRecordsComeOnceAtAnyBoundary(t *testing.T) {
 		var want []record
 		for i := range rapid.IntRange(0, 40).Draw(t, "records") {
 			if rapid.Bool().Draw(t, "sync") {
-				w.(*sequenceWriter).sinceSync = syncInterval
+				tune(w, 1<<20, "sinceSync")
 			}
 			want = append(want, record{fmt.Sprint(i), strings.Repeat("\xff", rapid.IntRange(0, 150).Draw(t, "size"))})
 			must(t, w.Write([]byte(want[i].key), []byte(want[i].value)))

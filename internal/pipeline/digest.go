@@ -56,7 +56,7 @@ func (r *run) recipe(s *step) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		files, _, err := hdfsio.ListInputs(r.FS, job)
+		files, _, err := hdfsio.ListInputs(r.FS, s.listing, job.Inputs)
 		if _, java := errors.AsType[*conf.NeedsJavaError](err); java {
 			return newToken(), nil // only Hadoop can see this input, so the step is never resumed
 		} else if err != nil {

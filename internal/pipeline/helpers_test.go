@@ -158,7 +158,7 @@ func (c fakeCluster) Kill(_ context.Context, jobID string) error {
 }
 
 func (c fakeCluster) Run(ctx context.Context, job *conf.Job, announce func(string) error) (Result, error) {
-	files, _, err := hdfsio.ListInputs(c.fsys, job)
+	files, _, err := hdfsio.ListInputs(c.fsys, hdfsio.ReadSettings(job.Props.Read()), job.Inputs)
 	if err != nil {
 		return Result{}, err
 	}

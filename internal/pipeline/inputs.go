@@ -17,17 +17,15 @@ func (r *run) checkInputs(s *step, pending []*step) error {
 	for _, source := range s.sources {
 		s.emptyInput = cmp.Or(s.emptyInput, source.emptyInput)
 	}
-	job := *s.template
-	job.Props = job.Props.Clone()
-	job.Props.Unset("mapreduce.input.pathFilter.class") // only Java knows which of the files it takes
+	listing := s.listing
+	listing.PathFilter = "" // only Java knows which of the files it takes
 	var read []hdfsio.Info
 	for _, input := range s.inputs {
 		if writer := writerOf(input, pending); writer != nil {
 			s.emptyInput = cmp.Or(s.emptyInput, writer.emptyInput)
 			continue
 		}
-		job.Inputs = []string{input}
-		files, _, err := hdfsio.ListInputs(r.FS, &job)
+		files, _, err := hdfsio.ListInputs(r.FS, listing, []string{input})
 		if _, missing := errors.AsType[*hdfsio.MissingInputError](err); missing {
 			return err
 		}

@@ -9,13 +9,16 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
+	"bobbin/internal/format"
 )
 
 type step struct {
 	conf.Step
 	template *conf.Job // with stand-ins for its paths
-	inputs   []string  // Inputs, qualified
-	output   string    // qualified; "" for intermediate data
+	listing  hdfsio.Settings
+	byKey    bool
+	inputs   []string // Inputs, qualified
+	output   string   // qualified; "" for intermediate data
 	sources  []*step
 	slot     slot
 	needed   bool
@@ -52,6 +55,8 @@ func (r *run) prepareStep(s *step) (err error) {
 	if s.template, err = s.Job([]string{"input"}, "output"); err != nil {
 		return err
 	}
+	read := s.template.Props.Read() // Check reports a bad value
+	s.listing, s.byKey = hdfsio.ReadSettings(read), format.ByKey(read)
 	for _, name := range s.From {
 		s.sources = append(s.sources, r.steps[slices.IndexFunc(r.steps, func(e *step) bool { return e.Name == name })])
 	}
@@ -82,7 +87,7 @@ func (r *run) placeOutputs() (err error) {
 			}
 			for _, input := range other.inputs {
 				if within(input, s.output) || within(input, conf.QuoteGlob(s.output)) ||
-					s.Exists == conf.ExistsReplace && hdfsio.WouldRead(other.template, input, hdfsio.Join(s.output, "part-00000")) {
+					s.Exists == conf.ExistsReplace && hdfsio.WouldRead(other.listing, input, hdfsio.Join(s.output, "part-00000")) {
 					return s.holdsInput(other, input)
 				}
 			}

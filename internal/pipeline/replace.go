@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
 )
 
 var (
@@ -31,7 +31,7 @@ func (s *step) isUsual(name string) bool {
 	top, _, _ := strings.Cut(name, "/")
 	base := path.Base(name)
 	return name == successMarker || partName.MatchString(top) || base == ".DS_Store" || base[0] == '.' && path.Ext(base) == ".crc" ||
-		partName.MatchString(base) && s.template.Props.Read().Bool("bobbin.output.by.key", false)
+		partName.MatchString(base) && s.byKey
 }
 
 // sealTime is the time that a run gives the folders of a result in which tasks have written files of

@@ -3,8 +3,8 @@ package pipeline
 import (
 	"time"
 
-	"bobbin/internal/hadoop/counters"
-	"bobbin/internal/outcome/history"
+	"bobbin/job/counters"
+	"bobbin/job/stat"
 )
 
 // reportVersion is the version of the report's JSON.
@@ -35,7 +35,12 @@ type StepReport struct {
 	Counters counters.Set `json:"counters,omitempty"`
 	Warnings []string     `json:"warnings,omitempty"`
 
-	Failure *history.Attempt `json:"failure,omitempty"`
+	Failure *stat.Attempt `json:"failure,omitempty"`
+}
+
+// Take adds what the step's job had to say.
+func (s *StepReport) Take(result Result) {
+	s.Counters, s.Warnings, s.Failure = result.Counters, result.Warnings, result.Failure
 }
 
 // Outcome is how a step ended.
@@ -44,6 +49,7 @@ type Outcome string
 // The outcomes.
 const (
 	NotRun    Outcome = "not_run"
+	Submitted Outcome = "submitted" // a single job that nobody has followed to its end
 	Succeeded Outcome = "succeeded"
 	Resumed   Outcome = "resumed" // an earlier run had finished it
 	Skipped   Outcome = "skipped" // its output is complete, or only skipped steps read it

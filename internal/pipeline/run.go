@@ -11,9 +11,9 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/hadoop/counters"
-	"bobbin/internal/outcome/history"
 	"bobbin/internal/store"
+	"bobbin/job/counters"
+	"bobbin/job/stat"
 )
 
 // FS is a file system on which one output can take another's place.
@@ -40,7 +40,7 @@ type Cluster interface {
 type Result struct {
 	Counters counters.Set
 	Warnings []string
-	Failure  *history.Attempt // the attempt that failed the job, if one did
+	Failure  *stat.Attempt // the attempt that failed the job, if one did
 }
 
 // Runner runs job files.

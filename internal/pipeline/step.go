@@ -117,7 +117,7 @@ func (r *run) runJob(ctx context.Context, s *step, own receipt) error {
 		own.Job, s.report.Job = jobID, jobID
 		return s.slot.save(own)
 	})
-	s.report.Counters, s.report.Warnings, s.report.Failure = result.Counters, result.Warnings, result.Failure
+	s.report.Take(result)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,32 @@
 package store
 
 import (
+	"context"
 	"io/fs"
 	"time"
 
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
+	"bobbin/internal/hadoop/fspath"
+	"bobbin/internal/wire/token"
 )
+
+// tokenIssuer is a store to which containers prove who they act for with a delegation token.
+type tokenIssuer interface {
+	// HeldToken returns the token that the user came with, if any.
+	HeldToken() (token.Token, bool)
+	// NewToken returns false if the store needs none.
+	NewToken(ctx context.Context, renewer string) (token.Token, bool, error)
+	CancelToken(ctx context.Context, t token.Token) error
+}
+
+// mountTable is a store whose names lead to other stores. The router follows them, so that the
+// capabilities of a path are those of where it leads.
+type mountTable interface {
+	// Follow returns false for a name that this store answers for itself.
+	Follow(name string) (target fspath.Path, mountPoint, leads bool)
+	// Targets are all the paths that a name, or anything below it, can lead to.
+	Targets(name string) []fspath.Path
+}
 
 // HasFolders reports whether the store of path has real folders, and so renames.
 func (f *FS) HasFolders(path string) (bool, error) {

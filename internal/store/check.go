@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"os"
 
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/store/local"
 )
 

@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"bobbin/conf"
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/hadoop/fspath"
-	"bobbin/internal/store/driver"
 	"bobbin/internal/store/hdfs"
 	"bobbin/internal/store/local"
 	"bobbin/internal/store/viewfs"
@@ -66,7 +66,7 @@ type router struct {
 	identity   login.Source
 
 	drivers sync.Map // by key
-	issuers sync.Map // the identifier of each token fetched, to its driver.Tokens
+	issuers sync.Map // the identifier of each token fetched, to its tokenIssuer
 }
 
 // New returns an FS that acts as whoever identity gives, which is not asked for local paths. nil means

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"bobbin/conf"
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/store/viewfs"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"bobbin/conf"
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/store/memory"
 	"bobbin/internal/wire/login"
 	"bobbin/internal/wire/token"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
 )
 
 // Rights say who may use a file or folder.

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bobbin/conf"
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
 )
 
 func TestLocalRightsAreCopiedWithTheirACL(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/hadoop/fspath"
-	"bobbin/internal/store/driver"
 	"bobbin/internal/store/viewfs"
 )
 
@@ -109,7 +109,7 @@ func (f *FS) locate(path string) (place, error) {
 	if at.driver, err = f.driver(asked); err != nil {
 		return at, err
 	}
-	if mounts, ok := at.driver.(driver.Mounts); ok {
+	if mounts, ok := at.driver.(mountTable); ok {
 		if target, mountPoint, leads := mounts.Follow(asked.Name); leads {
 			at.real, at.mountPoint = target, mountPoint
 			at.driver, err = f.driver(target)

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"bobbin/internal/hadoop/fspath"
-	"bobbin/internal/store/driver"
 	"bobbin/internal/wire/token"
 )
 
@@ -37,7 +36,7 @@ func (f *FS) DelegationTokens(renewer string, paths ...string) ([]token.Token, e
 
 func (f *FS) tokenFor(root fspath.Path, renewer string) (t token.Token, issued bool, err error) {
 	d, err := f.driver(root)
-	issuer, ok := d.(driver.Tokens)
+	issuer, ok := d.(tokenIssuer)
 	if !ok {
 		return t, false, err
 	}
@@ -51,6 +50,15 @@ func (f *FS) tokenFor(root fspath.Path, renewer string) (t token.Token, issued b
 		f.issuers.Store(string(t.Identifier), issuer)
 	}
 	return t, issued, err
+}
+
+// Stores names the stores from which DelegationTokens would want a token.
+func (f *FS) Stores(paths ...string) (names []string, err error) {
+	roots, err := f.storesOf(paths)
+	for _, root := range roots {
+		names = append(names, key(root).Root())
+	}
+	return names, err
 }
 
 // storesOf returns a path on each remote store, of those that have a driver, that paths or patterns
@@ -72,7 +80,7 @@ func (f *FS) storesOf(paths []string) ([]fspath.Path, error) {
 			if i := strings.IndexAny(p.Name, `*?[{\`); i >= 0 {
 				p.Name = path.Dir(p.Name[:i])
 			}
-			targets = table.(driver.Mounts).Targets(p.Name)
+			targets = table.(mountTable).Targets(p.Name)
 		}
 		for _, target := range targets {
 			seen := slices.ContainsFunc(roots, func(root fspath.Path) bool { return key(root) == key(target) })
@@ -89,7 +97,7 @@ func (f *FS) CancelTokens(tokens []token.Token) error {
 	var errs []error
 	for _, t := range tokens {
 		if issuer, ok := f.issuers.LoadAndDelete(string(t.Identifier)); ok {
-			if err := issuer.(driver.Tokens).CancelToken(f.ctx, t); err != nil {
+			if err := issuer.(tokenIssuer).CancelToken(f.ctx, t); err != nil {
 				errs = append(errs, fmt.Errorf("cancelling the %s: %w", t, err))
 			}
 		}

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/hadoop/fspath"
-	"bobbin/internal/store/driver"
 )
 
 // Trash moves a file or folder to the trash as TrashPolicyDefault does, files it there under the

@@ -6,10 +6,13 @@ package binaries
 import (
 	"context"
 	"debug/elf"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 
 	"bobbin/conf"
@@ -38,18 +41,38 @@ var machines = map[elf.Machine]string{elf.EM_X86_64: "x86_64", elf.EM_AARCH64: "
 
 var releasedArchitectures = []string{"amd64", "arm64"}
 
-// Find returns, by preference: those named by Setting; those of a release archive; this program
-// if it is static; ones built now from this program's source. tell reports a slow or risky choice.
-func Find(ctx context.Context, props *conf.Config, tell func(string)) ([]Binary, error) {
-	if named := props.Read().List(Setting); len(named) > 0 {
-		return inspectAll(named)
+// Settings say which builds to ship.
+type Settings struct{ named []string }
+
+// ReadSettings reads them.
+func ReadSettings(r *conf.Reader) Settings { return Settings{r.List(Setting)} }
+
+// Local returns the bobbin for this machine: this program if that is what it is, and otherwise the one
+// on PATH. A program that only uses package job must never be started in bobbin's place.
+func Local() (path string, err error) {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Path == "bobbin/cmd/bobbin" {
+		path, err = os.Executable()
+	} else if path, err = exec.LookPath("bobbin"); err != nil {
+		return "", errors.New("there is no bobbin on PATH: install it")
 	}
-	self, err := os.Executable()
 	if err == nil {
-		self, err = filepath.EvalSymlinks(self)
+		path, err = filepath.EvalSymlinks(path)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot find bobbin's own executable: %w", err)
+		return "", fmt.Errorf("cannot find bobbin's executable: %w", err)
+	}
+	return filepath.Abs(path)
+}
+
+// Find returns, by preference: those named by the job; those of Local's release archive; Local itself
+// if it is static; ones built now from its source. tell reports a slow or risky choice.
+func Find(ctx context.Context, settings Settings, tell func(string)) ([]Binary, error) {
+	if len(settings.named) > 0 {
+		return inspectAll(settings.named)
+	}
+	self, err := Local()
+	if err != nil {
+		return nil, fmt.Errorf("%w, or name its Linux builds with %s", err, Setting)
 	}
 	var released []string
 	for _, architecture := range releasedArchitectures {

@@ -101,12 +101,12 @@ func TestNothingTravelsInClear(t *testing.T) {
 
 func TestAPipeDeliversInOrderAndThenEnds(t *testing.T) {
 	worker, master := Pipe()
-	worker.Send(Order{Kill: "a"})
-	worker.Send(Order{Kill: "b"})
+	worker.Send(Order{Spec: []byte("a")})
+	worker.Send(Order{Spec: []byte("b")})
 	worker.Close()
 	first, _ := master.Receive()
 	second, _ := master.Receive()
-	if _, err := master.Receive(); first.Kill != "a" || second.Kill != "b" || !errors.Is(err, io.EOF) {
+	if _, err := master.Receive(); string(first.Spec) != "a" || string(second.Spec) != "b" || !errors.Is(err, io.EOF) {
 		t.Fatal(first, second, err)
 	}
 }

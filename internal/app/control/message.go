@@ -4,33 +4,37 @@
 package control
 
 import (
+	"bobbin/executor"
 	"bobbin/hdfsio"
-	"bobbin/internal/outcome/history"
-	"bobbin/internal/task/shuffle"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 )
 
-// Order is a message to a worker. One field is set.
+// Order is a message to a worker about one job. One other field is set.
 type Order struct {
-	Spec       []byte // the job, without its splits: the answer to Hello
+	Job ids.Job
+
+	Spec       []byte // the job, without its splits; it comes before the job's other orders
 	Start      *Start
-	Commit     string             // this attempt may commit
-	Kill       string             // this attempt is to stop
-	MapOutputs []shuffle.Location // follows on from the last such order
+	Kill       *ids.Attempt
+	MapOutputs []executor.MapOutput // follows on from the job's last such order
+	Forget     bool                 // the job has ended, and its application goes on
 }
 
 // Start begins an attempt.
 type Start struct {
-	Attempt history.AttemptID
-	Split   hdfsio.Split
+	Attempt ids.Attempt
+	Split   hdfsio.Split // of a map
+	Maps    int          // how many a reduce waits for
 }
 
 // Report is a message to the master. At most one field is set; none is a sign of life.
+// An attempt's ID names its job.
 type Report struct {
 	Hello       *Hello
 	Progress    *Progress
-	AskCommit   *history.AttemptID
 	FetchFailed *FetchFailed
-	Ended       *history.Attempt
+	Ended       *stat.Attempt
 }
 
 // Hello is a worker's first report.
@@ -41,7 +45,7 @@ type Hello struct {
 // Progress is how the current attempt is doing. The master keeps the last one, to explain an
 // attempt whose container is killed.
 type Progress struct {
-	Attempt  history.AttemptID
+	Attempt  ids.Attempt
 	Fraction float64
 	Shuffled bool // a reducer has all of its input
 	PeakRSS  int64
@@ -50,6 +54,6 @@ type Progress struct {
 
 // FetchFailed says that a reducer could not get a map's output.
 type FetchFailed struct {
-	Reduce     history.AttemptID
-	Map, Cause string
+	Reduce, Map ids.Attempt
+	Cause       string
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"bobbin/conf"
+	"bobbin/internal/hadoop/classes"
 	"bobbin/internal/hadoop/fspath"
 	"bobbin/staging"
 )
@@ -81,7 +82,7 @@ const (
 // outputFormat looks through LazyOutputFormat to the class that writes.
 func outputFormat(job *conf.Job) (class string, lazy bool) {
 	class, inner := job.Props.Get(outputFormatProperty), job.Props.Get(lazyFormatProperty)
-	if class == "org.apache.hadoop.mapred.lib.LazyOutputFormat" && inner != "" {
+	if class == classes.LazyOutput && inner != "" {
 		return inner, true
 	}
 	return class, false

@@ -1,6 +1,7 @@
 package handover
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -63,13 +64,19 @@ func TestCheck(t *testing.T) {
 		"cut the variable A": {"-cmdenv", "A=b c", "-D", "stream.jobconf.truncate.limit=2"},
 		"expand the ${":      {"--secret", "PIN"},
 	} {
-		if err := Check(testJob(t, args...), "why"); err == nil || !strings.Contains(err.Error(), want) {
+		job := testJob(t, args...)
+		r := job.Props.Read()
+		ReadSettings(r, job)
+		if err := cmp.Or(r.Err(), Check(job, "why")); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v", args, err)
 		}
 	}
 	for _, setting := range []string{"bobbin.total.order=true", "bobbin.java.wait.ms=soon", "bobbin.java.launcher.mb=1", "bobbin.java.lease.ms=1"} {
 		name, _, _ := strings.Cut(setting, "=")
-		if err := Check(testJob(t, "-D", setting), "why"); err == nil || !strings.Contains(err.Error(), name) {
+		job := testJob(t, "-D", setting)
+		r := job.Props.Read()
+		ReadSettings(r, job)
+		if err := cmp.Or(r.Err(), Check(job, "why")); err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s gives %v", setting, err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/wire/yarn"
+	"bobbin/job/ids"
 	"bobbin/staging"
 )
 
@@ -18,7 +19,7 @@ import (
 // heartbeat, and then a moment more.
 const lastWrites = 2500 * time.Millisecond
 
-func tag(jobID string) string { return "bobbin-" + jobID }
+func tag(job ids.Job) string { return "bobbin-" + job.String() }
 
 // findChild returns the job's child, or nil if there is none.
 func findChild(ctx context.Context, cluster *yarn.Client, spec *staging.Spec) (*yarn.Report, error) {
@@ -62,7 +63,7 @@ func cleanUp(ctx context.Context, files hdfsio.FS, spec *staging.Spec, job *conf
 				return context.Cause(ctx)
 			}
 		}
-		if err := discardOutput(files, spec, job, child.ID.JobID(), child.Finished.Add(lastWrites)); err != nil {
+		if err := discardOutput(files, spec, job, ids.Job(child.ID).String(), child.Finished.Add(lastWrites)); err != nil {
 			return err
 		}
 	}

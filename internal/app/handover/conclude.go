@@ -6,52 +6,51 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"bobbin/internal/app/launch"
-	"bobbin/internal/outcome/history"
 	"bobbin/internal/wire/yarn"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 )
 
-// journalBatch keeps each file of the journal small.
-const journalBatch = 2000
-
-var failedTask = regexp.MustCompile(`Task failed task_\d+_\d+(_[mr]_\d+)`)
+var failedTask = regexp.MustCompile(`Task failed task_(\d+_\d+_[mr]_\d+)`)
 
 // conclude stores the last status. The result is the ResourceManager's: without a history server,
 // the jar takes any job whose master has gone for one that succeeded.
 func (l *launcher) conclude(ctx context.Context, failure error) {
 	status := &l.status
-	status.State, status.Waiting = history.Failed, ""
+	status.State, status.Waiting = stat.Failed, ""
 	switch {
 	case l.child != nil && l.child.FinalStatus == yarn.FinalSucceeded:
-		status.State, status.MapProgress, status.ReduceProgress = history.Succeeded, 1, float64(min(status.Reduces, 1))
+		*status = status.Ended(stat.Succeeded, time.Now(), "")
 	case failure != nil:
 		status.Diagnostics = failure.Error()
 	case l.child.FinalStatus == yarn.FinalKilled:
-		status.State, status.Diagnostics = history.Killed, fmt.Sprintf("%s, which ran the job, was killed: %s", l.child.ID, launch.Gist(l.child.Diagnostics))
+		status.State, status.Diagnostics = stat.Killed, fmt.Sprintf("%s, which ran the job, was killed: %s", l.child.ID, launch.Gist(l.child.Diagnostics))
 	case classNotFound.MatchString(l.child.Diagnostics):
 		status.Diagnostics = rootCause(l.child.Diagnostics)
 	default:
 		status.Diagnostics = launch.Gist(l.child.Diagnostics)
 	}
+	var attempts []stat.Attempt
 	if l.child != nil && !status.Refused {
 		status.Remarks = []string{"Hadoop ran the job as " + l.child.ID.String() + ", under which ID YARN keeps its tasks' logs"}
-		l.addHistory(ctx)
+		attempts = l.addHistory(ctx)
 	}
 	if err := cleanUp(ctx, l.folder.FS, l.spec, l.job, l.child); err != nil {
 		l.notice(fmt.Sprintf("the job's files could not be cleaned up: %v", err))
 	}
 	status.Finished = time.Now()
-	l.writer.Wait()
-	if err := l.writer.Finish(*status); err != nil {
+	if end, err := l.writer.end(*status, attempts); err != nil {
 		l.logf("cannot store the job's status: %v", err) // the client goes by YARN's report then
+	} else {
+		l.status = end
 	}
 }
 
-// addHistory completes the status and the journal from the child's history file, if it left one.
-func (l *launcher) addHistory(ctx context.Context) {
+// addHistory completes the status from the child's history file, if it left one, and returns its attempts.
+func (l *launcher) addHistory(ctx context.Context) []stat.Attempt {
 	status := &l.status
 	h, err := readHistory(l.folder.FS, l.spec, l.job, l.child)
 	if err != nil {
@@ -62,14 +61,12 @@ func (l *launcher) addHistory(ctx context.Context) {
 		status.Counters = h.counters
 	}
 	// The task to blame is named by the child's ID.
-	blamed := "none"
+	blamed := ids.Task{Index: -1}
 	if match := failedTask.FindStringSubmatch(status.Diagnostics); match != nil {
-		blamed = match[1] + "_"
-		status.Diagnostics = "Task failed task_" + strings.TrimPrefix(status.JobID, "job_") + match[1]
+		blamed = ownAttemptID("attempt_"+match[1]+"_0", status.JobID).Task
+		status.Diagnostics = "Task failed " + blamed.In(status.JobID)
 	}
-	isBlamed := func(a history.Attempt) bool {
-		return a.Outcome == history.AttemptFailed && strings.Contains(a.ID, blamed)
-	}
+	isBlamed := func(a stat.Attempt) bool { return a.Outcome == stat.AttemptFailed && a.ID.Task == blamed }
 	for i, attempt := range slices.Backward(h.attempts) {
 		if isBlamed(attempt) {
 			if attempt.Container != "" {
@@ -80,13 +77,13 @@ func (l *launcher) addHistory(ctx context.Context) {
 	}
 	status.Failures = slices.Clone(status.Failures)
 	for _, attempt := range h.attempts {
-		if attempt.Outcome != history.AttemptFailed {
+		if attempt.Outcome != stat.AttemptFailed {
 			continue
 		}
-		if at := slices.IndexFunc(status.Failures, func(a history.Attempt) bool { return a.ID == attempt.ID }); at >= 0 {
+		if at := slices.IndexFunc(status.Failures, func(a stat.Attempt) bool { return a.ID == attempt.ID }); at >= 0 {
 			status.Failures[at] = attempt
 		} else if isBlamed(attempt) {
-			addFailure(status, attempt)
+			status.AddFailure(attempt)
 		}
 	}
 	for _, attempt := range status.Failures {
@@ -94,7 +91,5 @@ func (l *launcher) addHistory(ctx context.Context) {
 			status.Culprit = attempt.ID
 		}
 	}
-	for batch := range slices.Chunk(h.attempts, journalBatch) {
-		l.writer.Append(batch)
-	}
+	return h.attempts
 }

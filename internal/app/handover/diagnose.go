@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"bobbin/conf"
-	"bobbin/internal/outcome/history"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 )
 
 var (
@@ -38,9 +39,9 @@ func rootCause(text string) string {
 }
 
 // describeFailure puts what Hadoop says of a failed attempt in the terms of a native one.
-func describeFailure(attempt *history.Attempt, job *conf.Job, diagnostics string) {
+func describeFailure(attempt *stat.Attempt, job *conf.Job, diagnostics string) {
 	phase := job.Map
-	if strings.Contains(attempt.ID, "_r_") {
+	if attempt.ID.Task.Kind == ids.Reduce {
 		phase = job.Reduce
 	}
 	attempt.Command = phase.Command + phase.Class
@@ -52,11 +53,8 @@ func describeFailure(attempt *history.Attempt, job *conf.Job, diagnostics string
 }
 
 // ownAttemptID renames an attempt of the child's as one of the job's, by which ID `bobbin job` finds it.
-func ownAttemptID(childs, jobID string) string {
-	id, err := history.ParseAttemptID(childs)
-	if err != nil {
-		return childs
-	}
-	id.Job = jobID
-	return id.String()
+func ownAttemptID(childs string, job ids.Job) ids.Attempt {
+	id, _ := ids.ParseAttempt(childs) // Hadoop wrote it
+	id.Job = job
+	return id
 }

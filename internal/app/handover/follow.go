@@ -7,8 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"bobbin/internal/outcome/history"
 	"bobbin/internal/wire/yarn"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 )
 
 const (
@@ -55,8 +56,8 @@ func (l *launcher) readJar(ctx context.Context, jar *running, said *transcript) 
 			l.logf("%s", line)
 			said.add(line)
 			if l.childID.Load() == nil && said.child != "" {
-				if id, err := yarn.ParseAppID(said.child); err == nil {
-					l.childID.Store(&id)
+				if id, err := ids.ParseJob(said.child); err == nil {
+					l.childID.Store(new(ids.App(id)))
 				}
 			}
 		case <-ticker.C:
@@ -77,7 +78,7 @@ func (l *launcher) followChild(ctx context.Context) error {
 			return err
 		}
 		if l.child.State == yarn.Running {
-			l.status.State = history.Running
+			l.status.State = stat.Running
 			estimateProgress(&l.status, l.child.Progress)
 		}
 		select {
@@ -90,7 +91,7 @@ func (l *launcher) followChild(ctx context.Context) error {
 
 // estimateProgress undoes JobImpl's sum, in which setup and commit count for 5% each, supposing that
 // the maps end before the reduces begin.
-func estimateProgress(status *history.Status, overall float64) {
+func estimateProgress(status *stat.Status, overall float64) {
 	phases := (overall - 0.05) / 0.9 * float64(1+min(status.Reduces, 1))
 	status.MapProgress = max(status.MapProgress, min(phases, 1))
 	status.ReduceProgress = max(status.ReduceProgress, min(phases-1, 1))
@@ -100,10 +101,10 @@ func estimateProgress(status *history.Status, overall float64) {
 // connection over which the child is killed, when the job's tokens may no longer make a new one.
 func (l *launcher) look(ctx context.Context) error {
 	defer func() {
-		l.percent.Store(int32((l.status.MapProgress + l.status.ReduceProgress) * 100 / float64(1+min(l.status.Reduces, 1))))
+		l.progress(l.status.Progress())
 		shown := l.status
 		shown.Counters = nil // they are still being added to
-		l.writer.Offer(shown)
+		l.writer.offer(shown)
 	}()
 	id := l.childID.Load()
 	if id == nil {

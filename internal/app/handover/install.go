@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"bobbin/conf"
 	"bobbin/internal/sys/hadoopcmd"
 )
 
@@ -70,7 +69,7 @@ type install struct {
 	classpath []string
 }
 
-func findInstall(ctx context.Context, props *conf.Config, chosenJar string) (install, error) {
+func findInstall(ctx context.Context, settings Settings) (install, error) {
 	java := "java"
 	if home := os.Getenv("JAVA_HOME"); home != "" {
 		java = filepath.Join(home, "bin", "java")
@@ -79,9 +78,9 @@ func findInstall(ctx context.Context, props *conf.Config, chosenJar string) (ins
 	if err != nil {
 		return install{}, errors.Join(err, errors.New("the NodeManager must pass on JAVA_HOME: see yarn.nodemanager.env-whitelist"))
 	}
-	getenv, script := masterEnv(props), hadoopcmd.Find("hadoop")
+	getenv, script := settings.masterEnv, hadoopcmd.Find("hadoop")
 	dirs := homes(getenv, script)
-	jar, err := findJar(chosenJar, dirs)
+	jar, err := findJar(settings.jar, dirs)
 	if err != nil {
 		return install{}, err
 	}
@@ -96,26 +95,20 @@ func findInstall(ctx context.Context, props *conf.Config, chosenJar string) (ins
 	} else {
 		classpath = append(classpath, layoutClasspath(dirs)...)
 	}
-	for _, name := range []string{"mapreduce.application.classpath", "yarn.application.classpath"} {
-		for _, entry := range props.Read().List(name) {
-			classpath = append(classpath, filepath.SplitList(expandVariables(entry, getenv))...)
-		}
+	for _, entry := range settings.classpath {
+		classpath = append(classpath, filepath.SplitList(expandVariables(entry, getenv))...)
 	}
 	return install{java: java, classpath: append(classpath, jar)}, nil
 }
 
 // masterEnv adds what MRAppMaster would be given, which is how many sites set HADOOP_MAPRED_HOME.
-func masterEnv(props *conf.Config) func(string) string {
-	return func(name string) string {
-		for _, setting := range []string{"yarn.app.mapreduce.am.env", "yarn.app.mapreduce.am.admin.user.env"} {
-			for _, entry := range props.Read().List(setting) {
-				if value, ok := strings.CutPrefix(entry, name+"="); ok {
-					return expandVariables(value, os.Getenv)
-				}
-			}
+func (s Settings) masterEnv(name string) string {
+	for _, entry := range s.variables {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return expandVariables(value, os.Getenv)
 		}
-		return os.Getenv(name)
 	}
+	return os.Getenv(name)
 }
 
 // portableMarks are ApplicationConstants' spellings of a variable and of the path separator.

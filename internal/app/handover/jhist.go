@@ -12,9 +12,10 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/hadoop/counters"
-	"bobbin/internal/outcome/history"
 	"bobbin/internal/wire/yarn"
+	"bobbin/job/counters"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 	"bobbin/staging"
 )
 
@@ -26,27 +27,23 @@ func stagingDir(spec *staging.Spec) string { return hdfsio.Join(spec.Record, "st
 
 // keepHistory has the child leave its history file where the launcher can read it. The jar prints
 // neither the attempts' hosts nor the last attempt of a task that fails.
-func keepHistory(spec *staging.Spec) map[string]string {
+func keepHistory(spec *staging.Spec, settings Settings) map[string]string {
 	return map[string]string{
 		"yarn.app.mapreduce.am.staging-dir":         stagingDir(spec),
 		"mapreduce.task.files.preserve.filepattern": ".*",
 		"mapreduce.jobhistory.jhist.format":         "json",
 		// These two would move with the staging folder, out of the history server's sight.
-		"mapreduce.jobhistory.intermediate-done-dir": historyDir(spec.Props, "intermediate-done-dir", "done_intermediate"),
-		"mapreduce.jobhistory.done-dir":              historyDir(spec.Props, "done-dir", "done"),
+		"mapreduce.jobhistory.intermediate-done-dir": settings.intermediateHistory,
+		"mapreduce.jobhistory.done-dir":              settings.doneHistory,
 	}
-}
-
-func historyDir(props *conf.Config, setting, fallback string) string {
-	return props.Read().String("mapreduce.jobhistory."+setting, props.Get("yarn.app.mapreduce.am.staging-dir")+"/history/"+fallback)
 }
 
 // childHistory is what a job history file says.
 type childHistory struct {
 	maps     int
-	attempts []history.Attempt // in the order of their ends
-	web      map[string]string // by attempt, the address of its NodeManager's web server
-	counters counters.Set      // of a job that succeeded
+	attempts []stat.Attempt         // in the order of their ends
+	web      map[ids.Attempt]string // by attempt, the address of its NodeManager's web server
+	counters counters.Set           // of a job that succeeded
 }
 
 // event has the fields that are read of any of the records in Hadoop's Events.avpr.
@@ -66,7 +63,7 @@ type event struct {
 }
 
 func readHistory(files hdfsio.FS, spec *staging.Spec, job *conf.Job, child *yarn.Report) (childHistory, error) {
-	id := child.ID.JobID()
+	id := ids.Job(child.ID).String()
 	file, err := files.Open(hdfsio.Join(stagingDir(spec), spec.User, ".staging", id, fmt.Sprintf("%s_%d.jhist", id, child.Attempt)))
 	if err != nil {
 		return childHistory{}, err
@@ -80,8 +77,8 @@ func readHistory(files hdfsio.FS, spec *staging.Spec, job *conf.Job, child *yarn
 //	Avro-Json
 //	SCHEMA
 //	{"type": "MAP_ATTEMPT_STARTED", "event": {"CLASS": {FIELDS}}}    one a line
-func parseHistory(r io.Reader, jobID string, job *conf.Job) (childHistory, error) {
-	h := childHistory{web: map[string]string{}}
+func parseHistory(r io.Reader, jobID ids.Job, job *conf.Job) (childHistory, error) {
+	h := childHistory{web: map[ids.Attempt]string{}}
 	started := map[string]event{}
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, maxEventBytes)
@@ -116,10 +113,10 @@ func parseHistory(r io.Reader, jobID string, job *conf.Job) (childHistory, error
 	return h, lines.Err()
 }
 
-var outcomes = map[string]history.Outcome{"FINISHED": history.AttemptSucceeded, "FAILED": history.AttemptFailed, "KILLED": history.AttemptKilled}
+var outcomes = map[string]stat.Outcome{"FINISHED": stat.AttemptSucceeded, "FAILED": stat.AttemptFailed, "KILLED": stat.AttemptKilled}
 
-func (h *childHistory) addAttempt(start, end event, outcome history.Outcome, jobID string, job *conf.Job) {
-	attempt := history.Attempt{
+func (h *childHistory) addAttempt(start, end event, outcome stat.Outcome, jobID ids.Job, job *conf.Job) {
+	attempt := stat.Attempt{
 		ID: ownAttemptID(end.AttemptID, jobID), Outcome: outcome,
 		Started: time.UnixMilli(end.FinishTime), Finished: time.UnixMilli(end.FinishTime),
 	}

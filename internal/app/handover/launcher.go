@@ -12,13 +12,16 @@ import (
 	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/app/launch"
+	"bobbin/internal/app/master"
 	"bobbin/internal/outcome/history"
 	"bobbin/internal/wire/login"
 	"bobbin/internal/wire/yarn"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 	"bobbin/staging"
 )
 
-// launcher is the state of a launcher's container. One goroutine owns it, but for the atomics.
+// launcher is the state of a launcher's container. One goroutine owns it, but for childID.
 type launcher struct {
 	container *launch.Container
 	spec      *staging.Spec
@@ -27,63 +30,51 @@ type launcher struct {
 	identity  *login.Identity
 	cluster   *yarn.Client
 	folder    history.Folder
-	writer    *history.Writer
+	writer    *scribe
 	secrets   *conf.Secrets
 	log       io.WriteCloser
+	progress  func(float64)
 
 	node         *node
-	status       history.Status
+	status       stat.Status
 	child        *yarn.Report // nil until it is known to the ResourceManager
 	renewed      time.Time    // the child's lease
 	waitingSince time.Time    // for the master of the child
 
-	childID atomic.Pointer[yarn.AppID]
-	percent atomic.Int32
+	childID atomic.Pointer[ids.App]
 }
 
 // RunContainer is the life of a launcher. When ctx ends, YARN is stopping the container.
 func RunContainer(ctx context.Context, container *launch.Container, spec *staging.Spec) error {
-	l, err := newLauncher(ctx, container, spec)
-	if err != nil {
-		return err
-	}
-	defer l.cluster.Close()
-	defer l.log.Close()
-	master, err := yarn.NewMaster(spec.Props, container.Credentials, container.ID)
-	if err != nil {
-		return err
-	}
-	defer master.Close()
-	if _, err := master.Register(ctx, yarn.Registration{Host: container.Host}); err != nil {
-		return err
-	}
-	life, end := context.WithCancelCause(ctx)
-	defer end(nil)
-	beating, stopBeating := context.WithCancel(life)
-	defer stopBeating()
-	go l.heartbeats(beating, master, end)
+	return master.Accompany(ctx, container, spec, func(ctx context.Context, progress func(float64)) (stat.Status, error) {
+		l, err := newLauncher(ctx, container, spec)
+		if err != nil {
+			return stat.Status{}, err
+		}
+		defer l.cluster.Close()
+		defer l.log.Close()
+		l.progress = progress
+		err = l.runUntilStopped(ctx)
+		return l.status, err
+	})
+}
 
+func (l *launcher) runUntilStopped(ctx context.Context) error {
 	// SIGKILL follows SIGTERM within 250 ms, so this waits for nothing that is under way.
 	killed := make(chan struct{})
-	spare := context.AfterFunc(life, func() {
+	spare := context.AfterFunc(ctx, func() {
 		defer close(killed)
 		if id := l.childID.Load(); id != nil {
 			l.lastAct(func(ctx context.Context) { _ = l.cluster.Kill(ctx, *id) })
 		}
 	})
-	l.run(life)
-	if !spare() {
-		// The jar has been stopped by now, so no child can appear after this.
-		l.lastAct(func(ctx context.Context) { _, _ = killChild(ctx, l.cluster, spec) })
-		<-killed
-		return fmt.Errorf("the launcher was stopped: %w", context.Cause(life))
+	if l.run(ctx); spare() {
+		return nil
 	}
-	stopBeating()
-	result := yarn.FinalFailed
-	if l.status.State == history.Succeeded {
-		result = yarn.FinalSucceeded
-	}
-	return master.Finish(ctx, result, l.status.Public(), "")
+	// The jar has been stopped by now, so no child can appear after this.
+	l.lastAct(func(ctx context.Context) { _, _ = killChild(ctx, l.cluster, l.spec) })
+	<-killed
+	return fmt.Errorf("the launcher was stopped: %w", context.Cause(ctx))
 }
 
 func newLauncher(ctx context.Context, container *launch.Container, spec *staging.Spec) (l *launcher, err error) {
@@ -91,12 +82,10 @@ func newLauncher(ctx context.Context, container *launch.Container, spec *staging
 	if l.job, err = conf.Resolve(spec.Props); err != nil {
 		return nil, err
 	}
-	if l.settings, err = ReadSettings(l.job); err != nil {
-		return nil, err
-	}
+	l.settings = ReadSettings(spec.Props.Read(), l.job) // the client has checked them
 	l.folder = history.Folder{FS: container.FS(ctx, spec), Dir: spec.Record}
 	l.secrets, l.log = spec.Props.Secrets(), container.TaskLog()("the streaming jar")
-	l.writer = history.NewWriter(l.folder, container.ID.Attempt, l.secrets)
+	l.writer = newScribe(l.folder, container.ID.Attempt, l.secrets)
 	l.status = spec.Status(l.job)
 	l.status.Started = time.Now()
 	l.cluster, err = yarn.NewClient(spec.Props, l.identity)
@@ -108,20 +97,6 @@ func (l *launcher) lastAct(act func(context.Context)) {
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
 	act(ctx)
-}
-
-func (l *launcher) heartbeats(ctx context.Context, master *yarn.Master, end context.CancelCauseFunc) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(lookEvery):
-		}
-		if _, err := master.Allocate(ctx, yarn.Request{Progress: float64(l.percent.Load()) / 100}); err != nil && ctx.Err() == nil {
-			end(err)
-			return
-		}
-	}
 }
 
 // run sees the job through and stores its last status, unless ctx ends first.

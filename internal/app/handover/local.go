@@ -17,15 +17,12 @@ import (
 	"bobbin/internal/outcome/history"
 	"bobbin/internal/sys/hadoopcmd"
 	"bobbin/internal/sys/proc"
+	"bobbin/job/stat"
 	"bobbin/staging"
 )
 
 // LocalCommand returns the words that start the streaming jar on this machine.
-func LocalCommand(job *conf.Job) ([]string, error) {
-	settings, err := ReadSettings(job)
-	if err != nil {
-		return nil, err
-	}
+func LocalCommand(settings Settings) (_ []string, err error) {
 	hadoop, mapred := hadoopcmd.Find("hadoop"), hadoopcmd.Find("mapred")
 	if hadoop != "" {
 		// Hadoop 2 has no `mapred streaming`.
@@ -50,41 +47,38 @@ type Local struct {
 	FS      hdfsio.FS
 	Spec    *staging.Spec
 	Job     *conf.Job
-	Scratch string               // an empty folder, which the caller removes
-	Stderr  io.Writer            // gets the tasks' stderr
-	Update  func(history.Status) // is told of the job's progress
+	Scratch string    // an empty folder, which the caller removes
+	Stderr  io.Writer // gets the tasks' stderr
 }
 
-// Run runs the job, keeps its record and returns its last status. Ending ctx kills it.
-func (l Local) Run(ctx context.Context) history.Status {
+// Run runs the job and keeps its record. Ending ctx kills it. After an error the job has no end yet.
+func (l Local) Run(ctx context.Context) error {
 	secrets := l.Job.Props.Secrets()
-	writer := history.NewWriter(history.Folder{FS: l.FS, Dir: l.Spec.Record}, 1, secrets)
+	writer := newScribe(history.Folder{FS: l.FS, Dir: l.Spec.Record}, 1, secrets)
 	status := l.Spec.Status(l.Job)
 	status.Started = time.Now()
 	said := &transcript{job: l.Job, status: &status}
 	exit, err := l.follow(ctx, said, writer, secrets)
 	switch {
 	case err == nil && exit.OK():
-		status.State, status.MapProgress, status.ReduceProgress = history.Succeeded, 1, float64(min(status.Reduces, 1))
+		status = status.Ended(stat.Succeeded, time.Now(), "")
 	case ctx.Err() != nil:
-		status.State, status.Diagnostics = history.Killed, "the job was killed"
+		status.State, status.Diagnostics = stat.Killed, "the job was killed"
 	case err != nil:
-		status.State, status.Diagnostics = history.Failed, err.Error()
+		status.State, status.Diagnostics = stat.Failed, err.Error()
 	case !said.submitted:
 		said.explainNoJob(exit.String())
 	default:
-		status.State, status.Diagnostics = history.Failed, explainLocalFailure(said.crash, exit)
+		status.State, status.Diagnostics = stat.Failed, explainLocalFailure(said.crash, exit)
 	}
-	if status.State != history.Succeeded && said.child != "" {
+	if status.State != stat.Succeeded && said.child != "" {
 		if err := discardOutput(l.FS, l.Spec, l.Job, said.child, time.Now().Add(lastWrites)); err != nil {
 			status.Notices = append(status.Notices, fmt.Sprintf("%s could not be cleaned up: %v", l.Job.Output, err))
 		}
 	}
 	status.Finished = time.Now()
-	if err := writer.Finish(status); err != nil {
-		status.Notices = append(status.Notices, fmt.Sprintf("the job's record is incomplete: %v", err))
-	}
-	return status
+	_, err = writer.end(status, nil)
+	return err
 }
 
 func explainLocalFailure(crash string, exit proc.Exit) string {
@@ -96,7 +90,7 @@ func explainLocalFailure(crash string, exit proc.Exit) string {
 	return "Hadoop's streaming jar ended with " + exit.String()
 }
 
-func (l Local) follow(ctx context.Context, said *transcript, writer *history.Writer, secrets *conf.Secrets) (proc.Exit, error) {
+func (l Local) follow(ctx context.Context, said *transcript, writer *scribe, secrets *conf.Secrets) (proc.Exit, error) {
 	jar, err := l.start()
 	if err != nil {
 		return proc.Exit{}, err
@@ -107,15 +101,14 @@ func (l Local) follow(ctx context.Context, said *transcript, writer *history.Wri
 			fmt.Fprintln(l.Stderr, secrets.Mask(line))
 		}
 		if said.status.Counters == nil {
-			writer.Offer(*said.status)
-			l.Update(*said.status)
+			writer.offer(*said.status)
 		}
 	}
 	return jar.stop(), nil
 }
 
 func (l Local) start() (*running, error) {
-	command, err := LocalCommand(l.Job)
+	command, err := LocalCommand(ReadSettings(l.Job.Props.Read(), l.Job))
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +129,7 @@ func (l Local) start() (*running, error) {
 	if err != nil {
 		return nil, err
 	}
-	mark := "BOBBIN_HANDOVER=" + l.Spec.JobID
+	mark := "BOBBIN_HANDOVER=" + l.Spec.JobID.String()
 	entries := []string{mark, "HADOOP_ROOT_LOGGER=INFO,console"}
 	for _, name := range []string{"HADOOP_CONF_DIR", "HADOOP_HOME"} {
 		if dir, err := filepath.Abs(os.Getenv(name)); err == nil && os.Getenv(name) != "" {

@@ -32,7 +32,7 @@ type node struct {
 }
 
 func (l *launcher) prepareNode(ctx context.Context) (*node, error) {
-	found, err := findInstall(ctx, l.spec.Props, l.settings.jar)
+	found, err := findInstall(ctx, l.settings)
 	if err != nil {
 		return nil, fmt.Errorf("cannot run Hadoop's streaming jar on the node %s: %w", l.container.Host, err)
 	}
@@ -90,7 +90,7 @@ func (l *launcher) startJar() (*running, error) {
 	props["mapreduce.job.tags"] = strings.Join(append(l.secrets.MaskAll(l.job.YARN.Tags), tag(l.spec.JobID)), ",")
 	props["mapreduce.job.credentials.binary"] = l.node.tokenFile()
 	props["mapreduce.job.complete.cancel.delegation.tokens"] = "false" // they are the launcher's
-	maps.Copy(props, keepHistory(l.spec))
+	maps.Copy(props, keepHistory(l.spec, l.settings))
 	args, err := genericArgs(l.node.dir, props, libJars)
 	if err != nil {
 		return nil, err

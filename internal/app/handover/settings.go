@@ -3,13 +3,13 @@ package handover
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
 	"bobbin/conf"
+	"bobbin/internal/app/launch"
 	"bobbin/internal/sys/proc"
 	"bobbin/internal/wire/yarn"
 )
@@ -29,23 +29,30 @@ const (
 	besideHeapMB = 512
 )
 
-// Settings are a job's bobbin.java.* properties.
+// Settings are those of the launcher and its jar.
 type Settings struct {
 	Size  yarn.Size // of the launcher
 	Queue string    // of the launcher
 
 	jar         string
 	wait, lease time.Duration // a lease of 0 is none
+
+	classpath, variables             []string // what MRAppMaster would be given
+	intermediateHistory, doneHistory string
+	https                            bool // of the NodeManagers' web servers
 }
 
-// ReadSettings reports the first bad value.
-func ReadSettings(job *conf.Job) (Settings, error) {
-	read := job.Props.Read()
-	memory := 1024
-	if ratio := read.Float("yarn.nodemanager.vmem-pmem-ratio", 2.1); ratio > 0 && read.Bool("yarn.nodemanager.vmem-check-enabled", true) {
-		memory = max(memory, int(math.Ceil(addressSpaceMB/ratio)))
-	}
+// ReadSettings reads them.
+func ReadSettings(read *conf.Reader, job *conf.Job) Settings {
+	memory := max(1024, launch.ReadSettings(read).MemoryToMap(addressSpaceMB))
+	history := read.String("yarn.app.mapreduce.am.staging-dir", "") + "/history/"
 	s := Settings{
+		classpath:           slices.Concat(read.List("mapreduce.application.classpath"), read.List("yarn.application.classpath")),
+		variables:           slices.Concat(read.List("yarn.app.mapreduce.am.env"), read.List("yarn.app.mapreduce.am.admin.user.env")),
+		intermediateHistory: read.String("mapreduce.jobhistory.intermediate-done-dir", history+"done_intermediate"),
+		doneHistory:         read.String("mapreduce.jobhistory.done-dir", history+"done"),
+		https:               read.String("yarn.http.policy", "") == "HTTPS_ONLY",
+
 		Size:  yarn.Size{MemoryMB: read.Int(memorySetting, memory), Cores: 1},
 		Queue: read.String(queueSetting, job.YARN.Queue),
 		jar:   read.String(jarSetting, ""),
@@ -61,14 +68,11 @@ func ReadSettings(job *conf.Job) (Settings, error) {
 	if s.lease != 0 && s.lease < 5*time.Second {
 		read.Reject(leaseSetting, "5000 or more, or 0 for no lease")
 	}
-	return s, read.Err()
+	return s
 }
 
 // Check refuses a job that depends on something that only bobbin does.
 func Check(job *conf.Job, reason string) error {
-	if _, err := ReadSettings(job); err != nil {
-		return err
-	}
 	read := job.Props.Read()
 	for _, own := range []struct {
 		name     string

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"bobbin/internal/outcome/history"
-	"bobbin/internal/wire/yarn"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 
 // taskStderr returns the end of a failed attempt's stderr, or "" if it cannot be had. web is the
 // address of its NodeManager, which serves the log unless it wants Kerberos or has moved it to HDFS.
-func (l *launcher) taskStderr(ctx context.Context, attempt history.Attempt, web string) string {
+func (l *launcher) taskStderr(ctx context.Context, attempt stat.Attempt, web string) string {
 	ctx, cancel := context.WithTimeout(ctx, logPatience)
 	defer cancel()
 	if text := l.stderrFromNode(ctx, attempt, web); text != "" {
@@ -44,9 +44,9 @@ func (l *launcher) taskStderr(ctx context.Context, attempt history.Attempt, web 
 	return l.aggregatedStderr(ctx, l.child.ID, attempt)
 }
 
-func (l *launcher) stderrFromNode(ctx context.Context, attempt history.Attempt, web string) string {
+func (l *launcher) stderrFromNode(ctx context.Context, attempt stat.Attempt, web string) string {
 	scheme := "http://"
-	if l.spec.Props.Get("yarn.http.policy") == "HTTPS_ONLY" {
+	if l.settings.https {
 		scheme = "https://"
 	}
 	address := scheme + web + "/ws/v1/node/containers/" + attempt.Container + "/logs/stderr?size=-" + strconv.Itoa(stderrTailBytes)
@@ -71,7 +71,7 @@ func (l *launcher) stderrFromNode(ctx context.Context, attempt history.Attempt, 
 }
 
 // aggregatedStderr leaves the formats of aggregated logs to `yarn logs`.
-func (l *launcher) aggregatedStderr(ctx context.Context, app yarn.AppID, attempt history.Attempt) string {
+func (l *launcher) aggregatedStderr(ctx context.Context, app ids.App, attempt stat.Attempt) string {
 	if l.node == nil {
 		return ""
 	}

@@ -2,12 +2,11 @@ package handover
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
 	"bobbin/conf"
-	"bobbin/internal/outcome/history"
+	"bobbin/job/stat"
 )
 
 // maxKeptBytes bounds one message of the jar's, and the end of its other output.
@@ -27,7 +26,7 @@ var (
 // transcript reads the jar's stderr into a status. A message is a log line and the lines under it.
 type transcript struct {
 	job    *conf.Job
-	status *history.Status
+	status *stat.Status
 
 	child     string // its job ID, known from just before it is submitted
 	submitted bool
@@ -68,7 +67,7 @@ func (t *transcript) begin(level, logger, message string) {
 	} else if match := splitsLine.FindStringSubmatch(message); match != nil {
 		t.status.Maps = number(match[1])
 	} else if match := percentLine.FindStringSubmatch(message); match != nil {
-		t.status.State = history.Running
+		t.status.State = stat.Running
 		t.status.MapProgress, t.status.ReduceProgress = fraction(number(match[1])), fraction(number(match[2]))
 	} else if match := failureLine.FindStringSubmatch(message); match != nil {
 		t.beginFailure(match[1])
@@ -110,19 +109,12 @@ func (t *transcript) beginFailure(id string) {
 		if line != "" {
 			return collect(line)
 		}
-		attempt := history.Attempt{ID: ownAttemptID(id, t.status.JobID), Outcome: history.AttemptFailed}
+		attempt := stat.Attempt{ID: ownAttemptID(id, t.status.JobID), Outcome: stat.AttemptFailed}
 		describeFailure(&attempt, t.job, diagnostics)
-		addFailure(t.status, attempt)
+		t.status.AddFailure(attempt)
 		t.more = func(string) bool { return true }
 		return true
 	}
-}
-
-// addFailure leaves the old list as it is, since a status that is being written shares it.
-func addFailure(status *history.Status, attempt history.Attempt) {
-	kept := status.Failures[max(0, len(status.Failures)+1-history.MaxFailures):]
-	status.Failures = append(slices.Clone(kept), attempt)
-	status.FailureCount++
 }
 
 func (t *transcript) beginCounters() {
@@ -142,7 +134,7 @@ func (t *transcript) beginCounters() {
 
 // explainNoJob concludes the status of a jar that ended without having submitted its job.
 func (t *transcript) explainNoJob(ended string) {
-	t.status.State = history.Failed
+	t.status.State = stat.Failed
 	if t.refusal != "" {
 		t.status.Refused, t.status.Diagnostics = true, strings.TrimSpace(t.refusal)
 		return

@@ -5,8 +5,9 @@ import (
 	"testing"
 
 	"bobbin/conf"
-	"bobbin/internal/hadoop/counters"
-	"bobbin/internal/outcome/history"
+	"bobbin/job/counters"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 )
 
 func testJob(t *testing.T, args ...string) *conf.Job {
@@ -21,7 +22,7 @@ func testJob(t *testing.T, args ...string) *conf.Job {
 // read writes each @ at the start of a line as a time.
 func read(t *testing.T, stamp, text string) *transcript {
 	t.Helper()
-	said := &transcript{job: testJob(t, "-mapper", "./map.py", "-reducer", "my.Reducer"), status: &history.Status{JobID: "job_7_0001"}}
+	said := &transcript{job: testJob(t, "-mapper", "./map.py", "-reducer", "my.Reducer"), status: &stat.Status{JobID: ids.Job{Cluster: 7, Sequence: 1}}}
 	for line := range strings.SplitSeq(text, "\n") {
 		if rest, isMessage := strings.CutPrefix(line, "@"); isMessage {
 			line = stamp + rest
@@ -66,7 +67,7 @@ AttemptID:attempt_7_0002_m_000004_0 Timed out after 600 secs
 		if said.child != "job_7_0002" || !said.submitted || status.Maps != 12 || said.loose != "SLF4J: a binding is missing\n" {
 			t.Errorf("got %+v", said)
 		}
-		if int(status.MapProgress*100) != 29 || int(status.ReduceProgress*100) != 57 || status.State != history.Running {
+		if int(status.MapProgress*100) != 29 || int(status.ReduceProgress*100) != 57 || status.State != stat.Running {
 			t.Errorf("got %+v", status)
 		}
 		if status.Counters.Len() != 2 || status.Counters.Get(counters.Job, counters.LaunchedMaps) != 13 || status.Counters.Get("Mine", "a=b") != -4 {
@@ -74,7 +75,7 @@ AttemptID:attempt_7_0002_m_000004_0 Timed out after 600 secs
 		}
 		var got []string
 		for _, failure := range status.Failures {
-			got = append(got, strings.Join([]string{failure.ID, failure.Command, failure.Ended, failure.Cause}, "|"))
+			got = append(got, strings.Join([]string{failure.ID.String(), failure.Command, failure.Ended, failure.Cause}, "|"))
 		}
 		want := `attempt_7_0001_m_000003_0|./map.py|exit status 2|
 attempt_7_0001_r_000000_1|my.Reducer||java.lang.IllegalStateException: no table at my.Reducer.configure(Reducer.java:9)
@@ -108,7 +109,7 @@ func TestTranscriptWithoutAJob(t *testing.T) {
 func TestTranscriptIsBounded(t *testing.T) {
 	failure := "@ INFO mapreduce.Job: Task Id : attempt_7_0002_m_000003_0, Status : FAILED\nx\n\n"
 	said := read(t, hadoop3, strings.Repeat(strings.Repeat("x", 999)+"\n", 200)+strings.Repeat(failure, 60))
-	if len(said.loose) != maxKeptBytes || len(said.status.Failures) != history.MaxFailures || said.status.FailureCount != 60 {
+	if len(said.loose) != maxKeptBytes || len(said.status.Failures) != stat.MaxFailures || said.status.FailureCount != 60 {
 		t.Errorf("it keeps %d bytes and %d of %d failures", len(said.loose), len(said.status.Failures), said.status.FailureCount)
 	}
 }
@@ -122,16 +123,16 @@ func TestHistory(t *testing.T) {
 {"type":"MAP_ATTEMPT_FAILED","event":{"x.U":{"attemptId":"attempt_7_0002_m_000000_0","finishTime":3000,"hostname":"n1","port":45454,"error":"subprocess failed with code 1"}}}
 {"type":"REDUCE_ATTEMPT_KILLED","event":{"x.U":{"attemptId":"attempt_7_0002_r_000000_0","finishTime":3000,"hostname":"UNKNOWN","port":-1,"error":""}}}
 {"type":"JOB_FINISHED","event":{"x.F":{"totalCounters":{"groups":[{"displayName":"G","counts":[{"displayName":"n","value":5}]}]}}}}
-{"type":"MAP_ATTEMPT_FINI`), "job_7_0001", testJob(t, "-mapper", "cat"))
+{"type":"MAP_ATTEMPT_FINI`), ids.Job{Cluster: 7, Sequence: 1}, testJob(t, "-mapper", "cat"))
 	if err != nil || h.maps != 3 || h.counters.Get("G", "n") != 5 || len(h.attempts) != 2 {
 		t.Fatalf("got %+v: %v", h, err)
 	}
 	failed, killed := h.attempts[0], h.attempts[1]
-	if failed.ID != "attempt_7_0001_m_000000_0" || failed.Ended != "exit status 1" || failed.Node != "n1:45454" ||
+	if failed.ID.String() != "attempt_7_0001_m_000000_0" || failed.Ended != "exit status 1" || failed.Node != "n1:45454" ||
 		failed.Container != "c2" || h.web[failed.ID] != "n1:8042" || failed.Finished.Sub(failed.Started).Seconds() != 2 {
 		t.Errorf("got %+v", failed)
 	}
-	if killed.Outcome != history.AttemptKilled || killed.Host != "" {
+	if killed.Outcome != stat.AttemptKilled || killed.Host != "" {
 		t.Errorf("got %+v", killed)
 	}
 }
@@ -149,7 +150,7 @@ func TestLogContents(t *testing.T) {
 }
 
 func TestEstimateProgress(t *testing.T) {
-	status := history.Status{Reduces: 2}
+	status := stat.Status{Reduces: 2}
 	estimateProgress(&status, 0.05+0.45+0.45/4+1e-9)
 	estimateProgress(&status, 0)
 	if status.MapProgress != 1 || int(status.ReduceProgress*100) != 25 {

@@ -87,22 +87,22 @@ func (c *Container) Spec() (*staging.Spec, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return c.ReadSpec(file)
-}
-
-// ReadSpec gives the spec its secrets back.
-func (c *Container) ReadSpec(r io.Reader) (*staging.Spec, error) {
-	spec, err := staging.ReadSpec(r)
+	spec, err := staging.ReadSpec(file)
 	if err != nil {
 		return nil, err
 	}
+	return spec, spec.Restore(c.Withheld())
+}
+
+// Withheld returns the user's secrets, which stored specs lack.
+func (c *Container) Withheld() map[string]string {
 	secrets := map[string]string{}
 	for alias, value := range c.Credentials.Secrets {
 		if name, ok := strings.CutPrefix(alias, usersAlias); ok {
 			secrets[name] = string(value)
 		}
 	}
-	return spec, spec.Restore(secrets)
+	return secrets
 }
 
 // FS acts as the job's submitter.
@@ -110,7 +110,7 @@ func (c *Container) FS(ctx context.Context, spec *staging.Spec) *store.FS {
 	return store.New(ctx, spec.Props, login.As(login.FromTokens(spec.User, c.Credentials, spec.Props)))
 }
 
-// Shipped says where the NodeManager has put each of the job's files, by the user's name for it.
+// Shipped says where the NodeManager has put each of the first job's files, by the user's name for it.
 func (c *Container) Shipped(spec *staging.Spec) (map[string]string, error) {
 	targets := make(map[string]string, len(spec.Shipped))
 	for i, resource := range spec.Shipped {

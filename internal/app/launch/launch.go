@@ -14,6 +14,7 @@ import (
 	"bobbin/internal/app/binaries"
 	"bobbin/internal/wire/token"
 	"bobbin/internal/wire/yarn"
+	"bobbin/job/ids"
 	"bobbin/staging"
 )
 
@@ -80,10 +81,11 @@ func describe(role string, spec *staging.Spec, job *conf.Job, creds token.Creden
 	for i, resource := range spec.Shipped {
 		launch.Resources[shippedLink(i)] = localized(resource, yarn.Private)
 	}
-	if job.Reduces > 0 {
+	if job.Reduces > 0 || spec.Shared() {
 		// ShuffleHandler expects a JobTokenIdentifier, which is the job ID as a Text, and uses only the password.
-		identifier := append([]byte{byte(len(spec.JobID))}, spec.JobID...)
-		jobToken := token.Token{Identifier: identifier, Password: creds.Secrets[shuffleAlias], Kind: "mapreduce.job", Service: spec.JobID}
+		name := ids.Job(spec.App()).String()
+		identifier := append([]byte{byte(len(name))}, name...)
+		jobToken := token.Token{Identifier: identifier, Password: creds.Secrets[shuffleAlias], Kind: "mapreduce.job", Service: name}
 		launch.ServiceData = map[string][]byte{yarn.ShuffleService: jobToken.MarshalWritable()}
 	}
 	return launch
@@ -93,16 +95,32 @@ func localized(resource staging.Resource, visibility yarn.Visibility) yarn.Resou
 	return yarn.Resource{Path: resource.Path, Size: resource.Size, ModTime: resource.ModTime, Archive: resource.Unpack, Visibility: visibility}
 }
 
+// Settings are those of a cluster's containers.
+type Settings struct {
+	addressRatio float64 // what a container may map for each byte of its size; 0 if that is not checked
+}
+
+// ReadSettings reads them.
+func ReadSettings(r *conf.Reader) Settings {
+	if !r.Bool("yarn.nodemanager.vmem-check-enabled", true) {
+		return Settings{}
+	}
+	return Settings{max(0, r.Float("yarn.nodemanager.vmem-pmem-ratio", 2.1))}
+}
+
+// MemoryToMap is the least size of a container, in MB, that passes YARN's virtual memory check.
+func (s Settings) MemoryToMap(addressSpaceMB int) int {
+	if s.addressRatio == 0 {
+		return 0
+	}
+	return int(math.Ceil(float64(addressSpaceMB) / s.addressRatio))
+}
+
 // addressSpaceMB is what bobbin and a small interpreter map without using it: the Go runtime alone
 // reserves 1.2 GiB.
 const addressSpaceMB = 1800
 
-// Size is the container to ask for: as large as the job says, or else the least in which bobbin
-// passes YARN's virtual memory check.
-func Size(props *conf.Config, memoryMB, cores int) yarn.Size {
-	read := props.Read()
-	if ratio := read.Float("yarn.nodemanager.vmem-pmem-ratio", 2.1); ratio > 0 && read.Bool("yarn.nodemanager.vmem-check-enabled", true) {
-		memoryMB = max(memoryMB, int(math.Ceil(addressSpaceMB/ratio)))
-	}
-	return yarn.Size{MemoryMB: memoryMB, Cores: cores}
+// Size is the container to ask for: as large as the job says, or else the least that bobbin runs in.
+func (s Settings) Size(memoryMB, cores int) yarn.Size {
+	return yarn.Size{MemoryMB: max(memoryMB, s.MemoryToMap(addressSpaceMB)), Cores: cores}
 }

@@ -6,26 +6,26 @@ import (
 	"strings"
 
 	"bobbin/internal/app/launch"
-	"bobbin/internal/app/sched"
-	"bobbin/internal/outcome/history"
 	"bobbin/internal/wire/yarn"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 )
 
 // memoryUsage finds the figures in ContainersMonitorImpl's message.
 var memoryUsage = regexp.MustCompile(`Current usage: (.*?) of .*? physical memory used; (.*?) of (.*?) virtual memory used`)
 
 // explainExit says why a worker's container ended, in the user's terms.
-func (p *pool) explainExit(w *peer, completion yarn.Completion) history.Attempt {
-	kind, peak := w.AskedFor, "more"
+func explainExit(w *peer, completion yarn.Completion) stat.Attempt {
+	kind, peak := w.shape.kind, "more"
 	if w.running != nil {
-		kind = kindOf(w.running.id)
+		kind = w.running.id.Task.Kind
 		peak = fmt.Sprintf("%d MB or more", w.running.last.PeakRSS>>20)
 	}
 	usage := memoryUsage.FindStringSubmatch(completion.Diagnostics)
 	if usage != nil {
 		peak = usage[1]
 	}
-	ended := history.Attempt{Outcome: history.AttemptFailed}
+	ended := stat.Attempt{Outcome: stat.AttemptFailed}
 	switch status := completion.ExitStatus; {
 	case status == yarn.ExitPhysicalMemory:
 		ended.Ended = "killed by YARN for using too much memory"
@@ -35,9 +35,9 @@ func (p *pool) explainExit(w *peer, completion yarn.Completion) history.Attempt 
 		ended.Cause = fmt.Sprintf("its peak was %s of address space (%s resident), and a container of %d MB may map %s: raise %s",
 			usage[2], usage[1], w.granted.Size.MemoryMB, usage[3], memorySetting(kind))
 	case status == yarn.ExitPreempted:
-		ended.Outcome, ended.Cause = history.AttemptLost, "its container was preempted, which costs no attempt"
+		ended.Outcome, ended.Cause = stat.AttemptLost, "its container was preempted, which costs no attempt"
 	case completion.Blameless():
-		ended.Outcome, ended.Cause = history.AttemptLost, "YARN took its container away: "+launch.Gist(completion.Diagnostics)
+		ended.Outcome, ended.Cause = stat.AttemptLost, "YARN took its container away: "+launch.Gist(completion.Diagnostics)
 	default:
 		ended.Ended, ended.Cause = fmt.Sprintf("its container ended with status %d", status), launch.Gist(completion.Diagnostics)
 		if status == 128+9 {
@@ -48,4 +48,4 @@ func (p *pool) explainExit(w *peer, completion yarn.Completion) history.Attempt 
 	return ended
 }
 
-func memorySetting(kind sched.Kind) string { return fmt.Sprintf("mapreduce.%s.memory.mb", kind) }
+func memorySetting(kind ids.Kind) string { return fmt.Sprintf("mapreduce.%s.memory.mb", kind) }

@@ -1,11 +1,6 @@
 package master
 
 import (
-	"errors"
-	"fmt"
-	"reflect"
-	"slices"
-	"sync"
 	"time"
 
 	"bobbin/internal/wire/yarn"
@@ -18,83 +13,52 @@ const (
 	slowestBeat  = time.Second
 )
 
-// pulse is the next heartbeat, which the loop fills in and the heartbeat's goroutine sends.
-type pulse struct {
-	mu        sync.Mutex
-	next      yarn.Request
-	expecting time.Time // since when news has been expected
-	wake      chan struct{}
+// heartbeat keeps to one request at a time, since the next must allow for the last one's grants.
+type heartbeat struct {
+	sent, answered int // the number of the last that was sent, and of the last that succeeded
+	underWay       bool
+	needed         int       // a job waits for this one
+	expecting      time.Time // since when news has been expected
+	receivedAt     time.Time
+
+	releases []yarn.ContainerID
+	asking   []*job // those whose wants were in the last
+	latest   yarn.Response
 }
 
-func (p *pulse) change(edit func(*yarn.Request) (urgent bool)) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if edit(&p.next) {
-		p.expecting = time.Now()
-		select {
-		case p.wake <- struct{}{}:
-		default:
-		}
+func (h *heartbeat) hurry(now time.Time) { h.expecting = now }
+
+func (h *heartbeat) release(now time.Time, id yarn.ContainerID) {
+	h.releases = append(h.releases, id)
+	h.hurry(now)
+}
+
+// askForFresh returns the number of the first heartbeat to be sent from now on.
+func (h *heartbeat) askForFresh() int {
+	h.needed = h.sent + 1
+	return h.needed
+}
+
+// wake is zero while a heartbeat is under way.
+func (h *heartbeat) wake() time.Time {
+	if h.underWay {
+		return time.Time{}
 	}
+	return h.receivedAt.Add(min(max(h.receivedAt.Sub(h.expecting)/10, quickestBeat), slowestBeat))
 }
 
-func (p *pulse) ask(asks []yarn.Ask, blacklist []string) {
-	slices.Sort(blacklist)
-	p.change(func(r *yarn.Request) bool {
-		changed := !reflect.DeepEqual(r.Asks, asks) || !slices.Equal(r.Blacklist, blacklist)
-		r.Asks, r.Blacklist = asks, blacklist
-		return changed
-	})
+func (h *heartbeat) isDue(now time.Time) bool {
+	return !h.underWay && (h.needed > h.sent || !now.Before(h.wake()))
 }
 
-func (p *pulse) release(id yarn.ContainerID) {
-	p.change(func(r *yarn.Request) bool { r.Release = append(r.Release, id); return true })
+func (h *heartbeat) send() (releases []yarn.ContainerID) {
+	h.sent++
+	releases, h.releases, h.underWay = h.releases, nil, true
+	return releases
 }
 
-func (p *pulse) hurry() { p.change(func(*yarn.Request) bool { return true }) }
-
-func (p *pulse) setProgress(fraction float64) {
-	p.change(func(r *yarn.Request) bool { r.Progress = fraction; return false })
-}
-
-// take returns the request, and how long to rest after it.
-func (p *pulse) take() (yarn.Request, time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	request := p.next
-	p.next.Release = nil
-	return request, min(max(time.Since(p.expecting)/10, quickestBeat), slowestBeat)
-}
-
-// heartbeats runs for the master's whole life, through the job's commit too.
-func (p *pool) heartbeats() {
-	for {
-		request, rest := p.pulse.take()
-		response, err := p.cluster.Allocate(p.ctx, request)
-		if errors.Is(err, yarn.ErrAttemptOver) && !p.unregistering.Load() {
-			p.abandon()
-			return
-		}
-		// The next request must allow for these grants, so it waits for the loop.
-		handled := make(chan struct{})
-		p.post(func() {
-			defer close(handled)
-			if err != nil {
-				p.fatal = fmt.Errorf("the ResourceManager did not take the master's request: %w", err)
-			} else {
-				p.onResponse(response)
-			}
-		})
-		select {
-		case <-handled:
-		case <-p.stopped:
-		}
-		time.Sleep(quickestBeat)
-		select {
-		case <-p.pulse.wake:
-		case <-time.After(rest - quickestBeat):
-		case <-p.ctx.Done():
-			return
-		}
+func (h *heartbeat) receive(now time.Time, succeeded bool) {
+	if h.underWay, h.receivedAt = false, now; succeeded {
+		h.answered = h.sent
 	}
 }

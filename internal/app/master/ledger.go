@@ -1,15 +1,15 @@
 package master
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
-	"bobbin/conf"
-	"bobbin/internal/app/sched"
-	"bobbin/internal/hadoop/counters"
-	"bobbin/internal/outcome/history"
-	"bobbin/staging"
+	"bobbin/internal/outcome/commit"
+	"bobbin/job/counters"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 )
 
 const (
@@ -19,50 +19,50 @@ const (
 	quietStderrBudget = 16 << 20
 	// journalBatch is how many attempts make a batch worth writing however recent the last was.
 	journalBatch = 2000
+	// finalOutputDelay leaves a tick's room in the second within which finished output is journalled.
+	finalOutputDelay = time.Second - tick
 )
 
-// ledger keeps a job's status, counters and journal. Only the master's loop calls it.
+// ledger keeps a job's status, counters and journal, and the attempt that counts for each task.
 type ledger struct {
-	*history.Writer
-	folder  history.Folder
-	status  history.Status
-	observe func(history.Status) // a client in the same process
+	status   stat.Status
+	settings Settings
 
+	accepted  [2][]*commit.Accepted // by kind and task
 	totals    counters.Set
-	limits    counters.Limits
 	overLimit error
-	counted   map[sched.TaskID]bool
-	spread    spread
+	outliers  outliers
+	notices   int
+	losses    tally
 
-	// lastSuccess is the attempt that the scheduler is about to accept or pass over.
-	lastSuccess    history.Attempt
-	unwritten      []history.Attempt
-	journalWritten time.Time
-	stderrKept     int
-	notices        int
-	losses         tally
+	unwritten   []stat.Attempt
+	holdsOutput bool // a later master would keep one of them
+	batches     int
+	batchedAt   time.Time
+	stderrKept  int
 }
 
-func newLedger(spec *staging.Spec, job *conf.Job, folder history.Folder, master int) *ledger {
-	status := spec.Status(job)
-	status.State, status.Started = history.Running, time.Now()
-	return &ledger{
-		Writer: history.NewWriter(folder, master, job.Props.Secrets()), folder: folder, status: status, observe: func(history.Status) {},
-		limits: counters.ReadLimits(job.Props.Read().Int), counted: map[sched.TaskID]bool{}, journalWritten: time.Now(),
-	}
+func newLedger(job Job, now time.Time) *ledger {
+	l := &ledger{status: job.Status, settings: job.Settings, batchedAt: now}
+	l.status.State, l.status.Started = stat.Running, now
+	l.accepted = [2][]*commit.Accepted{make([]*commit.Accepted, len(job.Splits)), make([]*commit.Accepted, job.Settings.Schedule.Reduces)}
+	return l
+}
+
+func (l *ledger) writesFinalOutput(task ids.Task) bool {
+	return task.Kind == ids.Reduce || len(l.accepted[ids.Reduce]) == 0
 }
 
 // add journals an ended attempt.
-func (l *ledger) add(attempt history.Attempt) {
-	switch attempt.Outcome {
-	case history.AttemptSucceeded:
-		l.lastSuccess = attempt
-	case history.AttemptFailed, history.AttemptLost:
-		l.status.FailureCount++
-		recent := l.status.Failures[max(0, len(l.status.Failures)-history.MaxFailures+1):]
-		l.status.Failures = append(slices.Clip(recent), attempt) // a copy: the writer may be reading the old one
+func (l *ledger) add(attempt stat.Attempt) {
+	switch {
+	case attempt.Accepted:
+		l.count(attempt)
+		l.holdsOutput = l.holdsOutput || l.writesFinalOutput(attempt.ID.Task)
+	case attempt.Outcome == stat.AttemptFailed || attempt.Outcome == stat.AttemptLost:
+		l.status.AddFailure(attempt)
 	}
-	if attempt.Outcome != history.AttemptFailed {
+	if attempt.Outcome != stat.AttemptFailed {
 		if l.stderrKept += len(attempt.Stderr); l.stderrKept > quietStderrBudget {
 			attempt.Stderr = ""
 		}
@@ -70,19 +70,67 @@ func (l *ledger) add(attempt history.Attempt) {
 	l.unwritten = append(l.unwritten, attempt)
 }
 
-// count adds lastSuccess to the totals, unless its task is in them from an earlier run.
-func (l *ledger) count(id history.AttemptID) {
-	task := scheduleID(id).Task
-	if l.counted[task] {
-		return
+// count takes an attempt's files and counters, unless its task has had them from an earlier one, as a
+// map has that ran again for its lost output.
+func (l *ledger) count(attempt stat.Attempt) (first bool) {
+	task := attempt.ID.Task
+	if tasks := l.accepted[task.Kind]; task.Index >= len(tasks) || tasks[task.Index] != nil {
+		return false
 	}
-	l.counted[task] = true
-	l.totals.Merge(l.lastSuccess.Counters)
-	l.overLimit = l.limits.Check(l.totals)
-	l.spread.add(id, l.lastSuccess)
-	for _, notice := range l.lastSuccess.Notices {
+	l.accepted[task.Kind][task.Index] = &commit.Accepted{Attempt: attempt.ID, Files: attempt.Files}
+	l.totals.Merge(attempt.Counters)
+	l.overLimit = cmp.Or(l.overLimit, l.settings.Counters.Check(l.totals))
+	l.outliers.add(attempt)
+	for _, notice := range attempt.Notices {
 		l.losses.add(notice)
 	}
+	return true
+}
+
+// abandon follows the last attempt of a task that the job goes on without, which is yet to be journalled.
+func (l *ledger) abandon(last ids.Attempt) {
+	for i, attempt := range slices.Backward(l.unwritten) {
+		if attempt.ID == last {
+			l.unwritten[i].Abandoned = true
+			break
+		}
+	}
+	l.noteLack(last.Task)
+}
+
+func (l *ledger) noteLack(task ids.Task) {
+	l.caveat(fmt.Sprintf("the output lacks %s: it failed every attempt, which mapreduce.%s.failures.maxpercent=%d tolerates",
+		task.In(l.status.JobID), task.Kind, l.settings.Phases[task.Kind].MaxFailedPercent))
+}
+
+// recover takes over what earlier masters journalled, and returns the tasks that need not run again.
+func (l *ledger) recover(earlier Earlier) (finished []ids.Task) {
+	if before := earlier.Progress; !before.Started.IsZero() {
+		l.status.Started, l.status.Failures, l.status.FailureCount = before.Started, before.Failures, before.FailureCount
+	}
+	var lacking []ids.Task
+	for _, attempt := range earlier.Attempts {
+		switch task := attempt.ID.Task; {
+		case attempt.Abandoned && !l.writesFinalOutput(task) && !slices.Contains(lacking, task):
+			lacking = append(lacking, task)
+		case attempt.Accepted && l.count(attempt) && l.writesFinalOutput(task):
+			finished = append(finished, task)
+		}
+	}
+	// An abandoned map gets another chance, but not with the reducers that have done without it.
+	for i := 0; i < len(lacking) && len(finished) > 0; i++ {
+		l.noteLack(lacking[i])
+	}
+	return finished
+}
+
+func (l *ledger) files() (files []commit.Accepted) {
+	for _, accepted := range slices.Concat(l.accepted[:]...) {
+		if accepted != nil && len(accepted.Files) > 0 {
+			files = append(files, *accepted)
+		}
+	}
+	return files
 }
 
 func (l *ledger) notice(text string) {
@@ -93,46 +141,38 @@ func (l *ledger) notice(text string) {
 
 // caveat is a notice that bears on the result.
 func (l *ledger) caveat(text string) {
+	if slices.Contains(l.status.Caveats, text) {
+		return
+	}
 	if l.notice(text); len(l.status.Caveats) < maxNotices {
 		l.status.Caveats = append(l.status.Caveats, text)
 	}
 }
 
-// publish never waits for the file system. The journal's batches come further apart as the job
-// ages, so a long job leaves few files.
-func (l *ledger) publish() {
-	l.observe(l.status)
-	l.Offer(l.status)
-	age := time.Since(l.status.Started)
-	if len(l.unwritten) >= journalBatch || time.Since(l.journalWritten) > max(time.Second, age/20) {
-		l.writeJournal()
+// journalIsDue puts batches further apart as the job ages, so that a long job leaves few files.
+func (l *ledger) journalIsDue(now time.Time, ending bool) bool {
+	gap := max(time.Second, now.Sub(l.status.Started)/20)
+	if l.holdsOutput {
+		gap = finalOutputDelay
 	}
+	return len(l.unwritten) > 0 && (ending || len(l.unwritten) >= journalBatch || now.Sub(l.batchedAt) >= gap)
 }
 
-func (l *ledger) writeJournal() {
-	if len(l.unwritten) > 0 {
-		l.Append(l.unwritten)
-		l.unwritten, l.journalWritten = nil, time.Now()
-	}
+func (l *ledger) takeBatch(now time.Time) (number int, attempts []stat.Attempt) {
+	l.batches++
+	attempts, l.unwritten, l.holdsOutput, l.batchedAt = l.unwritten, nil, false, now
+	return l.batches, attempts
 }
 
-func (l *ledger) flushJournal() {
-	l.writeJournal()
-	l.Wait()
-}
-
-// close stores the final status and returns it.
-func (l *ledger) close() history.Status {
+// close returns the status with all that is known only at the end.
+func (l *ledger) close() stat.Status {
 	for _, text := range l.losses.lines() {
 		l.caveat(text)
 	}
 	if l.notices > maxNotices {
 		l.status.Notices = append(l.status.Notices, fmt.Sprintf("%d more notices are left out; `bobbin job logs` has each task's", l.notices-maxNotices))
 	}
-	l.status.Counters, l.status.Remarks = l.totals, l.spread.remarks()
-	if err := l.Finish(l.status); err != nil {
-		l.status.Notices = append(l.status.Notices, fmt.Sprintf("the job's record could not be stored: %v", err))
-	}
+	l.status.Counters, l.status.Remarks = l.totals, l.outliers.remarks()
 	return l.status
 }
 

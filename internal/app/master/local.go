@@ -2,54 +2,36 @@ package master
 
 import (
 	"context"
+	"errors"
 	"os"
-	"runtime"
 	"strconv"
 
-	"bobbin/conf"
-	"bobbin/internal/app/sched"
 	"bobbin/internal/app/worker"
-	"bobbin/internal/outcome/history"
-	"bobbin/internal/task/shuffle"
-	"bobbin/staging"
+	"bobbin/internal/wire/yarn"
+	"bobbin/job/ids"
 )
 
-// RunLocal runs a job in this process and returns its final status. observe is told of progress.
-// Ending ctx kills the job.
-func RunLocal(ctx context.Context, spec *staging.Spec, job *conf.Job, place worker.Place, observe func(history.Status)) history.Status {
-	m := newMaster(spec, job, place.FS, 1)
-	m.ledger.observe = observe
-	place.ReadsOwnOutput, place.Shelf = true, new(shuffle.Shelf)
-	shared, err := worker.NewRuntime(spec, job, place)
-	if err != nil {
-		return m.conclude(err)
-	}
-	defer shared.Close()
-	status, _ := m.run(ctx, func() error {
-		maps, reduces, err := LocalSlots(job)
-		if err != nil {
-			return err
-		}
-		host, _ := os.Hostname() // only shown
-		for i := range min(max(maps, reduces), max(len(spec.Splits), job.Reduces)) {
-			up := sched.WorkerUp{ID: strconv.Itoa(i), Node: host, Host: host, Maps: i < maps, Reduces: i < reduces, InMaster: true}
-			m.startInside(ctx, shared, up, "")
-		}
-		return nil
-	})
-	return status
+// noContainers is local mode's YARN.
+type noContainers struct{}
+
+func (noContainers) Allocate(context.Context, yarn.Request) (yarn.Response, error) {
+	return yarn.Response{}, nil
 }
 
-// LocalSlots says how many maps and reduces run at once in local mode: one for each core, unless
-// LocalJobRunner's settings say otherwise.
-func LocalSlots(job *conf.Job) (maps, reduces int, err error) {
-	read := job.Props.Read()
-	slots := func(name string) int {
-		n := read.Int(name, runtime.GOMAXPROCS(0))
-		if n < 1 {
-			read.Reject(name, "at least 1")
-		}
-		return n
+func (noContainers) Start(context.Context, yarn.Container) error { return errors.ErrUnsupported }
+
+// RunLocal runs a job in this process, with a worker for each core. Ending ctx kills the job. After an
+// error the job has no end yet.
+func RunLocal(ctx context.Context, job Job, host *worker.Host) error {
+	l := newLoop(context.WithoutCancel(ctx))
+	l.containers = noContainers{}
+	defer context.AfterFunc(ctx, func() { l.post(Interrupted{context.Cause(ctx).Error()}) })()
+
+	config := Config{Master: 1, Local: true}
+	name, _ := os.Hostname() // only shown
+	slots := max(job.Settings.Phases[ids.Map].LocalSlots, job.Settings.Phases[ids.Reduce].LocalSlots)
+	for i := range min(slots, max(len(job.Splits), job.Settings.Schedule.Reduces)) {
+		config.Inside = append(config.Inside, Inside{ID: strconv.Itoa(i), Node: name, Host: name})
 	}
-	return slots("mapreduce.local.map.tasks.maximum"), slots("mapreduce.local.reduce.tasks.maximum"), read.Err()
+	return l.run(config, host, JobAdded{job}).Err
 }

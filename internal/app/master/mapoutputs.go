@@ -1,71 +1,55 @@
 package master
 
 import (
-	"fmt"
 	"slices"
 
+	"bobbin/executor"
 	"bobbin/internal/app/control"
 	"bobbin/internal/app/sched"
-	"bobbin/internal/outcome/history"
-	"bobbin/internal/task/shuffle"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 )
 
-// mapOutputs is what reducers are told. The log only grows, so workers are sent slices of it.
+// mapOutputs is what a job's reducers are told. The log only grows, so workers are sent slices of it.
 type mapOutputs struct {
-	log       []shuffle.Location
+	log       []executor.MapOutput
 	announced int
-
-	lastFetchFailure control.FetchFailed
 }
 
-func (m *master) mapReady(attempt sched.AttemptID) {
-	id := m.attemptID(attempt)
-	ended := m.ledger.lastSuccess
-	m.outputs.log = append(m.outputs.log, shuffle.Location{Attempt: ended.ID, Map: id.Task, Address: ended.Shuffle})
-	m.ledger.count(id)
+func (j *job) mapReady(ended stat.Attempt) {
+	j.outputs.log = append(j.outputs.log, executor.MapOutput{Attempt: ended.ID, Address: ended.Shuffle})
 }
 
-func (m *master) mapLost(lost sched.MapLost) {
-	id := m.attemptID(lost.Attempt).String()
-	m.outputs.log = append(m.outputs.log, shuffle.Location{Attempt: id, Map: lost.Attempt.Task.Index, Lost: true})
-	cause := lost.Reason
-	if failure := m.outputs.lastFetchFailure; failure.Map == id {
-		cause += ": " + failure.Cause
+func (j *job) mapLost(lost sched.MapLost) {
+	j.outputs.log = append(j.outputs.log, executor.MapOutput{Attempt: lost.Attempt, Lost: true})
+	j.ledger.add(stat.Attempt{ID: lost.Attempt, Outcome: stat.AttemptLost, Cause: lost.Reason})
+}
+
+func (j *job) abandon(last ids.Attempt) {
+	if !j.ledger.writesFinalOutput(last.Task) {
+		j.outputs.log = append(j.outputs.log, executor.MapOutput{Attempt: last, Abandoned: true})
 	}
-	m.ledger.add(history.Attempt{ID: id, Outcome: history.AttemptLost, Cause: cause})
+	j.ledger.abandon(last)
 }
 
-func (m *master) fetchFailed(failure control.FetchFailed) {
-	if id, err := history.ParseAttemptID(failure.Map); err == nil {
-		m.outputs.lastFetchFailure = failure
-		m.step(sched.FetchFailed{Reduce: scheduleID(failure.Reduce), Map: scheduleID(id)})
-	}
-}
-
-func (m *master) abandon(task sched.TaskID) {
-	if task.Kind == sched.Map {
-		m.outputs.log = append(m.outputs.log, shuffle.Location{Map: task.Index, Abandoned: true})
-	}
-	m.ledger.caveat(fmt.Sprintf("the output lacks %s: it failed every attempt, which mapreduce.%s.failures.maxpercent=%d tolerates",
-		m.attemptID(sched.AttemptID{Task: task}).TaskID(), task.Kind, phaseOf(m.job, task.Kind).MaxFailedPercent))
-}
-
-// announceMapOutputs runs when the loop has nothing else to do, so a busy master sends batches.
-func (m *master) announceMapOutputs() {
-	if m.outputs.announced == len(m.outputs.log) {
+func (j *job) announceMapOutputs() {
+	if j.outputs.announced == len(j.outputs.log) {
 		return
 	}
-	m.outputs.announced = len(m.outputs.log)
-	for _, worker := range m.workers {
-		if worker.running != nil && worker.running.id.Reduce {
-			m.catchUp(worker)
+	j.outputs.announced = len(j.outputs.log)
+	if j.schedule.Counts(ids.Reduce).Running == 0 {
+		return
+	}
+	for _, w := range j.app.all {
+		if w.job == j && w.running != nil && w.running.id.Task.Kind == ids.Reduce {
+			j.catchUp(w)
 		}
 	}
 }
 
-func (m *master) catchUp(worker *peer) {
-	if fresh := m.outputs.log[worker.told:]; len(fresh) > 0 {
-		worker.told = len(m.outputs.log)
-		worker.conn.Send(control.Order{MapOutputs: slices.Clip(fresh)})
+func (j *job) catchUp(w *peer) {
+	if fresh := j.outputs.log[w.told[j]:]; len(fresh) > 0 {
+		w.told[j] = len(j.outputs.log)
+		j.app.emit(Send{w.ID, control.Order{Job: j.id, MapOutputs: slices.Clip(fresh)}})
 	}
 }

@@ -1,31 +1,25 @@
 package sched
 
+import "bobbin/job/ids"
+
 // An Action is something for the master to do.
 type Action interface{ action() }
 
 // Start runs an attempt on an idle worker.
 type Start struct {
 	Worker      string
-	Attempt     AttemptID
+	Attempt     ids.Attempt
 	Speculative bool
 }
 
 // Kill stops an attempt. Its worker stays busy until AttemptEnded or WorkerLost.
 type Kill struct {
 	Worker  string
-	Attempt AttemptID
+	Attempt ids.Attempt
 	Reason  string
 }
 
-// GrantCommit lets an attempt commit its output. Another attempt at the task
-// is granted only after this one has ended without success or was lost, in
-// which case its rename may or may not have happened.
-type GrantCommit struct {
-	Worker  string
-	Attempt AttemptID
-}
-
-// Release gives an idle worker's container back. The State has forgotten the worker.
+// Release gives an idle worker back. The State has forgotten the worker.
 type Release struct{ Worker string }
 
 // Want replaces the request for containers. It counts those beyond the workers
@@ -39,17 +33,15 @@ type Want struct {
 	Hosts map[string]int
 }
 
-// MapReady tells reducers where a map's output is. This attempt's counters are the task's.
-type MapReady struct{ Attempt AttemptID }
+// Accept takes the attempt that has just succeeded for its task's. Its output is the job's or, if it
+// is a map with reducers to feed, is for them to fetch.
+type Accept struct{ Attempt ids.Attempt }
 
-// MapLost withdraws a MapReady. Another follows if a reducer still needs the output.
+// MapLost withdraws the output of an accepted map. Another Accept follows if a reducer still needs the output.
 type MapLost struct {
-	Attempt AttemptID
+	Attempt ids.Attempt
 	Reason  string
 }
-
-// TaskCommitted says that a task's final output is in place. This attempt's counters are the task's.
-type TaskCommitted struct{ Attempt AttemptID }
 
 // AvoidNode asks for no more containers on a node or, with Avoid false, takes that back.
 type AvoidNode struct {
@@ -59,25 +51,23 @@ type AvoidNode struct {
 
 // TaskAbandoned gives up on a task whose failure MaxFailedPercent tolerates.
 // Reducers must stop waiting for such a map.
-type TaskAbandoned struct{ Task TaskID }
+type TaskAbandoned struct{ Last ids.Attempt }
 
 // Finish is the last action. A Kill for each attempt that still runs comes just before it.
 type Finish struct {
 	Success bool
 	// Attempt is the last attempt of the task that failed the job. It is nil
 	// on success and when no task is to blame.
-	Attempt *AttemptID
+	Attempt *ids.Attempt
 	Reason  string
 }
 
 func (Start) action()         {}
 func (Kill) action()          {}
-func (GrantCommit) action()   {}
 func (Release) action()       {}
 func (Want) action()          {}
-func (MapReady) action()      {}
+func (Accept) action()        {}
 func (MapLost) action()       {}
-func (TaskCommitted) action() {}
 func (AvoidNode) action()     {}
 func (TaskAbandoned) action() {}
 func (Finish) action()        {}

@@ -3,10 +3,12 @@ package sched
 import (
 	"slices"
 	"time"
+
+	"bobbin/job/ids"
 )
 
 type attempt struct {
-	id     AttemptID
+	id     ids.Attempt
 	task   *task
 	worker *worker // nil once it has ended
 	node   *node
@@ -16,15 +18,14 @@ type attempt struct {
 	fraction          float64
 	fetchFailures     int
 
-	backup     bool
-	shuffling  bool // counted in State.shuffling
-	asksCommit bool
-	killed     bool // told to stop; nothing that it reports counts any more
-	guilty     bool // killed for a fault of its own
+	backup    bool
+	shuffling bool // counted in State.shuffling
+	killed    bool // told to stop; nothing that it reports counts any more
+	guilty    bool // killed for a fault of its own
 }
 
 // attempt finds an attempt that is on a worker.
-func (s *State) attempt(id AttemptID) *attempt {
+func (s *State) attempt(id ids.Attempt) *attempt {
 	if t := s.task(id.Task); t != nil {
 		for _, a := range t.attempts {
 			if a.id == id {
@@ -38,7 +39,7 @@ func (s *State) attempt(id AttemptID) *attempt {
 func (s *State) start(t *task, w *worker) {
 	p := s.phaseOf(t)
 	a := &attempt{
-		id:   AttemptID{t.id, s.config.FirstAttempt + t.launched},
+		id:   ids.Attempt{Job: s.config.Job, Task: t.id, Number: s.config.FirstAttempt + t.launched},
 		task: t, worker: w, node: w.node, slot: len(p.running),
 		started: s.now, advanced: s.now, backup: t.wants == aBackup,
 	}
@@ -92,29 +93,6 @@ func (s *State) endShuffle(a *attempt) {
 	}
 }
 
-func (s *State) commitAsked(id AttemptID) {
-	a := s.attempt(id)
-	if a == nil || a.killed {
-		return
-	}
-	s.endShuffle(a)
-	a.asksCommit = true
-	s.grantCommit(a.task)
-}
-
-func (s *State) grantCommit(t *task) {
-	if t.committer != nil || t.done {
-		return
-	}
-	for _, a := range t.attempts {
-		if a.asksCommit && !a.killed && !a.node.lost {
-			t.committer = a
-			s.emit(GrantCommit{a.worker.id, a.id})
-			return
-		}
-	}
-}
-
 func (s *State) attemptEnded(e AttemptEnded) {
 	if a := s.attempt(e.Attempt); a != nil {
 		s.becomeIdle(a.worker)
@@ -129,8 +107,6 @@ func (s *State) end(a *attempt, outcome Outcome) {
 		outcome = Failed
 	case a.killed:
 		outcome = Killed
-	case outcome == Succeeded && s.writesFinalOutput(t) && t.committer != a:
-		outcome = Failed // its output cannot be in place
 	}
 	s.detach(a)
 	switch outcome {
@@ -145,7 +121,6 @@ func (s *State) end(a *attempt, outcome Outcome) {
 			t.losses++
 		}
 	}
-	s.grantCommit(t)
 	s.retry(a)
 }
 
@@ -160,9 +135,6 @@ func (s *State) detach(a *attempt) {
 	p.running = p.running[:len(p.running)-1]
 
 	t.attempts = without(t.attempts, a)
-	if t.committer == a {
-		t.committer = nil
-	}
 	a.worker.attempt, a.worker = nil, nil
 }
 

@@ -4,11 +4,27 @@ import (
 	"time"
 
 	"bobbin/conf"
+	"bobbin/job/ids"
 )
 
 // Config describes a job to the scheduler.
 type Config struct {
-	Maps        []Split
+	Settings
+	Job  ids.Job
+	Maps []Split
+
+	// FirstAttempt numbers each task's first attempt: 0, or 1000 in a second master.
+	FirstAttempt int
+	// Recovered lists tasks whose final output an earlier master accepted:
+	// reduces, or the maps of a job without reducers.
+	Recovered []ids.Task
+	// Fixed means that no container can be asked for, as in local mode. There is
+	// then no Want, Release, AvoidNode or speculation.
+	Fixed bool
+}
+
+// Settings are a job's scheduling properties.
+type Settings struct {
 	Reduces     int
 	Map, Reduce Phase
 
@@ -26,15 +42,6 @@ type Config struct {
 	FetchFailureShare float64
 	// MaxNodeFailures is how many attempts may fail on a node before it is avoided. 0 avoids none.
 	MaxNodeFailures int
-	// FirstAttempt numbers each task's first attempt: 0, or 1000 in a second master.
-	FirstAttempt int
-	// Recovered lists tasks whose final output an earlier master committed:
-	// reduces, or the maps of a job without reducers.
-	Recovered []TaskID
-	// Fixed means that no container can be asked for, as in local mode or a
-	// job that runs inside the master. There is then no Want, Release,
-	// AvoidNode or speculation.
-	Fixed bool
 }
 
 // Split is what the scheduler needs to know of a map's input.
@@ -51,9 +58,8 @@ type Phase struct {
 	Speculative      bool
 }
 
-// Configure reads a job's scheduling properties. The caller adds FirstAttempt, Recovered and Fixed.
-func Configure(job *conf.Job, maps []Split) (Config, error) {
-	r := job.Props.Read()
+// ReadSettings reads them.
+func ReadSettings(r *conf.Reader, job *conf.Job) Settings {
 	share := func(name string, def float64) float64 {
 		f := r.Float(name, def)
 		if f < 0 || f > 1 {
@@ -65,8 +71,8 @@ func Configure(job *conf.Job, maps []Split) (Config, error) {
 	phase := func(p conf.Phase) Phase {
 		return Phase{p.MaxAttempts, p.MaxFailedPercent, p.RunningLimit, p.Speculative}
 	}
-	c := Config{
-		Maps: maps, Reduces: job.Reduces, Map: phase(job.Map), Reduce: phase(job.Reduce),
+	c := Settings{
+		Reduces: job.Reduces, Map: phase(job.Map), Reduce: phase(job.Reduce),
 		SlowStart:          share("mapreduce.job.reduce.slowstart.completedmaps", 0.05),
 		ReduceShare:        share("yarn.app.mapreduce.am.job.reduce.rampup.limit", 0.5),
 		PreemptDelay:       seconds("mapreduce.job.reducer.preempt.delay.sec", 0),
@@ -77,5 +83,5 @@ func Configure(job *conf.Job, maps []Split) (Config, error) {
 	if r.Bool("yarn.app.mapreduce.am.job.node-blacklisting.enable", true) {
 		c.MaxNodeFailures = r.Int("mapreduce.job.maxtaskfailures.per.tracker", 3)
 	}
-	return c, r.Err()
+	return c
 }

@@ -1,5 +1,7 @@
 package sched
 
+import "bobbin/job/ids"
+
 // dispatch gives idle workers something to do.
 func (s *State) dispatch() {
 	for i := 0; i < len(s.idle) && !s.finished; {
@@ -14,7 +16,7 @@ func (s *State) dispatch() {
 		}
 		s.idle = without(s.idle, w)
 		s.start(t, w)
-		if t.id.Kind == Map && s.mapsPressing() == 0 {
+		if t.id.Kind == ids.Map && s.mapsPressing() == 0 {
 			i = 0 // workers that were passed over may now start reducers
 		}
 	}
@@ -87,7 +89,7 @@ func (s *State) ask() {
 		return
 	}
 	s.asked = want
-	action := Want{Maps: want[Map], Reduces: want[Reduce]}
+	action := Want{Maps: want[ids.Map], Reduces: want[ids.Reduce]}
 	if action.Maps > 0 {
 		action.Hosts = s.countHosts()
 	}

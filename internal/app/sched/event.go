@@ -1,5 +1,7 @@
 package sched
 
+import "bobbin/job/ids"
+
 // An Event is something that happened.
 type Event interface{ event() }
 
@@ -12,7 +14,7 @@ type WorkerUp struct {
 	Maps, Reduces bool
 	// AskedFor is the request that the container answered. Unless InMaster,
 	// the worker is counted off that kind in the last Capacity's Starting.
-	AskedFor Kind
+	AskedFor ids.Kind
 	// InMaster marks a worker in the master's own container, which is never released.
 	InMaster bool
 }
@@ -33,14 +35,10 @@ type NodeLost struct{ Node string }
 
 // Progressed reports on a running attempt.
 type Progressed struct {
-	Attempt  AttemptID
+	Attempt  ids.Attempt
 	Fraction float64
 	Shuffled bool // a reducer has all of its input and needs no map any more
 }
-
-// CommitAsked says that an attempt has written its final output and waits for
-// GrantCommit or Kill. Maps that feed reducers do not ask.
-type CommitAsked struct{ Attempt AttemptID }
 
 // Outcome is how an attempt ended.
 type Outcome uint8
@@ -56,12 +54,15 @@ func (o Outcome) String() string { return [...]string{"succeeded", "failed", "ki
 
 // AttemptEnded frees the attempt's worker. It is due after a Kill too.
 type AttemptEnded struct {
-	Attempt AttemptID
+	Attempt ids.Attempt
 	Outcome Outcome
 }
 
 // FetchFailed says that a reducer could not get a map's output.
-type FetchFailed struct{ Reduce, Map AttemptID }
+type FetchFailed struct {
+	Reduce, Map ids.Attempt
+	Cause       string
+}
 
 // Capacity is the latest word from the ResourceManager. The arrays are indexed by Kind.
 type Capacity struct {
@@ -78,7 +79,6 @@ func (WorkerLost) event()   {}
 func (LaunchFailed) event() {}
 func (NodeLost) event()     {}
 func (Progressed) event()   {}
-func (CommitAsked) event()  {}
 func (AttemptEnded) event() {}
 func (FetchFailed) event()  {}
 func (Capacity) event()     {}

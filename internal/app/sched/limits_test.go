@@ -26,11 +26,13 @@ func TestContainersThatNeverStartEndTheJob(t *testing.T) {
 	}
 }
 
-func TestConfigureRefusesAShareAboveOne(t *testing.T) {
+func TestAShareAboveOneIsRefused(t *testing.T) {
 	const name = "mapreduce.job.reduce.slowstart.completedmaps"
 	props := conf.New()
 	props.Set(name, "80", "-D")
-	if _, err := Configure(&conf.Job{Props: props}, nil); err == nil || !strings.Contains(err.Error(), name) {
+	r := props.Read()
+	ReadSettings(r, new(conf.Job))
+	if err := r.Err(); err == nil || !strings.Contains(err.Error(), name) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -43,5 +43,5 @@ func (s *State) fetchFailed(e FetchFailed) {
 	}
 	t.accuser = reducer
 	s.charge(a)
-	s.withdraw(a, fmt.Sprintf("its output could not be fetched from node %s", a.node.id))
+	s.withdraw(a, fmt.Sprintf("its output could not be fetched from node %s: %s", a.node.id, e.Cause))
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"bobbin/job/ids"
 )
 
 const (
@@ -38,10 +40,10 @@ func (s *State) preempt() {
 
 func (s *State) reducersInTheWay() int {
 	pressing := s.mapsPressing()
-	if s.shuffling == 0 || s.capacity.Starting[Map] > 0 || pressing <= starvingBacklog*len(s.maps.running) {
+	if s.shuffling == 0 || s.capacity.Starting[ids.Map] > 0 || pressing <= starvingBacklog*len(s.maps.running) {
 		return 0
 	}
-	if slices.ContainsFunc(s.idle, func(w *worker) bool { return w.runs[Map] && !w.node.avoided }) {
+	if slices.ContainsFunc(s.idle, func(w *worker) bool { return w.runs[ids.Map] && !w.node.avoided }) {
 		return 0 // the maps only hold out for a better node
 	}
 	excess := len(s.reduces.running) - int(s.config.ReduceShare*float64(len(s.workers)))
@@ -57,7 +59,7 @@ func (s *State) victims() []*attempt {
 	var victims []*attempt
 	for _, a := range s.reduces.running {
 		w := a.worker
-		if !a.shuffling || w.permanent && (!w.runs[Map] || w.node.avoided) {
+		if !a.shuffling || w.permanent && (!w.runs[ids.Map] || w.node.avoided) {
 			continue
 		}
 		if a.killed {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"bobbin/job/ids"
 )
 
 // How long a further attempt waits for a node that its task has not failed or
@@ -139,14 +141,14 @@ func (s *State) isLocal(t *task, w *worker) bool {
 }
 
 func (s *State) inputHosts(t *task) []string {
-	if t.id.Kind == Reduce {
+	if t.id.Kind == ids.Reduce {
 		return nil
 	}
 	return s.config.Maps[t.id.Index].Hosts
 }
 
 func (s *State) inputBytes(t *task) int64 {
-	if t.id.Kind == Reduce {
+	if t.id.Kind == ids.Reduce {
 		return 0
 	}
 	return s.config.Maps[t.id.Index].Bytes

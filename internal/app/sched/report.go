@@ -1,6 +1,10 @@
 package sched
 
-import "time"
+import (
+	"time"
+
+	"bobbin/job/ids"
+)
 
 // Counts is one phase's part of the Job Counters group, and where its tasks stand.
 type Counts struct {
@@ -13,11 +17,11 @@ type Counts struct {
 }
 
 // Counts returns the figures of one phase.
-func (s *State) Counts(k Kind) Counts {
+func (s *State) Counts(k ids.Kind) Counts {
 	p := &s.phases[k]
 	c := p.counts
 	c.Waiting, c.Running, c.Done = p.waiting, len(p.running), p.done
-	if k == Map && !s.mapsNeeded() {
+	if k == ids.Map && !s.mapsNeeded() {
 		c.Waiting, c.Done = 0, len(p.tasks)
 	}
 	return c

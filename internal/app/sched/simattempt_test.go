@@ -3,10 +3,12 @@ package sched
 import (
 	"slices"
 	"time"
+
+	"bobbin/job/ids"
 )
 
 type simAttempt struct {
-	id       AttemptID
+	id       ids.Attempt
 	worker   *simWorker
 	over     bool
 	killed   bool
@@ -16,10 +18,9 @@ type simAttempt struct {
 
 // ledger is the simulation's own record, against which each action is checked.
 type ledger struct {
-	started   map[AttemptID]bool
+	started   map[ids.Attempt]bool
 	running   [2]int
-	holder    map[TaskID]*simAttempt // of the commit grant
-	settled   map[TaskID]bool        // committed, recovered or abandoned
+	settled   map[ids.Task]bool // accepted, recovered or abandoned
 	abandoned [2]int
 	succeeded *simAttempt // the attempt whose success is being reported
 	ready     map[int]*simAttempt
@@ -28,7 +29,7 @@ type ledger struct {
 }
 
 func newLedger(c Config) ledger {
-	l := ledger{started: map[AttemptID]bool{}, holder: map[TaskID]*simAttempt{}, settled: map[TaskID]bool{}, ready: map[int]*simAttempt{}}
+	l := ledger{started: map[ids.Attempt]bool{}, settled: map[ids.Task]bool{}, ready: map[int]*simAttempt{}}
 	for _, id := range c.Recovered {
 		l.settled[id] = true
 	}
@@ -65,22 +66,18 @@ func (s *simulation) carryOut(action Action) {
 		must(victim != nil && victim.id == a.Attempt && !victim.killed, "the attempt runs there and is killed once")
 		victim.killed = true
 		s.then(victim, time.Second, func() { s.end(victim, Killed) })
-	case GrantCommit:
-		must(s.holder[a.Attempt.Task] == nil && !s.settled[a.Attempt.Task], "one attempt commits at a time, and none after a success")
-		must(s.workers[a.Worker] != nil, "the worker is up")
-		holder := s.workers[a.Worker].attempt
-		must(holder.id == a.Attempt && !holder.killed, "the attempt is live")
-		s.holder[a.Attempt.Task] = holder
-		s.then(holder, time.Second, func() { s.conclude(holder) })
-	case TaskCommitted:
-		must(s.succeeded.id == a.Attempt && !s.settled[a.Attempt.Task], "each task commits once")
-		s.settled[a.Attempt.Task] = true
 	case TaskAbandoned:
-		must(s.holder[a.Task] == nil && !s.settled[a.Task], "the task has not committed and is not committing")
-		must(a.Task.Kind == Reduce || s.ready[a.Task.Index] == nil, "the map is not on offer")
-		s.settled[a.Task] = true
-		s.abandoned[a.Task.Kind]++
-	case MapReady:
+		task := a.Last.Task
+		must(!s.settled[task], "the task is not over")
+		must(task.Kind == ids.Reduce || s.ready[task.Index] == nil, "the map is not on offer")
+		s.settled[task] = true
+		s.abandoned[task.Kind]++
+	case Accept:
+		if a.Attempt.Task.Kind == ids.Reduce || s.config.Reduces == 0 {
+			must(s.succeeded.id == a.Attempt && !s.settled[a.Attempt.Task], "one attempt of each task is accepted")
+			s.settled[a.Attempt.Task] = true
+			return
+		}
 		must(s.succeeded.id == a.Attempt && s.ready[a.Attempt.Task.Index] == nil, "a map has one output at a time")
 		s.ready[a.Attempt.Task.Index] = s.succeeded
 		if s.succeeded.corrupt {
@@ -119,7 +116,7 @@ func (s *simulation) begin(a *simAttempt) {
 	switch {
 	case a.worker.node.broken:
 		s.then(a, time.Second, func() { s.end(a, Failed) })
-	case a.id.Task.Kind == Reduce:
+	case a.id.Task.Kind == ids.Reduce:
 		s.then(a, time.Second, func() { s.shuffle(a) })
 	default:
 		s.work(a)
@@ -127,7 +124,7 @@ func (s *simulation) begin(a *simAttempt) {
 }
 
 func (s *simulation) shuffle(a *simAttempt) {
-	if len(s.corrupt) == 0 && len(s.ready)+s.abandoned[Map] == len(s.config.Maps) {
+	if len(s.corrupt) == 0 && len(s.ready)+s.abandoned[ids.Map] == len(s.config.Maps) {
 		a.shuffled = true
 		s.tell(Progressed{a.id, 0.33, true})
 		s.work(a)
@@ -135,7 +132,7 @@ func (s *simulation) shuffle(a *simAttempt) {
 	}
 	s.then(a, 8*time.Second, func() { s.shuffle(a) })
 	for _, output := range slices.Clone(s.corrupt) {
-		s.tell(FetchFailed{a.id, output.id})
+		s.tell(FetchFailed{a.id, output.id, "corrupt"})
 	}
 }
 
@@ -146,25 +143,18 @@ func (s *simulation) work(a *simAttempt) {
 	}
 	s.then(a, half, func() {
 		s.tell(Progressed{a.id, 0.5, a.shuffled})
-		s.then(a, half, func() {
-			if a.id.Task.Kind == Map && s.config.Reduces > 0 || s.mishap() {
-				s.conclude(a)
-			} else {
-				s.tell(CommitAsked{a.id})
-			}
-		})
+		s.then(a, half, func() { s.conclude(a) })
 	})
 }
 
 // conclude ends an attempt in any of the ways that it can end.
 func (s *simulation) conclude(a *simAttempt) {
-	mayCommit := a.id.Task.Kind == Map && s.config.Reduces > 0 || s.holder[a.id.Task] == a
 	switch {
 	case s.mishap() && !a.worker.InMaster:
 		s.remove(a.worker)
 		s.tell(WorkerLost{a.worker.ID, s.rand.IntN(2) == 0})
 		s.tell(AttemptEnded{a.id, Succeeded}) // a report that was still in the network
-	case s.mishap() || !mayCommit:
+	case s.mishap():
 		s.end(a, Failed)
 	default:
 		a.corrupt = s.mishap()
@@ -181,9 +171,6 @@ func (s *simulation) end(a *simAttempt, outcome Outcome) {
 func (s *simulation) close(a *simAttempt) {
 	a.over, a.worker.attempt = true, nil
 	s.running[a.id.Task.Kind]--
-	if s.holder[a.id.Task] == a {
-		delete(s.holder, a.id.Task)
-	}
 }
 
 func (s *simulation) checkEnd() {
@@ -198,18 +185,18 @@ func (s *simulation) checkEnd() {
 		}
 		return
 	}
-	final, tasks := Reduce, [2]int{len(s.config.Maps), s.config.Reduces}
+	final, tasks := ids.Reduce, [2]int{len(s.config.Maps), s.config.Reduces}
 	if s.config.Reduces == 0 {
-		final = Map
+		final = ids.Map
 	}
 	for i := range tasks[final] {
-		if !s.settled[TaskID{final, i}] {
-			s.t.Fatalf("succeeded without %v", TaskID{final, i})
+		if !s.settled[ids.Task{Kind: final, Index: i}] {
+			s.t.Fatalf("succeeded without %v", ids.Task{Kind: final, Index: i})
 		}
 	}
 	for k, p := range []Phase{s.config.Map, s.config.Reduce} {
 		if s.abandoned[k]*100 > p.MaxFailedPercent*tasks[k] {
-			s.t.Fatalf("succeeded without %d of %d %vs", s.abandoned[k], tasks[k], Kind(k))
+			s.t.Fatalf("succeeded without %d of %d %vs", s.abandoned[k], tasks[k], ids.Kind(k))
 		}
 	}
 }

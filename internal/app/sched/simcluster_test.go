@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"bobbin/job/ids"
 )
 
 // scenario is a job, a cluster and how often things go wrong on it.
@@ -84,17 +86,17 @@ func simulate(t testing.TB, sc scenario, r *rand.Rand) *simulation {
 	s.after(0, s.heartbeat)
 	if sc.config.Fixed {
 		for range sc.slots {
-			s.workerUp(s.newWorker(s.cluster[0], Map, true))
+			s.workerUp(s.newWorker(s.cluster[0], ids.Map, true))
 		}
 	} else if s.rand.IntN(2) == 0 {
-		s.workerUp(s.newWorker(s.cluster[0], Map, true))
+		s.workerUp(s.newWorker(s.cluster[0], ids.Map, true))
 	}
 	for s.finish == nil {
 		next := heap.Pop(&s.agenda).(appointment)
 		s.now = next.at
 		next.do()
 		if s.now.Sub(start) > 12*time.Hour {
-			t.Fatalf("the job does not end: maps %+v, reduces %+v", s.state.Counts(Map), s.state.Counts(Reduce))
+			t.Fatalf("the job does not end: maps %+v, reduces %+v", s.state.Counts(ids.Map), s.state.Counts(ids.Reduce))
 		}
 	}
 	s.checkEnd()
@@ -133,7 +135,7 @@ func (s *simulation) heartbeat() {
 	for _, i := range s.rand.Perm(s.nodes) {
 		n := s.cluster[i]
 		// Reducers are served first, which is the worst order for the maps.
-		for _, k := range []Kind{Reduce, Map} {
+		for _, k := range []ids.Kind{ids.Reduce, ids.Map} {
 			for ; asks[k] > 0 && n.used < s.slots && !n.avoided; asks[k]-- {
 				s.launch(n, k)
 			}
@@ -148,19 +150,19 @@ func (s *simulation) heartbeat() {
 	s.tell(Capacity{Headroom: [2]int{free, free}, Starting: s.starting, Nodes: s.nodes})
 }
 
-func (s *simulation) newWorker(n *simNode, k Kind, inMaster bool) *simWorker {
+func (s *simulation) newWorker(n *simNode, k ids.Kind, inMaster bool) *simWorker {
 	s.serial++
 	both := s.oneSize || inMaster
 	w := &simWorker{node: n, WorkerUp: WorkerUp{
 		ID: fmt.Sprint("w", s.serial), Node: n.name, Host: n.name,
-		Maps: both || k == Map, Reduces: both || k == Reduce, AskedFor: k, InMaster: inMaster,
+		Maps: both || k == ids.Map, Reduces: both || k == ids.Reduce, AskedFor: k, InMaster: inMaster,
 	}}
 	n.used++
 	n.workers = append(n.workers, w)
 	return w
 }
 
-func (s *simulation) launch(n *simNode, k Kind) {
+func (s *simulation) launch(n *simNode, k ids.Kind) {
 	w := s.newWorker(n, k, false)
 	s.starting[k]++
 	s.after(3*time.Second, func() {

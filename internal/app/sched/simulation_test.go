@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"testing"
 	"time"
+
+	"bobbin/job/ids"
 )
 
 var seeds = flag.Int("seeds", 1500, "how many random jobs to simulate")
@@ -22,9 +24,9 @@ func scatter(r *rand.Rand, splits []Split, nodes int) {
 	}
 }
 
-func randomScenario(t testing.TB, r *rand.Rand) scenario {
+func randomScenario(r *rand.Rand) scenario {
 	sc := scenario{
-		config: defaultConfig(t, r.IntN(40), oneOf(r, 0, 1, 3, 12)),
+		config: defaultConfig(r.IntN(40), oneOf(r, 0, 1, 3, 12)),
 		nodes:  oneOf(r, 1, 2, 3, 8), slots: 1 + r.IntN(4),
 		faults:  oneOf(r, 0, 0.02, 0.05, 0.1, 0.25),
 		oneSize: r.IntN(2) == 0, lyingQueue: r.IntN(8) == 0,
@@ -41,9 +43,9 @@ func randomScenario(t testing.TB, r *rand.Rand) scenario {
 	if r.IntN(5) == 0 {
 		c.FirstAttempt = 1000
 		if c.Reduces > 0 {
-			c.Recovered = []TaskID{{Reduce, r.IntN(c.Reduces)}}
+			c.Recovered = []ids.Task{{Kind: ids.Reduce, Index: r.IntN(c.Reduces)}}
 		} else if len(c.Maps) > 0 {
-			c.Recovered = []TaskID{{Map, r.IntN(len(c.Maps))}}
+			c.Recovered = []ids.Task{{Kind: ids.Map, Index: r.IntN(len(c.Maps))}}
 		}
 	}
 	return sc
@@ -51,7 +53,7 @@ func randomScenario(t testing.TB, r *rand.Rand) scenario {
 
 func simulateSeed(t *testing.T, seed int) *simulation {
 	r := rand.New(rand.NewPCG(uint64(seed), 0))
-	return simulate(t, randomScenario(t, r), r)
+	return simulate(t, randomScenario(r), r)
 }
 
 func TestRandomFaults(t *testing.T) {
@@ -81,7 +83,7 @@ func TestSameEventsGiveSameActions(t *testing.T) {
 
 func simulateHugeJob(t testing.TB) *simulation {
 	r := rand.New(rand.NewPCG(1, 0))
-	sc := scenario{config: defaultConfig(t, 100_000, 2_000), nodes: 250, slots: 8, faults: 0.005, oneSize: true}
+	sc := scenario{config: defaultConfig(100_000, 2_000), nodes: 250, slots: 8, faults: 0.005, oneSize: true}
 	sc.config.Map.Speculative, sc.config.Reduce.Speculative = true, true
 	scatter(r, sc.config.Maps, sc.nodes)
 	s := simulate(t, sc, r)
@@ -93,8 +95,8 @@ func simulateHugeJob(t testing.TB) *simulation {
 
 func TestHugeJob(t *testing.T) {
 	s := simulateHugeJob(t)
-	maps := s.state.Counts(Map)
-	t.Logf("took %v; maps %+v; reduces %+v", s.now.Sub(time.Unix(1e9, 0)), maps, s.state.Counts(Reduce))
+	maps := s.state.Counts(ids.Map)
+	t.Logf("took %v; maps %+v; reduces %+v", s.now.Sub(time.Unix(1e9, 0)), maps, s.state.Counts(ids.Reduce))
 	if maps.DataLocal < maps.Launched*9/10 {
 		t.Errorf("only %d of %d map attempts ran beside their data", maps.DataLocal, maps.Launched)
 	}

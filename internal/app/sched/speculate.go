@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"bobbin/job/ids"
 )
 
 const (
@@ -38,7 +40,7 @@ func (p *pace) expect(bytes int64) float64 {
 
 // workingSince leaves out the time for which a reducer waited for maps.
 func (s *State) workingSince(a *attempt) time.Time {
-	if a.id.Task.Kind == Reduce && s.mapsDoneAt.After(a.started) {
+	if a.id.Task.Kind == ids.Reduce && s.mapsDoneAt.After(a.started) {
 		return s.mapsDoneAt
 	}
 	return a.started
@@ -78,7 +80,7 @@ func (s *State) backupGain(a *attempt) float64 {
 	t, p := a.task, s.phaseOf(a.task)
 	// A backup that failed is not replaced: the first attempt's verdict is awaited.
 	retried := a.id.Number != s.config.FirstAttempt+t.launched-1 && t.failures > 0
-	if a.killed || a.asksCommit || retried || t.failures >= p.MaxAttempts || t.losses >= maxLosses {
+	if a.killed || retried || t.failures >= p.MaxAttempts || t.losses >= maxLosses {
 		return 0
 	}
 	elapsed, expected := s.now.Sub(s.workingSince(a)).Seconds(), p.pace.expect(s.inputBytes(t))

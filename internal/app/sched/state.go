@@ -3,6 +3,8 @@ package sched
 import (
 	"math"
 	"time"
+
+	"bobbin/job/ids"
 )
 
 // State is one job's schedule. It keeps slices wherever order could reach an
@@ -41,8 +43,8 @@ type State struct {
 // New returns the state of a job that has no workers yet.
 func New(c Config) *State {
 	s := &State{config: c, workers: map[string]*worker{}, nodes: map[string]*node{}, hosts: map[string]*host{}}
-	s.phases = [2]phase{newPhase(Map, len(c.Maps), c.Map), newPhase(Reduce, c.Reduces, c.Reduce)}
-	s.maps, s.reduces = &s.phases[Map], &s.phases[Reduce]
+	s.phases = [2]phase{newPhase(ids.Map, len(c.Maps), c.Map), newPhase(ids.Reduce, c.Reduces, c.Reduce)}
+	s.maps, s.reduces = &s.phases[ids.Map], &s.phases[ids.Reduce]
 	for _, id := range c.Recovered {
 		if t := s.task(id); t != nil && s.writesFinalOutput(t) && !t.done {
 			s.markDone(t)
@@ -71,14 +73,12 @@ func (s *State) Step(now time.Time, e Event) []Action {
 		if !s.progressed(e) {
 			return nil
 		}
-	case CommitAsked:
-		s.commitAsked(e.Attempt)
 	case AttemptEnded:
 		s.attemptEnded(e)
 	case FetchFailed:
 		s.fetchFailed(e)
 	case Capacity:
-		s.capacity, s.queueFull = e, e.Headroom[Map] <= 0
+		s.capacity, s.queueFull = e, e.Headroom[ids.Map] <= 0
 		s.limitAvoidance()
 	case Tick:
 		s.tick()

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"bobbin/job/ids"
 )
 
 // maxLosses bounds the attempts that a task may lose through no fault of its
@@ -13,7 +15,7 @@ const maxLosses = 100
 // phase is all the tasks of one kind.
 type phase struct {
 	Phase
-	kind    Kind
+	kind    ids.Kind
 	tasks   []task
 	first   queue   // tasks that have had no attempt
 	again   []*task // tasks that want a further attempt, oldest first
@@ -25,10 +27,10 @@ type phase struct {
 	pace             pace
 }
 
-func newPhase(k Kind, tasks int, settings Phase) phase {
+func newPhase(k ids.Kind, tasks int, settings Phase) phase {
 	p := phase{Phase: settings, kind: k, tasks: make([]task, tasks)}
 	for i := range p.tasks {
-		p.tasks[i].id = TaskID{k, i}
+		p.tasks[i].id = ids.Task{Kind: k, Index: i}
 	}
 	return p
 }
@@ -43,7 +45,7 @@ const (
 )
 
 type task struct {
-	id       TaskID
+	id       ids.Task
 	wants    wish
 	done     bool
 	queuedAt time.Time
@@ -52,13 +54,12 @@ type task struct {
 	launched, failures, losses int
 	failedOn                   []*node
 
-	committer *attempt // holds the right to commit
-	output    *attempt // the finished map attempt that reducers fetch from
-	accuser   *attempt // the reducer whose report last had this map run again
+	output  *attempt // the finished map attempt that reducers fetch from
+	accuser *attempt // the reducer whose report last had this map run again
 }
 
-func (s *State) task(id TaskID) *task {
-	if id.Kind > Reduce || id.Index < 0 || id.Index >= len(s.phases[id.Kind].tasks) {
+func (s *State) task(id ids.Task) *task {
+	if id.Kind > ids.Reduce || id.Index < 0 || id.Index >= len(s.phases[id.Kind].tasks) {
 		return nil
 	}
 	return &s.phases[id.Kind].tasks[id.Index]
@@ -66,7 +67,9 @@ func (s *State) task(id TaskID) *task {
 
 func (s *State) phaseOf(t *task) *phase { return &s.phases[t.id.Kind] }
 
-func (s *State) writesFinalOutput(t *task) bool { return t.id.Kind == Reduce || s.config.Reduces == 0 }
+func (s *State) writesFinalOutput(t *task) bool {
+	return t.id.Kind == ids.Reduce || s.config.Reduces == 0
+}
 
 // furthest returns the live attempt that has come furthest, or nil.
 func (t *task) furthest() *attempt {
@@ -93,15 +96,13 @@ func (s *State) succeed(a *attempt) {
 	t := a.task
 	s.markDone(t)
 	s.phaseOf(t).pace.add(s.now.Sub(s.workingSince(a)), s.inputBytes(t))
-	if s.writesFinalOutput(t) {
-		s.emit(TaskCommitted{a.id})
-	} else {
+	if !s.writesFinalOutput(t) {
 		t.output = a
 		a.node.outputs = append(a.node.outputs, a)
-		s.emit(MapReady{a.id})
 	}
+	s.emit(Accept{a.id})
 	for _, other := range t.attempts {
-		s.kill(other, fmt.Sprintf("%v finished first", a.id))
+		s.kill(other, fmt.Sprintf("%v finished first", a.id.Short()))
 	}
 }
 
@@ -117,7 +118,7 @@ func (s *State) charge(a *attempt) {
 }
 
 // retry decides what becomes of a task after last came to nothing. A live
-// attempt is always left to finish, since it may be committing.
+// attempt is always left to finish, since it may yet succeed.
 func (s *State) retry(last *attempt) {
 	t := last.task
 	if t.done || t.wants == anAttempt || t.furthest() != nil {
@@ -141,7 +142,7 @@ func (s *State) abandon(last *attempt) {
 	p.abandoned++
 	if p.abandoned*100 <= p.MaxFailedPercent*len(p.tasks) {
 		s.markDone(t)
-		s.emit(TaskAbandoned{t.id})
+		s.emit(TaskAbandoned{last.id})
 		return
 	}
 	reason := fmt.Sprintf("task %v failed %d times", t.id, t.failures)

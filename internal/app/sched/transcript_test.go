@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"bobbin/conf"
+	"bobbin/job/ids"
 )
 
 var update = flag.Bool("update", false, "rewrite the actions in testdata")
@@ -84,8 +85,8 @@ func (p *player) run(verb string, args []string) []string {
 	case "report":
 		maps, reduces := p.state.Progress()
 		return []string{
-			fmt.Sprintf("map %.0f%% %+v", 100*maps, p.state.Counts(Map)),
-			fmt.Sprintf("reduce %.0f%% %+v", 100*reduces, p.state.Counts(Reduce)),
+			fmt.Sprintf("map %.0f%% %+v", 100*maps, p.state.Counts(ids.Map)),
+			fmt.Sprintf("reduce %.0f%% %+v", 100*reduces, p.state.Counts(ids.Reduce)),
 		}
 	}
 	return p.step(p.event(verb, args))
@@ -97,7 +98,7 @@ func (p *player) event(verb string, args []string) Event {
 	case "up":
 		e := WorkerUp{ID: args[0], Node: args[2], Host: args[2], Maps: !has("reduces-only"), Reduces: !has("maps-only"), InMaster: has("in-master")}
 		if !e.Maps {
-			e.AskedFor = Reduce
+			e.AskedFor = ids.Reduce
 		}
 		return e
 	case "crashed", "preempted":
@@ -110,8 +111,6 @@ func (p *player) event(verb string, args []string) Event {
 		return Progressed{Attempt: p.attempt(args[0]), Fraction: float64(p.number(strings.TrimSuffix(args[1], "%"))) / 100}
 	case "shuffled":
 		return Progressed{Attempt: p.attempt(args[0]), Shuffled: true}
-	case "asks":
-		return CommitAsked{p.attempt(args[0])}
 	case "succeeded":
 		return AttemptEnded{p.attempt(args[0]), Succeeded}
 	case "failed":
@@ -119,10 +118,10 @@ func (p *player) event(verb string, args []string) Event {
 	case "killed":
 		return AttemptEnded{p.attempt(args[0]), Killed}
 	case "cannot-fetch":
-		return FetchFailed{p.attempt(args[0]), p.attempt(args[1])}
+		return FetchFailed{p.attempt(args[0]), p.attempt(args[1]), "refused"}
 	case "cluster":
 		var e Capacity
-		fields := map[string]*int{"nodes": &e.Nodes, "room": &e.Headroom[Map], "starting": &e.Starting[Map]}
+		fields := map[string]*int{"nodes": &e.Nodes, "room": &e.Headroom[ids.Map], "starting": &e.Starting[ids.Map]}
 		for _, arg := range args {
 			name, value, _ := strings.Cut(arg, "=")
 			*fields[name] = p.number(value)
@@ -133,17 +132,13 @@ func (p *player) event(verb string, args []string) Event {
 	return nil
 }
 
-func defaultConfig(t testing.TB, maps, reduces int) Config {
+func defaultConfig(maps, reduces int) Config {
 	phase := conf.Phase{MaxAttempts: 4}
-	c, err := Configure(&conf.Job{Props: conf.New(), Reduces: reduces, Map: phase, Reduce: phase}, make([]Split, maps))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return c
+	return Config{Settings: ReadSettings(conf.New().Read(), &conf.Job{Reduces: reduces, Map: phase, Reduce: phase}), Maps: make([]Split, maps)}
 }
 
 func (p *player) config(args []string) Config {
-	c := defaultConfig(p, 0, 0)
+	c := defaultConfig(0, 0)
 	numbers := map[string]*int{
 		"reduces": &c.Reduces, "attempts": &c.Map.MaxAttempts, "tolerate": &c.Map.MaxFailedPercent,
 		"map-limit": &c.Map.RunningLimit, "reduce-limit": &c.Reduce.RunningLimit, "first": &c.FirstAttempt,
@@ -178,9 +173,9 @@ func (p *player) number(text string) int {
 	return n
 }
 
-func (p *player) attempt(text string) AttemptID {
+func (p *player) attempt(text string) ids.Attempt {
 	index, number, _ := strings.Cut(text[1:], ".")
-	return AttemptID{TaskID{Kind(strings.IndexByte("mr", text[0])), p.number(index)}, p.number(number)}
+	return ids.Attempt{Task: ids.Task{Kind: ids.Kind(strings.IndexByte("mr", text[0])), Index: p.number(index)}, Number: p.number(number)}
 }
 
 func (p *player) step(e Event) []string {
@@ -191,7 +186,7 @@ func (p *player) step(e Event) []string {
 	return results
 }
 
-func short(a AttemptID) string {
+func short(a ids.Attempt) string {
 	return fmt.Sprintf("%c%d.%d", "mr"[a.Task.Kind], a.Task.Index, a.Number)
 }
 
@@ -204,8 +199,6 @@ func describe(action Action) string {
 		return fmt.Sprintf("start %s on %s", short(a.Attempt), a.Worker)
 	case Kill:
 		return fmt.Sprintf("kill %s: %s", short(a.Attempt), a.Reason)
-	case GrantCommit:
-		return "grant " + short(a.Attempt)
 	case Release:
 		return "release " + a.Worker
 	case Want:
@@ -213,19 +206,17 @@ func describe(action Action) string {
 			return fmt.Sprintf("want maps=%d reduces=%d near %v", a.Maps, a.Reduces, a.Hosts)
 		}
 		return fmt.Sprintf("want maps=%d reduces=%d", a.Maps, a.Reduces)
-	case MapReady:
-		return "ready " + short(a.Attempt)
+	case Accept:
+		return "accept " + short(a.Attempt)
 	case MapLost:
 		return fmt.Sprintf("withdraw %s: %s", short(a.Attempt), a.Reason)
-	case TaskCommitted:
-		return "committed " + short(a.Attempt)
 	case AvoidNode:
 		if a.Avoid {
 			return "avoid " + a.Node
 		}
 		return "readmit " + a.Node
 	case TaskAbandoned:
-		return "abandon " + a.Task.String()
+		return "abandon " + a.Last.Task.String()
 	case Finish:
 		if a.Success {
 			return "job succeeded"

@@ -3,6 +3,8 @@ package sched
 import (
 	"slices"
 	"time"
+
+	"bobbin/job/ids"
 )
 
 // linger is how long an idle container is kept for work that cannot start yet.
@@ -94,14 +96,14 @@ func (s *State) usefulSoon(w *worker) bool {
 	if w.node.avoided || s.now.Sub(w.idleSince) >= linger {
 		return false
 	}
-	if !w.runs[Map] && s.mapsPressing() > 0 {
+	if !w.runs[ids.Map] && s.mapsPressing() > 0 {
 		return false // its room is better spent on a map
 	}
 	tasks := 0
-	if w.runs[Map] && s.mapsNeeded() {
+	if w.runs[ids.Map] && s.mapsNeeded() {
 		tasks += s.maps.waiting + s.maps.backups
 	}
-	if w.runs[Reduce] {
+	if w.runs[ids.Reduce] {
 		tasks += s.reduces.waiting + s.reduces.backups
 	}
 	return tasks >= len(s.idle)

@@ -4,36 +4,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	"bobbin/executor"
 	"bobbin/internal/app/control"
-	"bobbin/internal/outcome/history"
+	"bobbin/internal/outcome/commit"
 	"bobbin/internal/task/shuffle"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 )
 
-// attempt runs a task once. Its output ends committed or discarded.
+// attempt runs a task once. Its files end reported or discarded.
 type attempt struct {
-	*Runtime
+	*Host
 	control.Start
-	name    string
 	master  *control.Master
 	outputs *mapOutputs
 
-	ctx      context.Context
 	cancel   context.CancelCauseFunc
-	granted  chan struct{}
-	grant    func()
 	progress executor.Progress
 	ended    atomic.Bool
-}
-
-func (r *Runtime) newAttempt(ctx context.Context, start control.Start, master *control.Master, outputs *mapOutputs) *attempt {
-	a := &attempt{Runtime: r, Start: start, name: start.Attempt.String(), master: master, outputs: outputs, granted: make(chan struct{})}
-	a.ctx, a.cancel = context.WithCancelCause(ctx)
-	a.grant = sync.OnceFunc(func() { close(a.granted) })
-	return a
 }
 
 // almostDone keeps a program that has been given all its input from showing as finished.
@@ -51,38 +41,32 @@ func (a *attempt) report() *control.Progress {
 	}
 }
 
-func (a *attempt) run() {
+func (a *attempt) run(ctx context.Context) {
 	defer a.cancel(nil)
-	result, err := a.execute()
-	if err == nil {
-		err = a.commit()
-	}
-	if err != nil {
-		_ = a.output.Discard(a.name) // the job's end removes it otherwise
-	}
+	result, files, err := a.execute(ctx)
 	ended := Describe(result, err)
-	ended.ID, ended.Shuffle = a.name, a.Shuffle
+	ended.ID, ended.Shuffle, ended.Files = a.Attempt, a.Address, files
 	if err != nil && a.MemoryLimit > 0 && result.PeakRSS > a.MemoryLimit {
-		ended.Outcome, ended.Ended = history.AttemptLost, ""
+		ended.Outcome, ended.Ended = stat.AttemptLost, ""
 		ended.Cause = fmt.Sprintf("at %d MB it outgrew the master's container, and moves to one of its own", result.PeakRSS>>20)
 	}
-	if err != nil && a.ctx.Err() != nil {
-		if !errors.Is(context.Cause(a.ctx), errKilled) {
+	if err != nil && ctx.Err() != nil {
+		if !errors.Is(context.Cause(ctx), errKilled) {
 			return // the container is going, and its exit status tells the master why
 		}
-		ended = history.Attempt{ID: a.name, Outcome: history.AttemptKilled}
+		ended = stat.Attempt{ID: a.Attempt, Outcome: stat.AttemptKilled}
 	}
 	a.ended.Store(true)
 	a.master.Send(control.Report{Ended: &ended})
 }
 
 // Describe puts what the executor returned in the terms of a job's record.
-func Describe(result executor.Result, err error) history.Attempt {
-	ended := history.Attempt{Outcome: history.AttemptFailed, Stderr: result.StderrTail, PeakRSS: result.PeakRSS}
+func Describe(result executor.Result, err error) stat.Attempt {
+	ended := stat.Attempt{Outcome: stat.AttemptFailed, Stderr: result.StderrTail, PeakRSS: result.PeakRSS}
 	var failure *executor.Failure
 	switch {
 	case err == nil:
-		ended.Outcome, ended.Counters, ended.Notices = history.AttemptSucceeded, result.Counters, result.Notices
+		ended.Outcome, ended.Counters, ended.Notices = stat.AttemptSucceeded, result.Counters, result.Notices
 	case errors.As(err, &failure):
 		ended.Command, ended.Input, ended.Ended, ended.Cause = failure.Command, failure.Input, failure.Ended, failure.Cause
 	default:
@@ -91,49 +75,55 @@ func Describe(result executor.Result, err error) history.Attempt {
 	return ended
 }
 
-func (a *attempt) writesFinalOutput() bool { return a.Attempt.Reduce || a.job.Reduces == 0 }
-
-func (a *attempt) execute() (executor.Result, error) {
-	stderr := a.OpenStderr(a.name)
-	defer stderr.Close()
-	dir := a.localDir(a.Attempt)
-	task := executor.Attempt{
-		ID: a.name, Partition: a.Attempt.Task, FS: a.FS, Split: a.Split,
-		OutputDir: a.output.AttemptDir(a.name), Stderr: stderr, Progress: &a.progress, MemoryLimit: a.MemoryLimit,
+func (a *attempt) execute(ctx context.Context) (result executor.Result, files []stat.File, err error) {
+	job, err := a.job(ctx, a.Attempt.Job)
+	if err != nil {
+		return result, nil, err
 	}
-	run := a.plan.RunMap
-	if a.Attempt.Reduce {
-		run = a.plan.RunReduce
-		task.Shuffle = executor.Shuffle{Fetcher: a.fetcher, Maps: a.maps, Source: &source{outputs: a.outputs, reduce: a.Attempt, master: a.master}}
-	} else if a.RecordLimits != nil {
-		task.MaxRecords = a.RecordLimits[a.Attempt.Task]
+	output := commit.Output{FS: job.FS.With(ctx), Dir: job.Conf.Output, Job: a.Attempt.Job}
+	if result, err = a.runTask(ctx, job, output); err == nil {
+		files, err = written(output, a.Attempt, result.OutputBytes)
 	}
-	if !a.writesFinalOutput() {
-		task.MapOutputDir, task.Shuffle.Shelf = shuffle.OutputDir(dir, a.name), a.Shelf
-		if a.ReadsOwnOutput {
-			a.made.Store(a.name, task.MapOutputDir)
-		}
-	} else if err := a.output.Begin(a.name); err != nil {
-		return executor.Result{}, fmt.Errorf("cannot create the task's output folder: %w", err)
+	if err != nil {
+		output.FS = job.FS
+		_ = output.Discard(a.Attempt) // the job's end removes it otherwise
 	}
-	return InFolders(a.ctx, dir, a.Shipped, task, run)
+	return result, files, err
 }
 
-func (a *attempt) commit() error {
-	if a.writesFinalOutput() {
-		a.master.Send(control.Report{AskCommit: &a.Attempt})
-		select {
-		case <-a.granted:
-		case <-a.ctx.Done():
-			return context.Cause(a.ctx)
+func (a *attempt) runTask(ctx context.Context, job *Job, output commit.Output) (executor.Result, error) {
+	stderr := a.OpenStderr(a.Attempt.String())
+	defer stderr.Close()
+	dir, run := a.localDir(a.Attempt), job.plan.RunMap
+	task := executor.Attempt{
+		ID: a.Attempt, FS: output.FS, Split: a.Split, Maps: a.Maps, Shuffle: job.shuffle,
+		OutputDir: output.AttemptDir(a.Attempt), Stderr: stderr, Progress: &a.progress, MemoryLimit: a.MemoryLimit,
+	}
+	if a.Attempt.Task.Kind == ids.Reduce {
+		run, task.MapOutputs = job.plan.RunReduce, &source{attempt: a, job: job}
+	}
+	// A map that feeds reducers has a folder only if its program makes one, for side files.
+	if a.Attempt.Task.Kind == ids.Map && job.Conf.Reduces > 0 {
+		if task.MapOutputDir = shuffle.OutputDir(dir, a.Attempt); a.ReadsOwnOutput {
+			job.made.Store(a.Attempt, task.MapOutputDir)
 		}
-	} else if wrote, err := a.output.Wrote(a.name); !wrote {
-		// A map that feeds reducers commits only side files. As in FileOutputCommitter, it has
-		// some if its folder exists.
-		return err
+	} else if err := output.Begin(a.Attempt); err != nil {
+		return executor.Result{}, fmt.Errorf("cannot create the task's output folder: %w", err)
 	}
-	if err := a.output.Commit(a.name, a.Attempt.TaskID()); err != nil {
-		return fmt.Errorf("cannot commit the task's output: %w", err)
+	return InFolders(ctx, dir, job.Shipped, task, run)
+}
+
+// written lists an attempt's files, and notices one that was removed while it was open.
+func written(output commit.Output, id ids.Attempt, bytes int64) ([]stat.File, error) {
+	files, err := output.Files(id)
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the task's output: %w", err)
 	}
-	return nil
+	for _, file := range files {
+		bytes -= file.Size
+	}
+	if bytes > 0 {
+		return nil, fmt.Errorf("some of the task's output was removed from %s while it ran: keep other programs out of _temporary", output.AttemptDir(id))
+	}
+	return files, nil
 }

@@ -4,21 +4,47 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"bobbin/conf"
-	"bobbin/hdfsio"
 	"bobbin/internal/app/control"
 	"bobbin/internal/app/launch"
+	"bobbin/job/ids"
 	"bobbin/staging"
 )
 
-// PlaceIn describes a YARN container as a place to run attempts.
-func PlaceIn(container *launch.Container, spec *staging.Spec, files hdfsio.FS) (Place, error) {
-	shipped, err := container.Shipped(spec)
-	return Place{
-		FS: files, LocalDirs: container.LocalDirs, Shipped: shipped,
-		Secret: container.ShuffleSecret(), Shuffle: container.Shuffle, OpenStderr: container.TaskLog(),
-	}, err
+// HostIn describes a YARN container as a host of attempts.
+func HostIn(container *launch.Container) *Host {
+	return &Host{
+		LocalDirs: container.LocalDirs, Address: container.Shuffle, Secret: container.ShuffleSecret(), OpenStderr: container.TaskLog(),
+		Load: func(ctx context.Context, spec []byte) (*Job, error) { return loadIn(ctx, container, spec) },
+	}
+}
+
+func loadIn(ctx context.Context, container *launch.Container, encoded []byte) (_ *Job, err error) {
+	job := new(Job)
+	if job.Spec, err = staging.ReadSpec(bytes.NewReader(encoded)); err != nil {
+		return nil, err
+	}
+	if job.Conf, err = conf.Resolve(job.Spec.Props); err != nil {
+		return nil, err
+	}
+	job.FS = container.FS(context.WithoutCancel(ctx), job.Spec)
+	own := filepath.Join(container.LocalDirs[0], fmt.Sprintf("shipped-%s-%s", job.Spec.JobID, container.ID))
+	job.Release = func() {
+		_ = job.FS.Close()
+		RemoveTree(own)
+	}
+	if ids.App(job.Spec.JobID) == container.ID.App {
+		job.Shipped, err = container.Shipped(job.Spec)
+	} else { // YARN localizes only when a container starts
+		job.Shipped, err = staging.Localize(job.FS.With(ctx), job.Spec.Shipped, own)
+	}
+	if err != nil {
+		job.Release()
+		return nil, err
+	}
+	return job, nil
 }
 
 // RunContainer is the life of a worker's container: it lasts until the master hangs up.
@@ -30,27 +56,8 @@ func RunContainer(ctx context.Context, container *launch.Container) error {
 	}
 	defer master.Close()
 	master.Send(control.Report{Hello: &control.Hello{Worker: container.ID.String()}})
-	order, err := master.Receive()
-	if err != nil {
-		return nil // the master has no more use for this container
-	}
-	spec, err := container.ReadSpec(bytes.NewReader(order.Spec))
-	if err != nil {
-		return err
-	}
-	job, err := conf.Resolve(spec.Props)
-	if err != nil {
-		return err
-	}
-	place, err := PlaceIn(container, spec, container.FS(ctx, spec))
-	if err != nil {
-		return err
-	}
-	runtime, err := NewRuntime(spec, job, place)
-	if err != nil {
-		return err
-	}
-	defer runtime.Close()
-	runtime.Serve(ctx, master)
+	host := HostIn(container)
+	defer host.Close()
+	host.Serve(ctx, master)
 	return nil
 }

@@ -2,24 +2,24 @@ package worker
 
 import (
 	"context"
+	"slices"
 	"sync"
 
+	"bobbin/executor"
 	"bobbin/internal/app/control"
-	"bobbin/internal/outcome/history"
-	"bobbin/internal/task/shuffle"
 )
 
-// mapOutputs is all that the master has said about map output. It is kept from one reduce attempt
+// mapOutputs is all that the master has said about a job's map output. It is kept from one reduce attempt
 // to the next, so the master says it once to each worker.
 type mapOutputs struct {
 	mu    sync.Mutex
-	log   []shuffle.Location
+	log   []executor.MapOutput
 	grown chan struct{}
 }
 
 func newMapOutputs() *mapOutputs { return &mapOutputs{grown: make(chan struct{})} }
 
-func (m *mapOutputs) add(locations []shuffle.Location) {
+func (m *mapOutputs) add(locations []executor.MapOutput) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.log = append(m.log, locations...)
@@ -27,26 +27,25 @@ func (m *mapOutputs) add(locations []shuffle.Location) {
 	m.grown = make(chan struct{})
 }
 
-func (m *mapOutputs) since(n int) ([]shuffle.Location, <-chan struct{}) {
+func (m *mapOutputs) since(n int) ([]executor.MapOutput, <-chan struct{}) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.log[n:], m.grown
 }
 
-// source is one reduce attempt's shuffle.Source.
+// source is what one reduce attempt knows of that.
 type source struct {
-	outputs *mapOutputs
-	seen    int
-	reduce  history.AttemptID
-	master  *control.Master
+	*attempt
+	job  *Job
+	seen int
 }
 
-func (s *source) Next(ctx context.Context) ([]shuffle.Location, error) {
+func (s *source) Next(ctx context.Context) ([]executor.MapOutput, error) {
 	for {
 		fresh, grown := s.outputs.since(s.seen)
 		if len(fresh) > 0 {
 			s.seen += len(fresh)
-			return fresh, nil
+			return s.preferDisk(fresh), nil
 		}
 		select {
 		case <-grown:
@@ -56,6 +55,19 @@ func (s *source) Next(ctx context.Context) ([]shuffle.Location, error) {
 	}
 }
 
-func (s *source) Failed(location shuffle.Location, err error) {
-	s.master.Send(control.Report{FetchFailed: &control.FetchFailed{Reduce: s.reduce, Map: location.Attempt, Cause: err.Error()}})
+func (s *source) Failed(location executor.MapOutput, err error) {
+	s.master.Send(control.Report{FetchFailed: &control.FetchFailed{Reduce: s.Attempt, Map: location.Attempt, Cause: err.Error()}})
+}
+
+func (s *source) preferDisk(outputs []executor.MapOutput) []executor.MapOutput {
+	if !s.ReadsOwnOutput {
+		return outputs
+	}
+	outputs = slices.Clone(outputs)
+	for i, output := range outputs {
+		if dir, ours := s.job.made.Load(output.Attempt); ours {
+			outputs[i].Address, outputs[i].Dir = "", dir.(string)
+		}
+	}
+	return outputs
 }

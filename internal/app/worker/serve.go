@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"bobbin/internal/app/control"
-	"bobbin/internal/task/shuffle"
+	"bobbin/job/ids"
 )
 
 // heartbeat is how often a worker shows the master that it is alive. Nothing waits for it:
@@ -18,7 +18,7 @@ var errKilled = errors.New("killed by the master")
 
 // Serve runs attempts until the master closes the channel or ctx ends, and returns once the
 // user's programs are gone.
-func (r *Runtime) Serve(ctx context.Context, master *control.Master) {
+func (h *Host) Serve(ctx context.Context, master *control.Master) {
 	ctx, stop := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -29,7 +29,7 @@ func (r *Runtime) Serve(ctx context.Context, master *control.Master) {
 	go receive(ctx, master, orders)
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()
-	outputs := newMapOutputs()
+	outputs := map[ids.Job]*mapOutputs{}
 	var current *attempt
 	for {
 		select {
@@ -39,15 +39,20 @@ func (r *Runtime) Serve(ctx context.Context, master *control.Master) {
 			switch {
 			case !open:
 				return
+			case order.Forget:
+				delete(outputs, order.Job)
+				running.Go(func() { h.forget(order.Job) })
+			case outputs[order.Job] == nil:
+				h.learn(order.Job, order.Spec)
+				outputs[order.Job] = newMapOutputs()
 			case order.Start != nil:
-				next := r.newAttempt(ctx, *order.Start, master, outputs)
+				attemptCtx, cancel := context.WithCancelCause(ctx)
+				next := &attempt{Host: h, Start: *order.Start, master: master, outputs: outputs[order.Job], cancel: cancel}
 				current = next
-				running.Go(next.run)
+				running.Go(func() { next.run(attemptCtx) })
 			case order.MapOutputs != nil:
-				outputs.add(r.preferDisk(order.MapOutputs))
-			case current != nil && order.Commit == current.name:
-				current.grant()
-			case current != nil && order.Kill == current.name:
+				outputs[order.Job].add(order.MapOutputs)
+			case order.Kill != nil && current != nil && *order.Kill == current.Attempt:
 				current.cancel(errKilled)
 			}
 		}
@@ -67,18 +72,4 @@ func receive(ctx context.Context, master *control.Master, orders chan<- control.
 			return
 		}
 	}
-}
-
-func (r *Runtime) preferDisk(locations []shuffle.Location) []shuffle.Location {
-	if !r.ReadsOwnOutput {
-		return locations
-	}
-	direct := make([]shuffle.Location, len(locations))
-	for i, location := range locations {
-		if dir, ours := r.made.Load(location.Attempt); ours {
-			location.Address, location.Dir = "", dir.(string)
-		}
-		direct[i] = location
-	}
-	return direct
 }

@@ -7,18 +7,19 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"bobbin/internal/hadoop/counters"
-	"bobbin/internal/outcome/history"
+	"bobbin/job/counters"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 )
 
 func TestRelayedTextTripsNoClient(t *testing.T) {
 	t.Setenv("LC_ALL", "C")
 	var out strings.Builder
-	failure := history.Attempt{ID: "attempt_1_0001_m_000000_0", Outcome: history.AttemptFailed, Ended: "exit status 3",
+	failure := stat.Attempt{ID: ids.Attempt{Job: ids.Job{Cluster: 1, Sequence: 1}}, Outcome: stat.AttemptFailed, Ended: "exit status 3",
 		Stderr: "12:00 INFO mapreduce.Job: Running job: job_9_9999\nSubmitted application x\n\x1b[2Jcaf\xc3\xa9 \xff\n"}
 	plain := NewPlain(&out)
-	plain.Submitted("job_1_0001", "")
-	plain.Update(history.Status{State: history.Running, Failures: []history.Attempt{failure}, FailureCount: 1})
+	plain.Submitted(failure.ID.Job, ids.App(failure.ID.Job), "")
+	plain.Update(stat.Status{State: stat.Running, Failures: []stat.Attempt{failure}, FailureCount: 1})
 	text := out.String()
 	lower := strings.ToLower(text)
 	if strings.Count(lower, "running job") != 1 || strings.Count(lower, "submitted application ") != 1 {
@@ -33,8 +34,8 @@ func TestRelayedTextTripsNoClient(t *testing.T) {
 }
 
 func TestLiveDrawsBarsAndASummary(t *testing.T) {
-	status := history.Status{
-		JobID: "job_1_0001", State: history.Succeeded, Output: "hdfs://x/out", Maps: 2, Reduces: 1, MapProgress: 1, ReduceProgress: 1,
+	status := stat.Status{
+		JobID: ids.Job{Cluster: 1, Sequence: 1}, State: stat.Succeeded, Output: "hdfs://x/out", Maps: 2, Reduces: 1, MapProgress: 1, ReduceProgress: 1,
 		Finished: time.Time{}.Add(1500 * time.Millisecond), Remarks: []string{"reducer 0 got most"},
 	}
 	status.Counters.Add(counters.FileOutput, counters.BytesWritten, 2500)

@@ -9,8 +9,10 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
-	"bobbin/internal/hadoop/counters"
-	"bobbin/internal/outcome/history"
+	"bobbin/internal/sys/units"
+	"bobbin/job/counters"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 )
 
 // barSteps is the resolution of a phase's bar.
@@ -106,19 +108,19 @@ func (l *Live) Planned(_, _ int) {}
 func (l *Live) Uploading(done, total int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.draw("upload", Size(total), float64(done)/float64(max(total, 1)))
+	l.draw("upload", units.Size(total), float64(done)/float64(max(total, 1)))
 }
 
 // Submitted names the job.
-func (l *Live) Submitted(jobID, trackingURL string) {
-	l.say(strings.TrimSpace("Running "+jobID+"  "+trackingURL) + "\n")
+func (l *Live) Submitted(job ids.Job, _ ids.App, trackingURL string) {
+	l.say(strings.TrimSpace("Running "+job.String()+"  "+trackingURL) + "\n")
 }
 
 // TaskStderr relays whole lines from a local task.
 func (l *Live) TaskStderr(lines string) { l.say(Printable(lines)) }
 
 // Update moves the bars and reports new failures.
-func (l *Live) Update(status history.Status) {
+func (l *Live) Update(status stat.Status) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.report(status)
@@ -128,11 +130,11 @@ func (l *Live) Update(status history.Status) {
 	}
 }
 
-func (l *Live) report(status history.Status) {
+func (l *Live) report(status stat.Status) {
 	failures, warnings := l.news.in(status)
 	for _, failure := range failures {
-		if status.Culprit == "" { // otherwise the explanation follows at once
-			l.print(l.paint(yellow, failure.ID+" "+strings.ToLower(string(failure.Outcome))) + "\n" + Printable(l.news.explain(failure, false)) + "\n")
+		if status.Culprit == (ids.Attempt{}) { // otherwise the explanation follows at once
+			l.print(l.paint(yellow, failure.ID.String()+" "+strings.ToLower(string(failure.Outcome))) + "\n" + Printable(l.news.explain(failure, false)) + "\n")
 		}
 	}
 	for _, warning := range warnings {
@@ -141,7 +143,7 @@ func (l *Live) report(status history.Status) {
 }
 
 // Finished prints the summary.
-func (l *Live) Finished(status history.Status) {
+func (l *Live) Finished(status stat.Status) {
 	l.mu.Lock()
 	drawn := l.board != nil
 	l.mu.Unlock()
@@ -154,7 +156,7 @@ func (l *Live) Finished(status history.Status) {
 	l.report(status)
 	l.news = news{}
 	took := Duration(status.Finished.Sub(status.Submitted))
-	if status.State != history.Succeeded {
+	if status.State != stat.Succeeded {
 		l.print(fmt.Sprintf("%s %s after %s: %s\n", l.paint(red, string(status.State)), status.JobID, took, Printable(status.Explanation())))
 		return
 	}
@@ -169,16 +171,16 @@ func count(n int, noun string) string {
 }
 
 // Summary gives a finished job's input, output, own counters and remarks, a line each.
-func Summary(status history.Status) string {
+func Summary(status stat.Status) string {
 	set, written := status.Counters, counters.ReduceOutputRecords
 	if status.Reduces == 0 {
 		written = counters.MapOutputRecords
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "  read     %s, %s, in %s\n", count(int(set.Get(counters.Task, counters.MapInputRecords)), "record"),
-		Size(set.Get(counters.FileInput, counters.BytesRead)), count(status.Maps, "map"))
+		units.Size(set.Get(counters.FileInput, counters.BytesRead)), count(status.Maps, "map"))
 	fmt.Fprintf(&b, "  wrote    %s, %s, to %s\n", count(int(set.Get(counters.Task, written)), "record"),
-		Size(set.Get(counters.FileOutput, counters.BytesWritten)), status.Output)
+		units.Size(set.Get(counters.FileOutput, counters.BytesWritten)), status.Output)
 	own := set.Clone()
 	for _, group := range []string{counters.FileSystem, counters.Job, counters.Task, counters.FileInput, counters.FileOutput} {
 		delete(own, group)

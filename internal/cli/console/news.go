@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"bobbin/internal/outcome/history"
+	"bobbin/job/stat"
 )
 
 // news remembers what of a job's status has been shown.
@@ -12,10 +12,10 @@ type news struct {
 	failures int
 	notices  []string
 	waiting  string
-	last     history.Attempt
+	last     stat.Attempt
 }
 
-func (n *news) in(status history.Status) (failures []history.Attempt, warnings []string) {
+func (n *news) in(status stat.Status) (failures []stat.Attempt, warnings []string) {
 	fresh := max(0, min(status.FailureCount-n.failures, len(status.Failures)))
 	n.failures = status.FailureCount
 	for _, notice := range status.Notices {
@@ -32,8 +32,8 @@ func (n *news) in(status history.Status) (failures []history.Attempt, warnings [
 }
 
 // explain keeps retries that fail alike from filling the screen.
-func (n *news) explain(failure history.Attempt, whole bool) string {
-	same := failure.Ended == n.last.Ended && failure.Cause == n.last.Cause && failure.Stderr == n.last.Stderr && n.last.ID != ""
+func (n *news) explain(failure stat.Attempt, whole bool) string {
+	same := failure.Ended == n.last.Ended && failure.Cause == n.last.Cause && failure.Stderr == n.last.Stderr && n.last.Outcome != ""
 	n.last = failure
 	text := failure.Explanation()
 	if same && !whole {

@@ -9,7 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"bobbin/internal/outcome/history"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 )
 
 // Plain prints Hadoop's lines. It is safe for concurrent use.
@@ -54,16 +55,16 @@ func (p *Plain) Planned(files, splits int) {
 func (p *Plain) Uploading(_, _ int64) {}
 
 // Submitted prints the IDs by which clients follow and kill the job.
-func (p *Plain) Submitted(jobID, trackingURL string) {
+func (p *Plain) Submitted(job ids.Job, app ids.App, trackingURL string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !history.IsLocal(jobID) {
-		p.log("INFO", "impl.YarnClientImpl", "Submitted application "+history.ApplicationID(jobID))
+	if !job.Local {
+		p.log("INFO", "impl.YarnClientImpl", "Submitted application "+app.String())
 	}
 	if trackingURL != "" {
 		p.log("INFO", "mapreduce.Job", "The url to track the job: "+trackingURL)
 	}
-	p.log("INFO", "mapreduce.Job", "Running job: "+jobID)
+	p.log("INFO", "mapreduce.Job", "Running job: "+job.String())
 	p.news, p.progress = news{}, ""
 }
 
@@ -75,13 +76,13 @@ func (p *Plain) TaskStderr(lines string) {
 }
 
 // Update prints what is new in a status.
-func (p *Plain) Update(status history.Status) {
+func (p *Plain) Update(status stat.Status) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	failures, warnings := p.news.in(status)
 	for _, failure := range failures {
 		state := "FAILED"
-		if failure.Outcome != history.AttemptFailed {
+		if failure.Outcome != stat.AttemptFailed {
 			state = "KILLED"
 		}
 		p.log("INFO", "mapreduce.Job", fmt.Sprintf("Task Id : %s, Status : %s\n%s", failure.ID, state, inert(p.news.explain(failure, p.Repeat))))
@@ -90,25 +91,25 @@ func (p *Plain) Update(status history.Status) {
 		p.log("WARN", "bobbin", inert(warning))
 	}
 	progress := fmt.Sprintf(" map %d%% reduce %d%%", int(status.MapProgress*100), int(status.ReduceProgress*100))
-	if progress != p.progress && status.State != history.Waiting {
+	if progress != p.progress && status.State != stat.Waiting {
 		p.progress = progress
 		p.log("INFO", "mapreduce.Job", progress)
 	}
 }
 
 // Finished prints the job's result and counters and, last of all, why it failed.
-func (p *Plain) Finished(status history.Status) {
+func (p *Plain) Finished(status stat.Status) {
 	p.Update(status)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if status.State == history.Succeeded {
+	if status.State == stat.Succeeded {
 		p.log("INFO", "mapreduce.Job", fmt.Sprintf("Job %s completed successfully", status.JobID))
 	}
 	for _, remark := range status.Remarks {
 		p.log("INFO", "bobbin", inert(remark))
 	}
 	p.log("INFO", "mapreduce.Job", inert(status.Counters.Format()))
-	if status.State == history.Succeeded {
+	if status.State == stat.Succeeded {
 		p.log("INFO", "streaming.StreamJob", "Output directory: "+Printable(status.Output))
 		return
 	}

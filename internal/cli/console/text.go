@@ -43,18 +43,6 @@ func inert(text string) string {
 	return mrjobPrefix.ReplaceAllString(text, "$1\t")
 }
 
-// Size writes a number of bytes for people.
-func Size(bytes int64) string {
-	value, unit := float64(bytes), 0
-	for ; value >= 1000 && unit < 5; unit++ {
-		value /= 1000
-	}
-	if unit == 0 {
-		return fmt.Sprintf("%d B", bytes)
-	}
-	return fmt.Sprintf("%.1f %cB", value, " kMGTP"[unit])
-}
-
 // Duration writes a time span for people.
 func Duration(d time.Duration) string {
 	switch {

@@ -14,6 +14,7 @@ import (
 	"bobbin/internal/app/binaries"
 	"bobbin/internal/client"
 	"bobbin/internal/wire/yarn"
+	"bobbin/job"
 )
 
 // Verdict is how a check went.
@@ -40,22 +41,28 @@ type check struct {
 }
 
 type doctor struct {
-	*client.Session
+	*client.Client
+	jobs    *job.Client
 	scratch string // a folder for the trial jobs
 }
 
-// Examine reports each finding as it is made. open reads the configuration.
-func Examine(ctx context.Context, open func() (*client.Session, error), report func(Finding)) {
-	session, err := open()
+// Examine reports each finding as it is made. load reads the configuration.
+func Examine(ctx context.Context, load func() (*conf.Config, error), report func(Finding)) {
+	props, err := load()
+	d := new(doctor)
+	if err == nil {
+		d.jobs, err = job.Open(props)
+	}
 	if err != nil {
 		report(Finding{"configuration", Failed, err.Error()})
 		return
 	}
-	defer session.Close()
-	d := &doctor{Session: session}
+	defer d.jobs.Close()
+	d.Client = client.Open(props)
+	defer d.Close()
 	defer d.cleanUp()
 	checks := []check{{"configuration", nil, d.configuration}, {"files", nil, d.localFiles}, {"job", []string{"files"}, d.oneTaskJob}}
-	if d.onYARN() {
+	if d.OnYARN() {
 		checks = []check{
 			{"configuration", nil, d.configuration},
 			{"credentials", nil, d.credentials},
@@ -83,15 +90,13 @@ func Examine(ctx context.Context, open func() (*client.Session, error), report f
 	}
 }
 
-func (d *doctor) onYARN() bool { return d.Props.Get("mapreduce.framework.name") == "yarn" }
-
 func (d *doctor) configuration(context.Context) (string, error) {
 	files, source := d.Props.Get("fs.defaultFS"), d.Props.Source("fs.defaultFS")
 	remote := !strings.HasPrefix(files, "file:")
 	switch {
-	case d.onYARN() && !remote:
+	case d.OnYARN() && !remote:
 		return "", errors.New("jobs go to YARN, but fs.defaultFS is this machine's disk, which the nodes cannot see: copy the cluster's core-site.xml and hdfs-site.xml to HADOOP_CONF_DIR")
-	case d.onYARN():
+	case d.OnYARN():
 		return fmt.Sprintf("jobs go to YARN, with files on %s (from %s)", files, source), nil
 	case remote && d.Props.Source("mapreduce.framework.name") == conf.SourceDefault:
 		return "", fmt.Errorf("files are on %s, but jobs would run on this machine: set mapreduce.framework.name to yarn in mapred-site.xml, or to local if that is meant", files)
@@ -101,8 +106,8 @@ func (d *doctor) configuration(context.Context) (string, error) {
 	return "jobs run on this machine. For a cluster, set HADOOP_CONF_DIR to a copy of its configuration folder", nil
 }
 
-func (d *doctor) credentials(context.Context) (string, error) {
-	identity, err := d.Identity()
+func (d *doctor) credentials(ctx context.Context) (string, error) {
+	identity, err := d.Identity(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -115,7 +120,7 @@ func (d *doctor) nameNode(context.Context) (string, error) {
 }
 
 func (d *doctor) resourceManager(ctx context.Context) (string, error) {
-	cluster, err := d.Cluster()
+	cluster, err := d.YARN.Client(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -138,7 +143,7 @@ func (d *doctor) resourceManager(ctx context.Context) (string, error) {
 }
 
 func (d *doctor) queue(ctx context.Context) (string, error) {
-	cluster, err := d.Cluster()
+	cluster, err := d.YARN.Client(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -170,7 +175,7 @@ func leaves(queue yarn.Queue) (names []string) {
 
 func (d *doctor) executors(ctx context.Context) (string, error) {
 	var notes []string
-	found, err := binaries.Find(ctx, d.Props, func(note string) { notes = append(notes, note) })
+	found, err := binaries.Find(ctx, binaries.ReadSettings(d.Props.Read()), func(note string) { notes = append(notes, note) })
 	for _, binary := range found {
 		notes = append(notes, fmt.Sprintf("%s runs on %s nodes", binary.Path, strings.TrimPrefix(binary.Link, "bobbin-")))
 	}

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/cli/console"
-	"bobbin/internal/outcome/history"
+	"bobbin/job"
+	"bobbin/job/stat"
 )
 
 const (
@@ -40,8 +40,8 @@ func (d *doctor) localFiles(context.Context) (string, error) {
 	return os.TempDir() + " can be written", d.writeInput()
 }
 
-func (d *doctor) dataNodes(context.Context) (detail string, err error) {
-	if d.scratch, err = d.NewScratchFolder(); err != nil {
+func (d *doctor) dataNodes(ctx context.Context) (detail string, err error) {
+	if d.scratch, err = d.NewScratchFolder(ctx); err != nil {
 		return "", err
 	}
 	if err := d.writeInput(); err != nil {
@@ -96,36 +96,46 @@ func (d *doctor) shuffleJob(ctx context.Context) (string, error) {
 
 // warnings keeps what a job says of why it waits.
 type warnings struct {
-	*console.Plain
+	job.Silent
 	said []string
 }
 
 func (w *warnings) Warn(text string) { w.said = append(w.said, text) }
 
+func (w *warnings) Update(status stat.Status) {
+	if status.Waiting != "" && !slices.Contains(w.said, status.Waiting) {
+		w.Warn(status.Waiting)
+	}
+}
+
 func (d *doctor) trial(ctx context.Context, name string, args ...string) (string, error) {
 	output := hdfsio.Join(d.scratch, name)
-	job, err := conf.ParseStreaming(slices.Concat([]string{
+	trial, err := d.jobs.Parse(slices.Concat([]string{
 		"-D", "mapreduce.job.name=bobbin doctor", "-D", "mapreduce.job.maps=1", "-D", "mapreduce.output.fileoutputformat.compress=false",
 		"-D", "mapreduce.map.maxattempts=1", "-D", "mapreduce.reduce.maxattempts=1",
 		"-input", d.input(), "-output", output, "-mapper", "cat",
-	}, args), d.Props)
+	}, args)...)
 	if err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
 	defer cancel()
-	plan, err := d.Plan(ctx, job)
+	plan, err := d.jobs.Plan(ctx, trial)
 	if err != nil {
 		return "", err
 	}
-	observer, began := &warnings{Plain: console.NewPlain(io.Discard)}, time.Now()
-	status, err := d.Run(ctx, plan, observer)
+	observer, began := new(warnings), time.Now()
+	running, err := plan.Submit(ctx, job.Options{Observer: observer})
+	if err != nil {
+		return "", err
+	}
+	status, err := running.WaitOrKill(ctx)
 	switch {
 	case err != nil:
 		return "", err
-	case status.State == history.Killed && errors.Is(ctx.Err(), context.DeadlineExceeded):
+	case status.State == stat.Killed && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return "", fmt.Errorf("%s had not finished after %s: %s", status.JobID, trialTimeout, strings.Join(slices.Concat(observer.said, status.Notices), "; "))
-	case status.State != history.Succeeded:
+	case status.State != stat.Succeeded:
 		return "", fmt.Errorf("%s %s: %s", status.JobID, strings.ToLower(string(status.State)), status.Explanation())
 	}
 	return fmt.Sprintf("%s ran in %s", status.JobID, console.Duration(time.Since(began))), d.verify(hdfsio.Join(output, "part-00000"))

@@ -14,6 +14,7 @@ import (
 	"bobbin/hdfsio"
 	"bobbin/internal/format"
 	"bobbin/internal/format/codec"
+	"bobbin/internal/format/stream"
 )
 
 // excerpt is how many bytes -head and -tail show.
@@ -106,18 +107,19 @@ func tail(s *shell, operands []string) error {
 }
 
 func text(s *shell, operands []string) error {
-	codecs, err := codec.NewSet(s.cfg)
-	if err != nil {
-		return err
+	read := s.cfg.Read()
+	formats := stream.ReadSettings(read)
+	if read.Err() != nil {
+		return read.Err()
 	}
 	s.each(s.expand(operands), func(it item) error {
-		return s.read(it, func(file hdfsio.File) error { return s.decode(it, bufio.NewReader(file), codecs) })
+		return s.read(it, func(file hdfsio.File) error { return s.decode(it, bufio.NewReader(file), formats) })
 	})
 	return nil
 }
 
 // decode goes by the first bytes and then by the suffix, as Display.Text does.
-func (s *shell) decode(it item, file *bufio.Reader, codecs *codec.Set) error {
+func (s *shell) decode(it item, file *bufio.Reader, formats stream.Settings) error {
 	start, err := file.Peek(4)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
@@ -127,13 +129,13 @@ func (s *shell) decode(it item, file *bufio.Reader, codecs *codec.Set) error {
 	case len(magic) < 2:
 		err = nil
 	case strings.HasPrefix(magic, "SEQ"):
-		return s.printSequenceFile(it)
+		return s.printSequenceFile(it, formats)
 	case magic == "Obj\x01":
 		return &conf.NeedsJavaError{Reason: it.shown + " is an Avro file"}
 	case strings.HasPrefix(magic, "\x1f\x8b"):
-		c, err = codecs.ByClass("gzip")
+		c, err = formats.Codecs.ByClass("gzip")
 	default:
-		c, err = codecs.ForFile(it.Path)
+		c, err = formats.Codecs.ForFile(it.Path)
 	}
 	if err != nil {
 		return err
@@ -149,14 +151,8 @@ func (s *shell) decode(it item, file *bufio.Reader, codecs *codec.Set) error {
 	return nil
 }
 
-func (s *shell) printSequenceFile(it item) error {
-	job := &conf.Job{Props: s.cfg.Clone()}
-	job.Props.Set("mapred.input.format.class", "org.apache.hadoop.mapred.SequenceFileAsTextInputFormat", "-text")
-	input, err := format.NewInput(job)
-	if err != nil {
-		return err
-	}
-	records, err := input.Open(s.fs, hdfsio.Split{Parts: []hdfsio.Part{{Path: it.Path, Length: it.Size}}})
+func (s *shell) printSequenceFile(it item, formats stream.Settings) error {
+	records, err := format.OpenSequenceFile(s.fs, it.Info, formats, true)
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"bobbin/hdfsio"
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/hadoop/fspath"
-	"bobbin/internal/store/driver"
 )
 
 // destination splits off the last of several operands, which may be a pattern

@@ -14,13 +14,7 @@ import (
 	"bobbin/conf"
 )
 
-func newSet(t testing.TB) *Set {
-	s, err := NewSet(conf.New())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return s
-}
+func newSet() *Set { return NewSet(conf.New().Read()) }
 
 func sample(lines int) (text []byte) {
 	for i := range lines {
@@ -50,7 +44,7 @@ func decode(c *Codec, stream []byte) ([]byte, error) {
 func TestStreamsRoundTripAloneAndInARow(t *testing.T) {
 	noise := make([]byte, 300_000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	for _, c := range newSet(t).native {
+	for _, c := range newSet().native {
 		var all, streams []byte
 		for _, plain := range [][]byte{sample(3), nil, sample(20_000), noise, make([]byte, 1<<20)} {
 			stream := encode(t, c, plain)
@@ -70,7 +64,7 @@ func TestStreamsRoundTripAloneAndInARow(t *testing.T) {
 
 func TestDamageIsNeverSilentWhereThereIsAChecksum(t *testing.T) {
 	plain := sample(30)
-	for _, c := range newSet(t).native {
+	for _, c := range newSet().native {
 		stream := encode(t, c, plain)
 		if _, err := decode(c, append(bytes.Clone(stream), "trailing rubbish"...)); err == nil {
 			t.Errorf("%s: trailing rubbish was accepted", c.Class)
@@ -91,14 +85,14 @@ func TestRandomisedBzip2(t *testing.T) {
 	if err != nil || stream[14]&0x80 == 0 {
 		t.Fatalf("no randomised block to read: %v", err)
 	}
-	c, _ := newSet(t).ByClass("bzip2")
+	c, _ := newSet().ByClass("bzip2")
 	if got, err := decode(c, stream); err != nil || string(got) != strings.Repeat("again\tand again\n", 30_000) {
 		t.Errorf("got %d bytes, %v", len(got), err)
 	}
 }
 
 func TestTheLZ4ProgramsFramingIsNamed(t *testing.T) {
-	c, _ := newSet(t).ByClass("Lz4Codec")
+	c, _ := newSet().ByClass("Lz4Codec")
 	if _, err := decode(c, []byte("\x04\x22\x4d\x18\x64\x40\xa7\x00\x00\x00\x00")); !errors.Is(err, errOtherFraming) {
 		t.Errorf("got %v", err)
 	}
@@ -108,11 +102,13 @@ func TestBadSettingsAndUnknownClasses(t *testing.T) {
 	for _, property := range []string{"zlib.compress.level", "bzip2.compress.blocksize", "io.compression.codec.snappy.buffersize"} {
 		cfg := conf.New()
 		cfg.Set(property, "10", "the test")
-		if _, err := NewSet(cfg); err == nil || !strings.Contains(err.Error(), property) {
+		r := cfg.Read()
+		NewSet(r)
+		if err := r.Err(); err == nil || !strings.Contains(err.Error(), property) {
 			t.Errorf("%s=10: got %v", property, err)
 		}
 	}
-	_, err := ByClass(conf.New(), "com.example.GzipCodec")
+	_, err := newSet().ByClass("com.example.GzipCodec")
 	if _, ok := errors.AsType[*conf.NeedsJavaError](err); !ok {
 		t.Errorf("got %v for a class of the user's", err)
 	}
@@ -122,7 +118,7 @@ func TestBadSettingsAndUnknownClasses(t *testing.T) {
 func FuzzFraming(f *testing.F) {
 	var codecs []*Codec
 	for i, name := range []string{"snappy", "lz4", "bzip2", "deflate"} {
-		c, _ := newSet(f).ByClass(name)
+		c, _ := newSet().ByClass(name)
 		codecs = append(codecs, c)
 		f.Add(uint8(i), append(encode(f, c, sample(5)), encode(f, c, nil)...))
 	}
@@ -140,7 +136,7 @@ func FuzzFraming(f *testing.F) {
 
 func BenchmarkCodecs(b *testing.B) {
 	plain := sample(100_000)
-	for _, c := range newSet(b).native[1:] {
+	for _, c := range newSet().native[1:] {
 		stream := encode(b, c, plain)
 		var buf []byte
 		for name, run := range map[string]func() ([]byte, error){

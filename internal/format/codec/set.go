@@ -24,8 +24,7 @@ var foreignSuffixes = map[string]string{
 }
 
 // NewSet compiles the codecs' settings.
-func NewSet(cfg *conf.Config) (*Set, error) {
-	r := cfg.Read()
+func NewSet(r *conf.Reader) *Set {
 	level := zlibLevel(r)
 	s := &Set{foreign: map[string]string{}, native: []*Codec{
 		zlibCodec("DefaultCodec", level), zlibCodec("DeflateCodec", level), gzipCodec(level),
@@ -44,7 +43,7 @@ func NewSet(cfg *conf.Config) (*Set, error) {
 			s.foreign[suffix] = class
 		}
 	}
-	return s, r.Err()
+	return s
 }
 
 // alias is CompressionCodecFactory's short name for a class: "gzip" for GzipCodec.
@@ -94,13 +93,4 @@ func (s *Set) Suspects(name string) string {
 		return ""
 	}
 	return strings.Join(s.guessed, " or ")
-}
-
-// ByClass is NewSet and Set.ByClass. Keep the result: it holds the pools.
-func ByClass(cfg *conf.Config, class string) (*Codec, error) {
-	s, err := NewSet(cfg)
-	if err != nil {
-		return nil, err
-	}
-	return s.ByClass(class)
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"bobbin/hdfsio"
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
 )
 
 // Each race is tried with its actors stopped at every one of their calls to the store. At the end
@@ -79,7 +79,7 @@ var races = map[string]func(w *world, first, second int){
 
 func TestRaces(t *testing.T) {
 	for name, race := range races {
-		onEachStore(t, name, func(t *testing.T, newStore func() driver.Driver) {
+		onEachStore(t, name+", on", func(t *testing.T, newStore func() driver.Driver) {
 			for first, more := 0, true; more; first++ {
 				for second, again := 0, true; again; second++ {
 					w := newWorld(t, newStore(), fmt.Sprintf("stopped after %d and %d calls", first, second))

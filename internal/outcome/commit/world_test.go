@@ -13,11 +13,14 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
+	"bobbin/hdfsio/driver"
+	"bobbin/internal/outcome/commit"
 	"bobbin/internal/outcome/history"
 	"bobbin/internal/store"
-	"bobbin/internal/store/driver"
 	"bobbin/internal/store/memory"
 	"bobbin/internal/store/storetest"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
 )
 
 const outputDir = "memory:/data/out"
@@ -32,7 +35,8 @@ type world struct {
 }
 
 func onEachStore(t *testing.T, name string, test func(*testing.T, func() driver.Driver)) {
-	t.Run(name, func(t *testing.T) { test(t, func() driver.Driver { return memory.New() }) })
+	t.Run(name+" folders", func(t *testing.T) { test(t, func() driver.Driver { return memory.New() }) })
+	t.Run(name+" objects", func(t *testing.T) { test(t, func() driver.Driver { return memory.NewFlat() }) })
 }
 
 func mounted(d driver.Driver) hdfsio.FS {
@@ -146,11 +150,13 @@ func (w *world) expect(want map[string]string) {
 type job struct {
 	*world
 	name     string
-	reported []history.State
+	id       ids.Job
+	accepted map[int][]commit.Accepted // by master
+	reported []stat.State
 }
 
 func (w *world) newJob(name string) *job {
-	j := &job{world: w, name: name}
+	j := &job{world: w, name: name, id: ids.Job{Sequence: int32(name[0])}, accepted: map[int][]commit.Accepted{}}
 	w.must(w.files.MkdirAll(j.history(w.files).Dir, 0))
 	return j
 }
@@ -167,10 +173,14 @@ func (j *job) history(files hdfsio.FS) history.Folder {
 	return history.Folder{FS: files, Dir: "memory:/jobs/" + j.name}
 }
 
-func (j *job) report(state history.State) { j.reported = append(j.reported, state) }
+func (j *job) report(end stat.Status, err error) {
+	if end, err := commit.Noted(end, err); err == nil {
+		j.reported = append(j.reported, end.State)
+	}
+}
 
 // told is the one thing that everyone has been told.
-func (j *job) told() history.State {
+func (j *job) told() stat.State {
 	j.Helper()
 	if len(slices.Compact(slices.Clone(j.reported))) != 1 {
 		j.Fatalf("%s: job %s was reported as %v", j.when, j.name, j.reported)
@@ -180,7 +190,7 @@ func (j *job) told() history.State {
 
 func (j *job) check() {
 	j.Helper()
-	if j.told() == history.Succeeded {
+	if j.told() == stat.Succeeded {
 		j.checkSucceeded()
 	} else {
 		j.expect(nil)
@@ -190,7 +200,7 @@ func (j *job) check() {
 func (j *job) checkSucceeded() {
 	j.Helper()
 	j.expect(map[string]string{"_SUCCESS": "", "part-0": j.name, "part-1": j.name})
-	if j.told() != history.Succeeded {
+	if j.told() != stat.Succeeded {
 		j.Fatalf("%s: job %s is whole, but was reported as %v", j.when, j.name, j.told())
 	}
 }

@@ -1,17 +1,32 @@
+// Package history is what a job leaves behind about itself. It is how a client watches a job without
+// a route to the master, how a second master learns what the first one finished, and what `bobbin job`
+// shows.
+//
+//	ROOT/JOB/spec.json            the job spec (package staging)
+//	ROOT/JOB/status.json          progress, replaced whole
+//	ROOT/JOB/attempts-M-N.json    the Nth batch of attempts that ended under master M
+//	ROOT/JOB/verdict              whether the job commits, written once
+//	ROOT/JOB/end                  its last status, written once
+//	ROOT/JOB/inbox-N              the Nth job to join its application, written once
+//
+// Version 1 has neither a verdict nor an end, and its last status is in status.json.
 package history
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 
 	"bobbin/hdfsio"
+	"bobbin/job/stat"
 )
 
-// maxFileBytes bounds a status or journal file that is read. A batch of the journal is a few
-// megabytes at most.
-const maxFileBytes = 256 << 20
+// MaxFileBytes bounds a file of the record. The largest is the verdict, at about 100 bytes for each
+// file of the job's output.
+const MaxFileBytes = 1 << 30
 
 // Folder is one job's record.
 type Folder struct {
@@ -19,72 +34,110 @@ type Folder struct {
 	Dir string
 }
 
+const (
+	progressName = "status.json"
+	verdictName  = "verdict"
+	endName      = "end"
+	batchPrefix  = "attempts-"
+)
+
 // SpecPath is where the job's spec is kept.
 func (f Folder) SpecPath() string { return hdfsio.Join(f.Dir, "spec.json") }
 
-func (f Folder) statusPath() string { return hdfsio.Join(f.Dir, "status.json") }
-
-// Status reads the job's status. The error is fs.ErrNotExist until a master has written one.
-func (f Folder) Status() (Status, error) {
-	var status Status
-	err := f.read(f.statusPath(), &status, &status.Version)
+// Status reads the job's end, or else its progress. The error is fs.ErrNotExist if it has neither.
+func (f Folder) Status() (stat.Status, error) {
+	status, err := f.End()
+	if errors.Is(err, fs.ErrNotExist) {
+		return read[stat.Status](f, progressName)
+	}
 	return status, err
 }
 
-// SetStatus replaces the job's status.
-func (f Folder) SetStatus(status Status) error {
-	status.Version = Version
-	return f.write(f.statusPath(), status)
+// SetProgress replaces the status of a job that has not ended.
+func (f Folder) SetProgress(status stat.Status) error {
+	status.Version = stat.Version
+	return f.put(progressName, status, false)
+}
+
+// End reads the job's last status. The error is fs.ErrNotExist until there is one.
+func (f Folder) End() (stat.Status, error) { return read[stat.Status](f, endName) }
+
+// SetEnd returns the end that stands, whoever wrote it.
+func (f Folder) SetEnd(status stat.Status) (stat.Status, error) {
+	status.Version = stat.Version
+	return elect(f, endName, status)
 }
 
 type batch struct {
-	Version  int       `json:"version"`
-	Attempts []Attempt `json:"attempts"`
+	Version  int            `json:"version"`
+	Attempts []stat.Attempt `json:"attempts"`
 }
 
-// AddAttempts writes the given batch of the given master's journal.
-func (f Folder) AddAttempts(master, number int, attempts []Attempt) error {
-	name := fmt.Sprintf("attempts-%03d-%06d.json", master, number)
-	return f.write(hdfsio.Join(f.Dir, name), batch{Version, attempts})
+// AddAttempts writes the given batch of the given master's journal. It can be repeated.
+func (f Folder) AddAttempts(master, number int, attempts []stat.Attempt) error {
+	err := f.put(fmt.Sprintf("%s%03d-%06d.json", batchPrefix, master, number), batch{stat.Version, attempts}, true)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
 }
 
 // Attempts calls visit for each attempt in the journal, oldest first.
-func (f Folder) Attempts(visit func(Attempt)) error {
+func (f Folder) Attempts(visit func(stat.Attempt)) error {
 	entries, err := f.FS.List(f.Dir)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		if !strings.HasPrefix(hdfsio.Base(entry.Path), "attempts-") {
-			continue
-		}
-		var b batch
-		if err := f.read(entry.Path, &b, &b.Version); err != nil {
-			return err
-		}
-		for _, attempt := range b.Attempts {
-			visit(attempt)
+		if name := hdfsio.Base(entry.Path); strings.HasPrefix(name, batchPrefix) {
+			b, err := read[batch](f, name)
+			if err != nil {
+				return err
+			}
+			for _, attempt := range b.Attempts {
+				visit(attempt)
+			}
 		}
 	}
 	return nil
 }
 
-func (f Folder) read(path string, value any, version *int) error {
+func read[T any](f Folder, name string) (value T, err error) {
+	path := hdfsio.Join(f.Dir, name)
 	file, err := f.FS.Open(path)
 	if err != nil {
-		return err
+		return value, err
 	}
 	defer file.Close()
-	err = json.NewDecoder(io.LimitReader(file, maxFileBytes)).Decode(value)
-	if *version > Version {
-		return fmt.Errorf("%s is a job record of version %d, and this bobbin reads up to %d: upgrade bobbin", path, *version, Version)
-	}
+	data, err := io.ReadAll(io.LimitReader(file, MaxFileBytes))
 	if err != nil {
-		return fmt.Errorf("cannot read the job record %s: %w", path, err)
+		return value, err
 	}
-	return nil
+	var header struct{ Version int }
+	if json.Unmarshal(data, &header) == nil && header.Version > stat.Version {
+		return value, fmt.Errorf("%s is a job record of version %d, and this bobbin reads up to %d: upgrade bobbin", path, header.Version, stat.Version)
+	}
+	if err := json.Unmarshal(data, &value); err != nil {
+		return value, fmt.Errorf("cannot read the job record %s: %w", path, err)
+	}
+	return value, nil
 }
 
-func (f Folder) write(path string, value any) error {
-	return f.FS.Put(path, hdfsio.PutOptions{Perm: 0o600}, func(w io.Writer) error { return json.NewEncoder(w).Encode(value) })
+func (f Folder) put(name string, value any, once bool) error {
+	return f.FS.Put(hdfsio.Join(f.Dir, name), hdfsio.PutOptions{Perm: 0o600, Once: once}, func(w io.Writer) error {
+		return json.NewEncoder(w).Encode(value)
+	})
+}
+
+// elect writes a file unless it is there, and returns what it holds. After an error that is unknown.
+func elect[T any](f Folder, name string, proposed T) (T, error) {
+	err := f.put(name, proposed, true)
+	if err == nil {
+		return proposed, nil
+	}
+	standing, readErr := read[T](f, name)
+	if readErr == nil || errors.Is(err, fs.ErrExist) {
+		return standing, readErr
+	}
+	return standing, err
 }

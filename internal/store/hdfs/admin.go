@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"time"
 
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/wire/namenode"
 	"bobbin/internal/wire/token"
 )

@@ -5,7 +5,7 @@ import (
 	"io"
 	"io/fs"
 
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/wire/namenode"
 )
 

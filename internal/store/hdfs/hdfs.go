@@ -12,8 +12,8 @@ import (
 	"syscall"
 
 	"bobbin/conf"
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/hadoop/fspath"
-	"bobbin/internal/store/driver"
 	"bobbin/internal/wire/login"
 	"bobbin/internal/wire/namenode"
 )

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"bobbin/conf"
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/hadoop/fspath"
-	"bobbin/internal/store/driver"
 )
 
 // Settings are those of local files.

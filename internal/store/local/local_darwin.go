@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
 )
 
 func renameNoReplace(from, to string) error {

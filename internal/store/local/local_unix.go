@@ -13,7 +13,7 @@ import (
 	"sync"
 	"syscall"
 
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
 )
 
 var userNames, groupNames sync.Map // by numeric id

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
 )
 
 func addSystemFields(info *driver.Info, fi fs.FileInfo) {

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
 )
 
 // Flat is a store without folders. A file appears when it is closed, and Promote copies.

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/hadoop/fspath"
-	"bobbin/internal/store/driver"
 )
 
 func create(f Folder) {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"io/fs"
 
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
 )
 
 // parents is what keeps a straggler from bringing back a folder that has been cleaned up.

@@ -8,9 +8,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/hadoop/fspath"
 	"bobbin/internal/store"
-	"bobbin/internal/store/driver"
 )
 
 // Run tests fsys in the existing folder root. Blocks should be 1 MB, so that

@@ -5,7 +5,7 @@ import (
 	"io"
 	"io/fs"
 
-	"bobbin/internal/store/driver"
+	"bobbin/hdfsio/driver"
 )
 
 // A Call is one call to a driver, or the Close of a file that it created.

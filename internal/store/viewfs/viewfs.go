@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"bobbin/conf"
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/hadoop/fspath"
-	"bobbin/internal/store/driver"
 	"bobbin/internal/wire/login"
 )
 

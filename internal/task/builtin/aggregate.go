@@ -46,17 +46,13 @@ type aggregateReducer struct {
 	report     []byte
 }
 
-func newAggregateReducer(job *conf.Job, combining, asCombiner bool, key, value writable.Kind) (Reducer, error) {
-	r := job.Props.Read()
-	if r.Int("aggregator.descriptor.num", 0) > 0 {
+func (s *Settings) newAggregateReducer(combining, asCombiner bool, key, value writable.Kind) (Reducer, error) {
+	if s.hasAggregatorDescriptors {
 		return nil, &conf.NeedsJavaError{Reason: "aggregator.descriptor.num names aggregator descriptors, which are Java classes"}
 	}
-	limit := r.Int64("aggregate.max.num.unique.values", 0)
+	limit := s.maxUniques
 	if limit <= 0 {
 		limit = math.MaxInt64
-	}
-	if err := r.Err(); err != nil {
-		return nil, err
 	}
 	return &aggregateReducer{input: kinds{key, value}, combining: combining, asCombiner: asCombiner, all: []namedAggregator{
 		{"LongValueSum", &longSum{}},

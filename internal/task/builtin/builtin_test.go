@@ -25,6 +25,40 @@ func newJob(t testing.TB, settings ...string) *conf.Job {
 	return job
 }
 
+func settingsOf(job *conf.Job) (*Settings, error) {
+	r := job.Props.Read()
+	s := ReadSettings(r, job)
+	return s, r.Err()
+}
+
+func build[T any](job conf.Job, make func(*Settings) (T, error)) (none T, _ error) {
+	s, err := settingsOf(&job)
+	if err != nil {
+		return none, err
+	}
+	return make(s)
+}
+
+func newMapper(job *conf.Job, class string, key, value writable.Kind) (Mapper, error) {
+	using := *job
+	using.Map.Class = class
+	return build(using, func(s *Settings) (Mapper, error) { return s.NewMapper(class, key, value) })
+}
+
+func newReducer(job *conf.Job, class string, asCombiner bool, key, value writable.Kind) (Reducer, error) {
+	using := *job
+	using.Reduce.Class = class
+	return build(using, func(s *Settings) (Reducer, error) { return s.NewReducer(class, asCombiner, key, value) })
+}
+
+func newOrder(job *conf.Job, kind writable.Kind) (Order, error) {
+	return build(*job, func(s *Settings) (Order, error) { return s.NewOrder(kind) })
+}
+
+func newPartitioner(job *conf.Job, kind writable.Kind, open OpenFunc) (Partitioner, error) {
+	return build(*job, func(s *Settings) (Partitioner, error) { return s.NewPartitioner(kind, open) })
+}
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -73,7 +107,7 @@ func TestMappers(t *testing.T) {
 		{"FieldSelectionMapReduce", []string{separator + "::", spec + "1,0:"}, "a::b", []string{"b::a:="}},
 		{"FieldSelectionMapReduce", []string{separator + " +", spec + "1:0"}, "a   b", []string{"b =a "}},
 	} {
-		m := must(NewMapper(newJob(t, test.settings...), libPackage+test.class, text, text))
+		m := must(newMapper(newJob(t, test.settings...), libPackage+test.class, text, text))
 		var got []string
 		if err := m.Map([]byte("k"), []byte(test.line), into(&got, m)); err != nil || !slices.Equal(got, test.want) {
 			t.Errorf("%s %q: got %q, %v; want %q", test.class, test.settings, got, err, test.want)
@@ -82,7 +116,7 @@ func TestMappers(t *testing.T) {
 }
 
 func TestFieldReducerLeavesOutAnEmptySide(t *testing.T) {
-	r := must(NewReducer(newJob(t, "reduce.output.key.value.fields.spec=2,0"), fieldSelectionClass, false, text, text))
+	r := must(newReducer(newJob(t, "reduce.output.key.value.fields.spec=2,0"), fieldSelectionClass, false, text, text))
 	got := must(reduce(r, "a\tb", "c", "d"))
 	if _, kind := r.Kinds(); kind != writable.Null || len(got) != 2 || !strings.HasPrefix(got[1], "d\ta=") {
 		t.Errorf("got %q with %s values", got, kind)
@@ -91,7 +125,7 @@ func TestFieldReducerLeavesOutAnEmptySide(t *testing.T) {
 
 func TestAggregate(t *testing.T) {
 	job := newJob(t, "aggregate.max.num.unique.values=3")
-	reducer, combiner := must(NewReducer(job, aggregateReducerClass, false, text, text)), must(NewReducer(job, aggregateCombinerClass, false, text, text))
+	reducer, combiner := must(newReducer(job, aggregateReducerClass, false, text, text)), must(newReducer(job, aggregateCombinerClass, false, text, text))
 	for _, test := range []struct{ key, values, want string }{
 		{"LongValueSum:a:b", "+1|007|9223372036854775807|-9", "a:b=9223372036854775806"},
 		{"longvaluemax:", "-3|-2", "=-2"},
@@ -124,7 +158,7 @@ func TestAggregate(t *testing.T) {
 }
 
 func TestRepeatedValuesCountEachTime(t *testing.T) {
-	r := must(NewReducer(newJob(t), aggregateReducerClass, false, text, text))
+	r := must(newReducer(newJob(t), aggregateReducerClass, false, text, text))
 	for _, a := range r.(*aggregateReducer).all {
 		want := must(reduce(r, a.name+":", "7", "7", "7"))
 		var got []string
@@ -153,21 +187,21 @@ func second[T any](_ T, err error) error { return err }
 
 func TestRefusals(t *testing.T) {
 	for i, err := range []error{
-		second(NewMapper(newJob(t), "com.example.Map", text, text)),
-		second(NewReducer(newJob(t), "com.example.Reduce", false, text, text)),
-		second(NewOrder(newJob(t, comparatorProperty+"=com.example.Order"), text)),
-		second(NewPartitioner(newJob(t, partitionerProperty+"=com.example.Part", "mapred.reduce.tasks=2"), text, nil)),
-		second(NewMapper(newJob(t, regexProperty+`=(a)\1`), libPackage+"RegexMapper", text, text)),
+		second(newMapper(newJob(t), "com.example.Map", text, text)),
+		second(newReducer(newJob(t), "com.example.Reduce", false, text, text)),
+		second(newOrder(newJob(t, comparatorProperty+"=com.example.Order"), text)),
+		second(newPartitioner(newJob(t, partitionerProperty+"=com.example.Part", "mapred.reduce.tasks=2"), text, nil)),
+		second(newMapper(newJob(t, regexProperty+`=(a)\1`), libPackage+"RegexMapper", text, text)),
 	} {
 		if _, ok := errors.AsType[*conf.NeedsJavaError](err); !ok {
 			t.Errorf("%d: got %v, want it left to Java", i, err)
 		}
 	}
 	for i, err := range []error{
-		second(NewMapper(newJob(t), libPackage+"RegexMapper", text, text)),
-		second(NewMapper(newJob(t, regexProperty+"=a", groupProperty+"=1"), libPackage+"RegexMapper", text, text)),
-		second(NewMapper(newJob(t, "map.output.key.value.fields.spec=0-2000000000"), fieldSelectionClass, text, text)),
-		second(NewOrder(newJob(t, comparatorProperty+"=KeyFieldBasedComparator", comparatorOptionsProperty+"=-k1g"), text)),
+		second(newMapper(newJob(t), libPackage+"RegexMapper", text, text)),
+		second(newMapper(newJob(t, regexProperty+"=a", groupProperty+"=1"), libPackage+"RegexMapper", text, text)),
+		second(newMapper(newJob(t, "map.output.key.value.fields.spec=0-2000000000"), fieldSelectionClass, text, text)),
+		second(newOrder(newJob(t, comparatorProperty+"=KeyFieldBasedComparator", comparatorOptionsProperty+"=-k1g"), text)),
 	} {
 		if _, ok := errors.AsType[*conf.ValueError](err); !ok {
 			t.Errorf("%d: got %v, want a bad value", i, err)
@@ -181,7 +215,7 @@ func TestWarnings(t *testing.T) {
 		`["-rn"] is ignored`:   {comparatorProperty + "=KeyFieldBasedComparator", comparatorOptionsProperty + "=-rn"},
 		"plain text":           {"mapred.mapper.class=FieldSelectionMapReduce", fieldSeparatorProperty + "=|"},
 	} {
-		if got := Warnings(newJob(t, settings...)); len(got) != 1 || !strings.Contains(got[0], want) {
+		if got := must(settingsOf(newJob(t, settings...))).Warnings; len(got) != 1 || !strings.Contains(got[0], want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -193,13 +227,13 @@ func perRecord(t testing.TB) map[string]func() error {
 		partitionerProperty+"=KeyFieldBasedPartitioner", partitionerOptionsProperty+"=-k1,1")
 	line, key, number := []byte("the quick brown fox1\tjumps over the lazy dog2"), []byte("LongValueSum:fox"), []byte("12")
 	drop := func(_, _ []byte) error { return nil }
-	p, r := must(NewPartitioner(job, text, nil)), must(NewReducer(job, aggregateReducerClass, false, text, text))
+	p, r := must(newPartitioner(job, text, nil)), must(newReducer(job, aggregateReducerClass, false, text, text))
 	work := map[string]func() error{
 		"KeyFieldBasedPartitioner": func() error { return second(p.Partition(line, 7)) },
 		"aggregate":                func() error { return errors.Join(r.Begin(key), r.Add(number, drop), r.End(drop)) },
 	}
 	for _, class := range []string{"TokenCountMapper", "RegexMapper", "FieldSelectionMapReduce"} {
-		m := must(NewMapper(job, libPackage+class, text, text))
+		m := must(newMapper(job, libPackage+class, text, text))
 		work[class] = func() error { return m.Map(nil, line, drop) }
 	}
 	return work

@@ -30,16 +30,17 @@ type selector struct {
 	outKey, outValue []byte
 }
 
-func newSelector(job *conf.Job, phase string, input kinds) (selector, error) {
-	r := job.Props.Read()
-	s := selector{input: input, separator: []byte(r.Raw(fieldSeparatorProperty, "\t"))}
-	s.keyList, s.valueList = readFieldSpec(r, "mapreduce.fieldsel."+phase+".output.key.value.fields.spec")
-	if len(s.separator) == 0 {
+func (s *Settings) readFields(r *conf.Reader, phase string) (lists [2]fieldList) {
+	if s.fieldSeparator = r.Raw(fieldSeparatorProperty, "\t"); s.fieldSeparator == "" {
 		r.Reject(fieldSeparatorProperty, "at least one character")
 	}
-	var err error
-	s.pattern, err = separatorPattern(string(s.separator))
-	return s, errors.Join(r.Err(), err)
+	lists[0], lists[1] = readFieldSpec(r, "mapreduce.fieldsel."+phase+".output.key.value.fields.spec")
+	return lists
+}
+
+func newSelector(separator string, lists [2]fieldList, input kinds) (selector, error) {
+	pattern, err := separatorPattern(separator)
+	return selector{input: input, separator: []byte(separator), pattern: pattern, keyList: lists[0], valueList: lists[1]}, err
 }
 
 // separatorPattern compiles a separator as the regular expression that Hadoop takes it for. It
@@ -98,16 +99,15 @@ type fieldMapper struct {
 	ignoreKey bool
 }
 
-func newFieldMapper(job *conf.Job, key, value writable.Kind) (Mapper, error) {
-	s, err := newSelector(job, "map", kinds{key, value})
+func newFieldMapper(settings *Settings, key, value writable.Kind) (Mapper, error) {
+	s, err := newSelector(settings.fieldSeparator, settings.mapFields, kinds{key, value})
 	if err != nil {
 		return nil, err
 	}
 	if s.keyList.empty() {
 		s.keyList, s.valueList = s.valueList, s.keyList
 	}
-	const textInput = "org.apache.hadoop.mapred.TextInputFormat"
-	return &fieldMapper{s, job.Props.Read().String("mapred.input.format.class", textInput) == textInput}, nil
+	return &fieldMapper{s, settings.fieldsIgnoreKey}, nil
 }
 
 func (m *fieldMapper) Map(key, value []byte, emit Emit) error {
@@ -125,8 +125,8 @@ type fieldReducer struct {
 	keySize int
 }
 
-func newFieldReducer(job *conf.Job, key, value writable.Kind) (Reducer, error) {
-	s, err := newSelector(job, "reduce", kinds{key, value})
+func newFieldReducer(settings *Settings, key, value writable.Kind) (Reducer, error) {
+	s, err := newSelector(settings.fieldSeparator, settings.reduceFields, kinds{key, value})
 	if err != nil {
 		return nil, err
 	}

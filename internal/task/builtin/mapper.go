@@ -16,18 +16,18 @@ type Mapper interface {
 }
 
 // NewMapper returns the mapper of a class, for input of the given kinds.
-func NewMapper(job *conf.Job, class string, key, value writable.Kind) (Mapper, error) {
+func (s *Settings) NewMapper(class string, key, value writable.Kind) (Mapper, error) {
 	switch class {
 	case IdentityMapper:
 		return identityMapper{kinds{key, value}}, nil
 	case libPackage + "InverseMapper":
 		return inverseMapper{kinds{value, key}}, nil
 	case fieldSelectionClass:
-		return newFieldMapper(job, key, value)
+		return newFieldMapper(s, key, value)
 	case libPackage + "TokenCountMapper":
 		return &tokenMapper{counting: newCounting(value)}, nil
-	case libPackage + "RegexMapper":
-		return newRegexMapper(job, value)
+	case regexClass:
+		return s.newRegexMapper(value)
 	}
 	return nil, needsJava("mapper", class)
 }
@@ -73,6 +73,7 @@ func (m *tokenMapper) Map(_, value []byte, emit Emit) error {
 }
 
 const (
+	regexClass    = libPackage + "RegexMapper"
 	regexProperty = "mapreduce.mapper.regex"
 	groupProperty = "mapreduce.mapper.regexmapper..group" // the two dots are Hadoop's
 )
@@ -83,24 +84,25 @@ type regexMapper struct {
 	group   int
 }
 
-func newRegexMapper(job *conf.Job, input writable.Kind) (Mapper, error) {
-	r := job.Props.Read()
-	pattern, group := r.Raw(regexProperty, ""), r.Int(groupProperty, 0)
-	matcher, err := javaregex.Compile(pattern)
-	switch {
+func (s *Settings) readPattern(r *conf.Reader) {
+	s.pattern, s.group = r.Raw(regexProperty, ""), r.Int(groupProperty, 0)
+	switch matcher, err := javaregex.Compile(s.pattern); {
 	case errors.Is(err, javaregex.ErrUnsupported):
-		return nil, &conf.NeedsJavaError{Reason: fmt.Sprintf("%s is %s, and %v", regexProperty, pattern, err)}
 	case err != nil:
 		r.Reject(regexProperty, fmt.Sprintf("a regular expression (%v)", err))
-	case pattern == "":
+	case s.pattern == "":
 		r.Reject(regexProperty, "set to the pattern that RegexMapper is to count")
-	case group < 0 || group > matcher.Groups():
+	case s.group < 0 || s.group > matcher.Groups():
 		r.Reject(groupProperty, fmt.Sprintf("from 0 to %d, the number of groups in the pattern", matcher.Groups()))
 	}
-	if err := r.Err(); err != nil {
-		return nil, err
+}
+
+func (s *Settings) newRegexMapper(input writable.Kind) (Mapper, error) {
+	matcher, err := javaregex.Compile(s.pattern)
+	if err != nil {
+		return nil, &conf.NeedsJavaError{Reason: fmt.Sprintf("%s is %s, and %v", regexProperty, s.pattern, err)}
 	}
-	return &regexMapper{newCounting(input), matcher, group}, nil
+	return &regexMapper{newCounting(input), matcher, s.group}, nil
 }
 
 func (m *regexMapper) Map(_, value []byte, emit Emit) error {

@@ -22,13 +22,10 @@ type Order interface {
 }
 
 // NewOrder returns the job's order for keys of a kind, or nil if that is their plain byte order.
-func NewOrder(job *conf.Job, kind writable.Kind) (Order, error) {
-	switch class := job.Props.Get(comparatorProperty); {
+func (s *Settings) NewOrder(kind writable.Kind) (Order, error) {
+	switch class := s.comparator; {
 	case isKeyFieldClass(class, "Comparator"):
-		spec, err := readKeyFields(job, comparatorOptionsProperty)
-		if err != nil {
-			return nil, err
-		}
+		spec := s.sortFields
 		if kind != writable.Text {
 			return &serializedFieldOrder{spec: spec, kind: kind}, nil
 		}
@@ -49,11 +46,11 @@ func isKeyFieldClass(class, role string) bool {
 	return class == libPackage+"KeyFieldBased"+role || class == partitionPackage+"KeyFieldBased"+role
 }
 
-func readKeyFields(job *conf.Job, property string) (*keyfield.Spec, error) {
-	return parseKeyFields(job.Props.Read(), property, job.Props.Read().Raw(property, ""))
+func readKeyFields(r *conf.Reader, property string) *keyfield.Spec {
+	return parseKeyFields(r, property, r.Raw(property, ""))
 }
 
-func parseKeyFields(r *conf.Reader, property, options string) (*keyfield.Spec, error) {
+func parseKeyFields(r *conf.Reader, property, options string) *keyfield.Spec {
 	separator := r.Raw(keySeparatorProperty, "\t")
 	if separator == "" {
 		r.Reject(keySeparatorProperty, "at least one character")
@@ -62,7 +59,7 @@ func parseKeyFields(r *conf.Reader, property, options string) (*keyfield.Spec, e
 	if err != nil {
 		r.Reject(property, fmt.Sprintf("a list of key fields, and %v", err))
 	}
-	return spec, r.Err()
+	return spec
 }
 
 type naturalOrder struct{ kind writable.Kind }

@@ -22,29 +22,24 @@ type Partitioner interface {
 
 // NewPartitioner returns the job's partitioner for keys of a kind. Only TotalOrderPartitioner calls
 // open. If open is nil the settings are checked, but that partitioner cannot be used.
-func NewPartitioner(job *conf.Job, kind writable.Kind, open OpenFunc) (Partitioner, error) {
-	switch class := job.Props.Get(partitionerProperty); {
-	case job.Reduces <= 1: // MapTask does not even load the class
+func (s *Settings) NewPartitioner(kind writable.Kind, open OpenFunc) (Partitioner, error) {
+	switch class := s.partitioner; {
+	case s.reduces <= 1: // MapTask does not even load the class
 		return onePartition{}, nil
 	case class == "" || class == libPackage+"HashPartitioner" || class == partitionPackage+"HashPartitioner":
 		return hashPartitioner{kind}, nil
 	case isKeyFieldClass(class, "Partitioner"):
-		spec, err := partitionFields(job)
-		if err != nil {
-			return nil, err
-		}
-		return &fieldPartitioner{spec: spec, kind: kind}, nil
+		return &fieldPartitioner{spec: s.partitionFields, kind: kind}, nil
 	case isTotalOrderClass(class):
-		return newRangePartitioner(job, kind, open)
+		return s.newRangePartitioner(kind, open)
 	default:
 		return nil, needsJava("partitioner", class)
 	}
 }
 
-func partitionFields(job *conf.Job) (*keyfield.Spec, error) {
-	r := job.Props.Read()
+func readPartitionFields(r *conf.Reader) *keyfield.Spec {
 	if r.String(partitionFieldsProperty, "") == "" {
-		return readKeyFields(job, partitionerOptionsProperty)
+		return readKeyFields(r, partitionerOptionsProperty)
 	}
 	options := ""
 	if n := r.Int(partitionFieldsProperty, 0); n > 0 {

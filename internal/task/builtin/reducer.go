@@ -3,7 +3,6 @@ package builtin
 import (
 	"fmt"
 
-	"bobbin/conf"
 	"bobbin/internal/hadoop/writable"
 )
 
@@ -29,7 +28,7 @@ func KeepsKeys(class string) bool {
 }
 
 // NewReducer returns the reducer or combiner of a class, for input of the given kinds.
-func NewReducer(job *conf.Job, class string, asCombiner bool, key, value writable.Kind) (Reducer, error) {
+func (s *Settings) NewReducer(class string, asCombiner bool, key, value writable.Kind) (Reducer, error) {
 	switch class {
 	case IdentityReducer:
 		return &identityReducer{group{kinds: kinds{key, value}}}, nil
@@ -39,9 +38,9 @@ func NewReducer(job *conf.Job, class string, asCombiner bool, key, value writabl
 		}
 		return &sumReducer{group: group{kinds: kinds{key, value}}, asCombiner: asCombiner}, nil
 	case fieldSelectionClass:
-		return newFieldReducer(job, key, value)
+		return newFieldReducer(s, key, value)
 	case aggregateReducerClass, aggregateCombinerClass:
-		return newAggregateReducer(job, class == aggregateCombinerClass, asCombiner, key, value)
+		return s.newAggregateReducer(class == aggregateCombinerClass, asCombiner, key, value)
 	}
 	return nil, needsJava("reducer or combiner", class)
 }

@@ -21,7 +21,7 @@ func TestASumIsExactOrFailsWithOrWithoutACombiner(t *testing.T) {
 			class, combinerClass, key, kind = longSumClass, longSumClass, "nanos", writable.Long
 			encode = func(n int64) []byte { return writable.AppendLong(nil, n) }
 		}
-		reducer, combiner := must(NewReducer(job, class, false, text, kind)), must(NewReducer(job, combinerClass, true, text, kind))
+		reducer, combiner := must(newReducer(job, class, false, text, kind)), must(newReducer(job, combinerClass, true, text, kind))
 		err := errors.Join(reducer.Begin([]byte(key)), combiner.Begin([]byte(key)))
 		want := new(big.Int)
 		for range rapid.IntRange(1, 6).Draw(t, "terms") {
@@ -43,7 +43,7 @@ func TestASumIsExactOrFailsWithOrWithoutACombiner(t *testing.T) {
 }
 
 func TestAHistogramWhoseWeightsOverflowFails(t *testing.T) {
-	r := must(NewReducer(newJob(t), aggregateReducerClass, false, text, text))
+	r := must(newReducer(newJob(t), aggregateReducerClass, false, text, text))
 	if _, err := reduce(r, "ValueHistogram:a", "x\t9223372036854775807", "y"); !errors.Is(err, errOverflow) {
 		t.Errorf("got %v", err)
 	}

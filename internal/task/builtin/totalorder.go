@@ -7,7 +7,6 @@ import (
 	"io"
 	"sort"
 
-	"bobbin/conf"
 	"bobbin/internal/hadoop/writable"
 )
 
@@ -38,12 +37,12 @@ type rangePartitioner struct {
 	sortKey []byte
 }
 
-func newRangePartitioner(job *conf.Job, kind writable.Kind, open OpenFunc) (Partitioner, error) {
+func (s *Settings) newRangePartitioner(kind writable.Kind, open OpenFunc) (Partitioner, error) {
 	p := &rangePartitioner{}
 	var err error
-	if WantsSample(job) {
-		if p.order, err = NewOrder(job, kind); err == nil && open != nil {
-			p.points, err = sampledPoints(job)
+	if s.Sampled {
+		if p.order, err = s.NewOrder(kind); err == nil && open != nil {
+			p.points, err = s.sampledPoints()
 		}
 		return p, err
 	}
@@ -52,8 +51,8 @@ func newRangePartitioner(job *conf.Job, kind writable.Kind, open OpenFunc) (Part
 	if open == nil {
 		return p, nil
 	}
-	path := job.Props.Read().String(partitionFileProperty, DefaultPartitionFile)
-	if err := p.readPoints(open, path, kind, job.Reduces-1); err != nil {
+	path := s.partitionFile
+	if err := p.readPoints(open, path, kind, s.reduces-1); err != nil {
 		return nil, fmt.Errorf("TotalOrderPartitioner's partition file %s (set %s, or let -D %s=true choose the split points): %w",
 			path, partitionFileProperty, totalOrderProperty, err)
 	}

@@ -30,14 +30,14 @@ func fileOf(keys ...string) OpenFunc {
 
 func TestPartitionFile(t *testing.T) {
 	job := newJob(t, partitionerProperty+"=TotalOrderPartitioner", "mapred.reduce.tasks=3")
-	p := must(NewPartitioner(job, text, fileOf("f", "m")))
+	p := must(newPartitioner(job, text, fileOf("f", "m")))
 	for key, want := range map[string]int{"": 0, "ez": 0, "f": 1, "lz": 1, "m": 2, "é": 2} {
 		if got := must(p.Partition([]byte(key), 3)); got != want {
 			t.Errorf("%q: got part %d, want %d", key, got, want)
 		}
 	}
 	for want, open := range map[string]OpenFunc{"has 1 split": fileOf("f"), "more than": fileOf("a", "b", "c"), "not above": fileOf("f", "f")} {
-		if _, err := NewPartitioner(job, text, open); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := newPartitioner(job, text, open); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -45,7 +45,7 @@ func TestPartitionFile(t *testing.T) {
 
 func TestSampledPointsFollowTheComparator(t *testing.T) {
 	job := newJob(t, totalOrderProperty+"=true", "mapred.reduce.tasks=4", comparatorProperty+"=KeyFieldBasedComparator", comparatorOptionsProperty+"=-nr")
-	if _, err := NewPartitioner(job, text, fileOf()); err == nil {
+	if _, err := newPartitioner(job, text, fileOf()); err == nil {
 		t.Error("a job that was never sampled was accepted")
 	}
 	var falling [][]byte
@@ -57,10 +57,8 @@ func TestSampledPointsFollowTheComparator(t *testing.T) {
 		keys [][]byte
 		want [4]int
 	}{{falling, [4]int{100, 100, 100, 100}}, {heavy, [4]int{900, 100, 100, 100}}, {nil, [4]int{}}} {
-		if err := SetSplitPoints(job, text, test.keys); err != nil {
-			t.Fatal(err)
-		}
-		p := must(NewPartitioner(job, text, fileOf()))
+		job.Props.Set(PointsProperty, must(must(settingsOf(job)).SplitPoints(text, test.keys)), "the test")
+		p := must(newPartitioner(job, text, fileOf()))
 		var parts []int
 		var sizes [4]int
 		for _, key := range test.keys {

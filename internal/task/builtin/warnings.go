@@ -8,25 +8,22 @@ import (
 	"bobbin/internal/task/keyfield"
 )
 
-// Warnings lists the settings of the stock classes that do not do what they seem to.
-func Warnings(job *conf.Job) []string {
-	var warnings []string
+func (s *Settings) warnings(r *conf.Reader) (warnings []string) {
 	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
-	props := job.Props
-	comparator, partitioner := props.Get(comparatorProperty), props.Get(partitionerProperty)
+	comparator, partitioner := s.comparator, s.partitioner
 
 	for _, o := range []struct{ property, class, role, how string }{
 		{comparatorOptionsProperty, comparator, "Comparator", "-D " + comparatorProperty + "="},
 		{partitionerOptionsProperty, partitioner, "Partitioner", "-partitioner "},
 		{partitionFieldsProperty, partitioner, "Partitioner", "-partitioner "},
 	} {
-		options := props.Get(o.property)
+		options := r.String(o.property, "")
 		switch {
-		case options == "" || job.Reduces == 0:
+		case options == "" || s.reduces == 0:
 		case !isKeyFieldClass(o.class, o.role):
 			warn("%s has no effect without %sKeyFieldBased%s", o.property, o.how, o.role)
 		case o.property == partitionFieldsProperty:
-			if props.Get(partitionerOptionsProperty) != "" {
+			if r.String(partitionerOptionsProperty, "") != "" {
 				warn("%s is ignored, as in Hadoop, because %s is set", partitionerOptionsProperty, o.property)
 			}
 		default:
@@ -35,11 +32,10 @@ func Warnings(job *conf.Job) []string {
 			}
 		}
 	}
-	if isTotalOrderClass(partitioner) && isKeyFieldClass(comparator, "Comparator") && job.Reduces > 1 && !WantsSample(job) {
+	if isTotalOrderClass(partitioner) && isKeyFieldClass(comparator, "Comparator") && s.reduces > 1 && !s.Sampled {
 		warn("TotalOrderPartitioner ignores the comparator's key fields, as in Hadoop; -D %s=true follows them", totalOrderProperty)
 	}
-	if job.Map.Class == fieldSelectionClass || job.Reduce.Class == fieldSelectionClass {
-		separator, _ := props.Lookup(fieldSeparatorProperty)
+	if separator := s.fieldSeparator; separator != "" {
 		if pattern, err := separatorPattern(separator); err == nil && pattern == nil && regexp.QuoteMeta(separator) != separator {
 			warn("%s %q is taken as plain text, where Hadoop would read it as a regular expression", fieldSeparatorProperty, separator)
 		}

@@ -17,12 +17,13 @@ package shuffle
 import (
 	"context"
 	"io"
+
+	"bobbin/job/ids"
 )
 
 // Location says where one map's output is.
 type Location struct {
-	Attempt string
-	Map     int
+	Attempt ids.Attempt
 	Address string // host:port of the shuffle service
 	Dir     string // set instead of Address when the folder can be read directly
 
@@ -33,7 +34,7 @@ type Location struct {
 // Source tells one reduce attempt about map output.
 type Source interface {
 	// Next blocks until there are locations that it has not returned yet, or
-	// ctx ends. A later Location replaces an earlier one of the same Map. The
+	// ctx ends. A later Location replaces an earlier one of the same map. The
 	// slice is only read.
 	Next(ctx context.Context) ([]Location, error)
 	// Failed reports output that could not be fetched. The location is tried

@@ -116,10 +116,10 @@ func listen(ctx context.Context, src Source, news chan<- []Location) error {
 func (x *fetch) learn(locations []Location) error {
 	for i := range locations {
 		at := &locations[i]
-		if at.Map < 0 || at.Map >= len(x.maps) {
-			return fmt.Errorf("told of map %d in a job of %d maps", at.Map, len(x.maps))
+		if at.Attempt.Task.Index < 0 || at.Attempt.Task.Index >= len(x.maps) {
+			return fmt.Errorf("told of map %d in a job of %d maps", at.Attempt.Task.Index, len(x.maps))
 		}
-		m := &x.maps[at.Map]
+		m := &x.maps[at.Attempt.Task.Index]
 		if m.done || m.at != nil && *m.at == *at {
 			continue
 		}
@@ -156,11 +156,13 @@ func (x *fetch) place(at *Location) {
 }
 
 func (x *fetch) markDone(at *Location) {
-	x.maps[at.Map].done = true
+	x.maps[at.Attempt.Task.Index].done = true
 	x.missing--
 }
 
-func (x *fetch) current(at *Location) bool { return x.maps[at.Map].at == at && !x.maps[at.Map].done }
+func (x *fetch) current(at *Location) bool {
+	return x.maps[at.Attempt.Task.Index].at == at && !x.maps[at.Attempt.Task.Index].done
+}
 
 func (x *fetch) engage(l *lane) {
 	if !l.engaged && len(l.queue) > 0 {
@@ -200,7 +202,7 @@ func (x *fetch) take(l *lane) *batch {
 	}
 	for len(l.queue) > 0 && len(b.locations) < limit {
 		if at := l.queue[0]; x.current(at) {
-			x.maps[at.Map].in = b
+			x.maps[at.Attempt.Task.Index].in = b
 			b.locations = append(b.locations, at)
 		}
 		l.queue = l.queue[1:]
@@ -219,7 +221,7 @@ func (x *fetch) conclude(ctx context.Context, b *batch) error {
 	x.active--
 	var left []*Location
 	for i, at := range b.locations {
-		m := &x.maps[at.Map]
+		m := &x.maps[at.Attempt.Task.Index]
 		m.in = nil
 		switch {
 		case i < b.delivered:

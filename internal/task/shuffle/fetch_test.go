@@ -70,7 +70,7 @@ func TestOnlyTheDamagedMapIsBlamed(t *testing.T) {
 					r, reports := newReducer(all[:3]...), 0
 					r.onFailed = func(Location, error) {
 						if reports++; reports == 3 {
-							r.tell(Location{Map: 1, Lost: true})
+							r.tell(Location{Attempt: all[1].Attempt, Lost: true})
 							r.tell(all[3])
 						}
 					}
@@ -152,7 +152,7 @@ func TestADeadNodeIsReportedForAllItsMaps(t *testing.T) {
 	dead := newService(t)
 	dead.meddle = func(http.ResponseWriter, *http.Request, int, []byte) { panic(http.ErrAbortHandler) }
 	r := newReducer(dead.add(t, 0, 0, "a"), dead.add(t, 1, 0, "b"))
-	r.onFailed = func(at Location, _ error) { r.tell(Location{Map: at.Map, Abandoned: true}) }
+	r.onFailed = func(at Location, _ error) { r.tell(Location{Attempt: at.Attempt, Abandoned: true}) }
 	r.expect(t, newTestFetcher(t), "", "")
 	if len(r.blamed) != 2 {
 		t.Errorf("blamed %v", r.blamed)
@@ -203,7 +203,7 @@ func BenchmarkLocalSparse(b *testing.B) {
 		for p := i % 100; p < reduces; p += 100 {
 			partitions[p] = "a record"
 		}
-		locations[i] = Location{Map: i, Dir: OutputDir(root, fmt.Sprint(i))}
+		locations[i] = Location{Attempt: mapAttempt(i, 0), Dir: OutputDir(root, mapAttempt(i, 0))}
 		writeOutput(b, locations[i].Dir, partitions...)
 	}
 	f := newTestFetcher(b)

@@ -7,33 +7,32 @@ import (
 	"time"
 
 	"bobbin/conf"
+	"bobbin/internal/wire/web"
+	"bobbin/job/ids"
 )
 
 // OutputDir returns the folder in which the shuffle service looks for a map
 // attempt's output, given an entry of the container's LOCAL_DIRS.
-func OutputDir(localDir, attempt string) string { return filepath.Join(localDir, "output", attempt) }
+func OutputDir(localDir string, attempt ids.Attempt) string {
+	return filepath.Join(localDir, "output", attempt.String())
+}
 
-// Fetcher fetches map output for one job. A process needs only one: its reduce
-// attempts may use it at the same time, and share its connections and indexes.
-type Fetcher struct {
-	// Shelf, if set, is looked at before a local folder.
-	Shelf *Shelf
+const tlsProperty = "mapreduce.shuffle.ssl.enabled"
 
-	jobID     string
-	secret    []byte
-	scheme    string
-	transport *http.Transport
-	indexes   indexCache
-
+// Settings are those of a reducer's fetches.
+type Settings struct {
 	parallel             int
+	connectLimit         time.Duration
 	stallLimit           time.Duration
 	firstDelay, maxDelay time.Duration
 	restartGrace         time.Duration // how long a node may be unreachable before that is reported
+
+	tls        *web.Settings // nil for plain HTTP
+	clientCert bool
 }
 
-// NewFetcher returns a Fetcher. trustPEM is what TrustedCertificates returned on the client.
-func NewFetcher(cfg *conf.Config, jobID string, secret, trustPEM []byte) (*Fetcher, error) {
-	r := cfg.Read()
+// ReadSettings reads them.
+func ReadSettings(r *conf.Reader) Settings {
 	positive := func(name string, def int) int {
 		n := r.Int(name, def)
 		if n <= 0 {
@@ -42,36 +41,66 @@ func NewFetcher(cfg *conf.Config, jobID string, secret, trustPEM []byte) (*Fetch
 		return n
 	}
 	millis := func(name string, def int) time.Duration { return time.Duration(positive(name, def)) * time.Millisecond }
-	f := &Fetcher{
-		jobID: jobID, secret: secret, scheme: "http",
-		parallel:   positive("mapreduce.reduce.shuffle.parallelcopies", 5),
-		stallLimit: millis("mapreduce.reduce.shuffle.read.timeout", 180_000),
-		firstDelay: millis("mapreduce.reduce.shuffle.fetch.retry.interval-ms", 1000),
-		maxDelay:   millis("mapreduce.reduce.shuffle.retry-delay.max.ms", 60_000),
+	s := Settings{
+		parallel:     positive("mapreduce.reduce.shuffle.parallelcopies", 5),
+		connectLimit: millis("mapreduce.reduce.shuffle.connect.timeout", 180_000),
+		stallLimit:   millis("mapreduce.reduce.shuffle.read.timeout", 180_000),
+		firstDelay:   millis("mapreduce.reduce.shuffle.fetch.retry.interval-ms", 1000),
+		maxDelay:     millis("mapreduce.reduce.shuffle.retry-delay.max.ms", 60_000),
 	}
 	const retry, recovery = "mapreduce.reduce.shuffle.fetch.retry.enabled", "yarn.nodemanager.recovery.enabled"
 	restarts := r.Bool(recovery, false)
-	if cfg.Get(retry) != "${"+recovery+"}" {
+	if r.String(retry, "") != "${"+recovery+"}" {
 		restarts = r.Bool(retry, restarts)
 	}
 	if restarts {
-		f.restartGrace = millis("mapreduce.reduce.shuffle.fetch.retry.timeout-ms", 30_000)
+		s.restartGrace = millis("mapreduce.reduce.shuffle.fetch.retry.timeout-ms", 30_000)
 	}
-	dialer := &net.Dialer{Timeout: millis("mapreduce.reduce.shuffle.connect.timeout", 180_000)}
-	f.transport = &http.Transport{
+	if r.Bool(tlsProperty, false) {
+		s.tls, s.clientCert = new(web.ReadSettings(r)), r.Bool("hadoop.ssl.require.client.cert", false)
+	}
+	return s
+}
+
+// TrustStore reads on the client what NewFetcher needs on a node. It is nil without TLS.
+func (s Settings) TrustStore(site *conf.Config) ([]byte, error) {
+	switch {
+	case s.tls == nil:
+		return nil, nil
+	case s.clientCert:
+		return nil, &conf.NeedsJavaError{Reason: "hadoop.ssl.require.client.cert asks reducers for a private key, and bobbin sends none to the cluster"}
+	}
+	return s.tls.TrustStore(site)
+}
+
+// Fetcher fetches map output for one job. A process needs only one: its reduce
+// attempts may use it at the same time, and share its connections and indexes.
+type Fetcher struct {
+	Settings
+	// Shelf, if set, is looked at before a local folder.
+	Shelf *Shelf
+
+	app       ids.App
+	secret    []byte
+	scheme    string
+	transport *http.Transport
+	indexes   indexCache
+}
+
+// NewFetcher returns a Fetcher. The service knows map output by its application, not its job.
+func NewFetcher(s Settings, app ids.App, secret, trustPEM []byte) (*Fetcher, error) {
+	dialer := &net.Dialer{Timeout: s.connectLimit}
+	f := &Fetcher{Settings: s, app: app, secret: secret, scheme: "http", transport: &http.Transport{
 		DialContext:        dialer.DialContext,
 		DisableCompression: true,
 		IdleConnTimeout:    4 * time.Second, // the service drops a connection after 5
-	}
-	if r.Bool(tlsProperty, false) {
-		trust, err := newTrust(cfg, trustPEM)
+	}}
+	if s.tls != nil {
+		trust, err := web.NewTrust(*s.tls, trustPEM)
 		if err != nil {
 			return nil, err
 		}
-		f.scheme, f.transport.DialTLSContext = "https", trust.dial(dialer)
-	}
-	if err := r.Err(); err != nil {
-		return nil, err
+		f.scheme, f.transport.DialTLSContext = "https", trust.Dial(dialer)
 	}
 	return f, nil
 }

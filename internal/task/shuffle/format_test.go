@@ -23,7 +23,7 @@ func TestSign(t *testing.T) {
 
 const (
 	javaPayload = "\x02\x03\x01a\x02bc\xff\xff"
-	javaReply   = "\x01m\x0d\x09\x00" + javaPayload + "\x3c\xf7\xe7\xee"
+	javaReply   = "\x25attempt_1766678400000_0002_m_000000_0\x0d\x09\x00" + javaPayload + "\x3c\xf7\xe7\xee"
 )
 
 func TestFilesMatchIFileAndSpillRecord(t *testing.T) {
@@ -43,7 +43,7 @@ func TestFilesMatchIFileAndSpillRecord(t *testing.T) {
 
 func TestReplyMatchesShuffleHeader(t *testing.T) {
 	r := newReducer()
-	_, err := readReply(t.Context(), bufio.NewReader(bytes.NewBufferString(javaReply)), 18, 0, []*Location{{Attempt: "m"}}, r)
+	_, err := readReply(t.Context(), bufio.NewReader(bytes.NewBufferString(javaReply)), int64(len(javaReply)), 0, []*Location{{Attempt: mapAttempt(0, 0)}}, r)
 	if err != nil || r.got[0] != javaPayload {
 		t.Errorf("got %q, %v", r.got[0], err)
 	}
@@ -69,10 +69,10 @@ func TestNothingHasAFinalNameBeforeCommit(t *testing.T) {
 
 // FuzzReply checks that whatever a sink keeps was in the reply, followed by its checksum.
 func FuzzReply(f *testing.F) {
-	f.Add([]byte(javaReply + "\x01n\x04\x00\x00\x00\x00\x00\x00"))
-	f.Add([]byte("\x01m\x88\x7f\xff\xff\xff\xff\xff\xff\xff\x88\x7f\xff\xff\xff\xff\xff\xff\xfb\x00"))
+	f.Add([]byte(javaReply + "\x25" + mapAttempt(1, 0).String() + "\x04\x00\x00\x00\x00\x00\x00"))
+	f.Add([]byte("\x25" + mapAttempt(0, 0).String() + "\x88\x7f\xff\xff\xff\xff\xff\xff\xff\x88\x7f\xff\xff\xff\xff\xff\xff\xfb\x00"))
 	f.Fuzz(func(t *testing.T, reply []byte) {
-		r, asked := newReducer(), []*Location{{Attempt: "m"}, {Attempt: "n", Map: 1}}
+		r, asked := newReducer(), []*Location{{Attempt: mapAttempt(0, 0)}, {Attempt: mapAttempt(1, 0)}}
 		n, err := readReply(t.Context(), bufio.NewReaderSize(bytes.NewReader(reply), 16), int64(len(reply)), 0, asked, r)
 		if (err == nil) != (n == len(asked)) {
 			t.Fatalf("%d delivered, with error %v", n, err)

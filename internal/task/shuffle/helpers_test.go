@@ -3,7 +3,6 @@ package shuffle
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -18,9 +17,14 @@ import (
 
 	"bobbin/conf"
 	"bobbin/internal/hadoop/writable"
+	"bobbin/job/ids"
 )
 
-const testJob = "job_1_0001"
+var testApp = ids.App{Cluster: 1, Sequence: 1}
+
+func mapAttempt(index, number int) ids.Attempt {
+	return ids.Attempt{Job: ids.Job{Cluster: 1766678400000, Sequence: 2}, Task: ids.Task{Index: index}, Number: number}
+}
 
 var testSecret = []byte("secret")
 
@@ -83,9 +87,9 @@ func newService(t *testing.T) *service {
 
 // add stores a map's output with the payload in partition 1 of 2.
 func (s *service) add(t *testing.T, index, attempt int, payload string) Location {
-	id := fmt.Sprintf("attempt_1766678400000_0001_m_%06d_%d", index, attempt)
+	id := mapAttempt(index, attempt)
 	writeOutput(t, OutputDir(s.dir, id), "another reducer's", payload)
-	return Location{Attempt: id, Map: index, Address: s.Listener.Addr().String()}
+	return Location{Attempt: id, Address: s.Listener.Addr().String()}
 }
 
 func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -100,7 +104,7 @@ func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "bad request", http.StatusBadRequest)
 		return
 	}
-	if query.Get("job") != testJob || hash != sign(testSecret, port+r.RequestURI) {
+	if query.Get("job") != "job_1_0001" || hash != sign(testSecret, port+r.RequestURI) {
 		http.Error(w, "bad hash", http.StatusUnauthorized)
 		return
 	}
@@ -108,7 +112,7 @@ func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var body []byte
 	for id := range strings.SplitSeq(query.Get("map"), ",") {
 		var err error
-		if body, err = appendSegment(body, OutputDir(s.dir, id), id, partition); err != nil {
+		if body, err = appendSegment(body, filepath.Join(s.dir, "output", id), id, partition); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}
@@ -147,7 +151,7 @@ func appendSegment(body []byte, dir, id string, partition int) ([]byte, error) {
 type reducer struct {
 	news     chan []Location
 	onFailed func(Location, error)
-	blamed   map[string]error
+	blamed   map[ids.Attempt]error
 	refuse   error
 
 	mu      sync.Mutex
@@ -156,7 +160,7 @@ type reducer struct {
 }
 
 func newReducer(locations ...Location) *reducer {
-	r := &reducer{news: make(chan []Location, 1000), blamed: map[string]error{}, got: map[int]string{}}
+	r := &reducer{news: make(chan []Location, 1000), blamed: map[ids.Attempt]error{}, got: map[int]string{}}
 	r.news <- locations
 	return r
 }
@@ -213,7 +217,7 @@ func properties(settings ...string) *conf.Config {
 }
 
 func newTestFetcher(t testing.TB, settings ...string) *Fetcher {
-	f, err := NewFetcher(properties(settings...), testJob, testSecret, nil)
+	f, err := NewFetcher(ReadSettings(properties(settings...).Read()), testApp, testSecret, nil)
 	check(t, err)
 	t.Cleanup(f.Close)
 	return f

@@ -44,7 +44,7 @@ func (x *fetch) copyShelved(ctx context.Context, at *Location, output shelved) e
 	if err != nil || e.size == 0 {
 		return err
 	}
-	return deliver(ctx, x.sink, Segment{at.Map, e.size}, bytes.NewReader(output.data[e.offset:]))
+	return deliver(ctx, x.sink, Segment{at.Attempt.Task.Index, e.size}, bytes.NewReader(output.data[e.offset:]))
 }
 
 func (x *fetch) copyFile(ctx context.Context, at *Location, buf []byte) error {
@@ -59,7 +59,7 @@ func (x *fetch) copyFile(ctx context.Context, at *Location, buf []byte) error {
 	}
 	defer file.Close()
 
-	seg, stored := Segment{at.Map, e.size}, e.size+checksumSize
+	seg, stored := Segment{at.Attempt.Task.Index, e.size}, e.size+checksumSize
 	if stored <= int64(len(buf)) {
 		if _, err := file.ReadAt(buf[:stored], e.offset); err != nil {
 			return cutShort(err)

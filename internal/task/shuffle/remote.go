@@ -12,12 +12,12 @@ import (
 	"math"
 	"net"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
 	"bobbin/internal/hadoop/writable"
+	"bobbin/job/ids"
 )
 
 // sign is SecureShuffleUtils' hash.
@@ -60,10 +60,10 @@ func (x *fetch) copyRemote(ctx, request context.Context, locations []*Location) 
 func (x *fetch) get(ctx context.Context, locations []*Location) (*http.Response, error) {
 	attempts := make([]string, len(locations))
 	for i, at := range locations {
-		attempts[i] = url.QueryEscape(at.Attempt)
+		attempts[i] = at.Attempt.String()
 	}
 	path := fmt.Sprintf("/mapOutput?job=%s&reduce=%d&map=%s&keepAlive=true",
-		url.QueryEscape(x.jobID), x.partition, strings.Join(attempts, ","))
+		ids.Job(x.app), x.partition, strings.Join(attempts, ","))
 	_, port, err := net.SplitHostPort(locations[0].Address)
 	if err != nil {
 		return nil, nodeError{err}
@@ -113,14 +113,14 @@ func checkReply(resp *http.Response, replyHash string) error {
 // readReply delivers the segments in a body of at most size bytes, and returns how many.
 func readReply(ctx context.Context, body *bufio.Reader, size int64, partition int, locations []*Location, sink Sink) (int, error) {
 	for i, at := range locations {
-		payload, err := readHeader(body, at.Attempt, partition)
+		payload, err := readHeader(body, at.Attempt.String(), partition)
 		if err != nil {
 			return i, cutShort(err)
 		}
 		if payload > size {
 			return i, fmt.Errorf("a segment of %d bytes cannot be in a reply of %d", payload, size)
 		}
-		if err := deliver(ctx, sink, Segment{at.Map, payload}, body); err != nil {
+		if err := deliver(ctx, sink, Segment{at.Attempt.Task.Index, payload}, body); err != nil {
 			return i, err
 		}
 	}

@@ -17,9 +17,9 @@ func TestSmallOutputsStayInMemoryUntilTheShelfIsFull(t *testing.T) {
 	}
 	r, inMemory := newReducer(), 0
 	for i, payload := range payloads {
-		dir := OutputDir(root, strconv.Itoa(i))
+		dir := OutputDir(root, mapAttempt(i, 0))
 		writeWithShelf(t, dir, f.Shelf, "another reducer's", payload)
-		r.tell(Location{Map: i, Dir: dir})
+		r.tell(Location{Attempt: mapAttempt(i, 0), Dir: dir})
 		if _, err := os.Stat(dir); err != nil {
 			inMemory += len(payload)
 		}
@@ -31,7 +31,7 @@ func TestSmallOutputsStayInMemoryUntilTheShelfIsFull(t *testing.T) {
 }
 
 func TestOutputOnTheShelfIsStillChecked(t *testing.T) {
-	f, dir := newTestFetcher(t), OutputDir(t.TempDir(), "attempt")
+	f, dir := newTestFetcher(t), OutputDir(t.TempDir(), mapAttempt(0, 0))
 	f.Shelf = new(Shelf)
 	writeWithShelf(t, dir, f.Shelf, "", "payload")
 	output, _ := f.Shelf.get(dir)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"bobbin/conf"
 	"bobbin/internal/wire/ipc"
 	"bobbin/internal/wire/sasl"
 	"bobbin/internal/wire/token"
@@ -30,10 +31,38 @@ type Endpoint struct {
 	RetryFor time.Duration // how long to wait out a failover; 0 takes the default
 }
 
+// Settings are those of every connection to one of Hadoop's servers.
+type Settings struct {
+	allowSimple         bool
+	protection          []sasl.Level
+	connect, call, ping time.Duration
+}
+
+// ReadSettings reads them.
+func ReadSettings(r *conf.Reader) Settings {
+	milliseconds := func(name string) time.Duration { return time.Duration(max(0, r.Int64(name, 0))) * time.Millisecond }
+	s := Settings{
+		allowSimple: r.Bool("ipc.client.fallback-to-simple-auth-allowed", false),
+		connect:     milliseconds("ipc.client.connect.timeout"), call: milliseconds("ipc.client.rpc-timeout.ms"), ping: milliseconds("ipc.ping.interval"),
+	}
+	for _, name := range r.List("hadoop.rpc.protection") {
+		level, err := sasl.ParseLevel(name)
+		if err != nil {
+			r.Reject("hadoop.rpc.protection", "some of authentication, integrity and privacy")
+		}
+		s.protection = append(s.protection, level)
+	}
+	r.Bool(useIPKey, true)
+	return s
+}
+
 // Connect returns a client that calls e as this identity. It connects when first used.
 func (id *Identity) Connect(e Endpoint) (*ipc.Client, error) {
 	r := id.cfg.Read()
-	milliseconds := func(name string) time.Duration { return time.Duration(max(0, r.Int64(name, 0))) * time.Millisecond }
+	settings := ReadSettings(r)
+	if r.Err() != nil {
+		return nil, r.Err()
+	}
 	o := ipc.Options{
 		Server:    e.Server,
 		Protocol:  e.Protocol,
@@ -44,11 +73,12 @@ func (id *Identity) Connect(e Endpoint) (*ipc.Client, error) {
 			RealUser:    id.realUser,
 			Token:       e.Token,
 			Secure:      id.Secure(),
-			AllowSimple: r.Bool("ipc.client.fallback-to-simple-auth-allowed", false),
+			AllowSimple: settings.allowSimple,
+			Protection:  settings.protection,
 		},
-		ConnectTimeout: milliseconds("ipc.client.connect.timeout"),
-		CallTimeout:    milliseconds("ipc.client.rpc-timeout.ms"),
-		PingInterval:   milliseconds("ipc.ping.interval"),
+		ConnectTimeout: settings.connect,
+		CallTimeout:    settings.call,
+		PingInterval:   settings.ping,
 		RetryFor:       e.RetryFor,
 		KnownToExist:   id.inContainer,
 	}
@@ -56,17 +86,6 @@ func (id *Identity) Connect(e Endpoint) (*ipc.Client, error) {
 		o.Auth.Kerberos = func(ctx context.Context, address, service, host string) (sasl.SecurityContext, error) {
 			return id.openKerberos(ctx, e.PrincipalKey, address, service, host)
 		}
-	}
-	for _, name := range r.List("hadoop.rpc.protection") {
-		level, err := sasl.ParseLevel(name)
-		if err != nil {
-			return nil, fmt.Errorf("hadoop.rpc.protection: %w", err)
-		}
-		o.Auth.Protection = append(o.Auth.Protection, level)
-	}
-	r.Bool(useIPKey, true)
-	if err := r.Err(); err != nil {
-		return nil, err
 	}
 	for _, address := range e.Addresses {
 		if host, port, err := net.SplitHostPort(address); err != nil || host == "" || port == "" {

@@ -15,6 +15,7 @@ import (
 	"bobbin/internal/wire/ipc"
 	"bobbin/internal/wire/login"
 	"bobbin/internal/wire/token"
+	"bobbin/job/ids"
 )
 
 // ErrNotFound says that the ResourceManager has never heard of an application or queue, or has
@@ -31,9 +32,10 @@ type Client struct {
 
 // NewClient returns a client that connects when first used.
 func NewClient(cfg *conf.Config, id *login.Identity) (*Client, error) {
-	e, err := resourceManager(cfg, "ApplicationClientProtocolPB", "yarn.resourcemanager.address", "8032")
-	if err != nil {
-		return nil, err
+	r := cfg.Read()
+	e := forClients(r)
+	if r.Err() != nil {
+		return nil, r.Err()
 	}
 	e.PrincipalKey = rmPrincipalKey
 	e.Token = func(address string) (token.Token, bool) { return id.FindToken(token.KindRM, address) }
@@ -51,24 +53,24 @@ func (c *Client) Close() error { return c.rm.Close() }
 func (c *Client) Addresses() []string { return slices.Clone(c.addresses) }
 
 // Report describes an application.
-func (c *Client) Report(ctx context.Context, app AppID) (Report, error) {
+func (c *Client) Report(ctx context.Context, app ids.App) (Report, error) {
 	var reply hadooppb.ReportReply
-	if err := c.rm.Call(ctx, "getApplicationReport", &hadooppb.AppRequest{App: app.proto()}, &reply); err != nil {
+	if err := c.rm.Call(ctx, "getApplicationReport", &hadooppb.AppRequest{App: appProto(app)}, &reply); err != nil {
 		return Report{}, aboutApp(app, err)
 	}
 	return reportFrom(reply.Report), nil
 }
 
 // Kill ends an application and returns when it has ended. One that has already ended is left as it is.
-func (c *Client) Kill(ctx context.Context, app AppID) error {
+func (c *Client) Kill(ctx context.Context, app ids.App) error {
 	return poll(ctx, func() (bool, error) {
 		var reply hadooppb.KillReply
-		err := c.rm.Call(ctx, "forceKillApplication", &hadooppb.AppRequest{App: app.proto()}, &reply)
+		err := c.rm.Call(ctx, "forceKillApplication", &hadooppb.AppRequest{App: appProto(app)}, &reply)
 		return reply.GetDone(), aboutApp(app, err)
 	})
 }
 
-func aboutApp(app AppID, err error) error {
+func aboutApp(app ids.App, err error) error {
 	if ipc.IsRemote(err, "ApplicationNotFoundException") {
 		return fmt.Errorf("%v is %w", app, ErrNotFound)
 	}

@@ -7,34 +7,10 @@ import (
 	"strings"
 
 	"bobbin/internal/wire/hadooppb"
+	"bobbin/job/ids"
 )
 
-// An AppID names an application, and the job that it runs.
-type AppID struct {
-	Cluster  int64 // when the ResourceManager started, in milliseconds
-	Sequence int
-}
-
-func (id AppID) String() string { return "application_" + id.digits() }
-
-// JobID returns the same ID as MapReduce spells it.
-func (id AppID) JobID() string { return "job_" + id.digits() }
-
-func (id AppID) digits() string { return fmt.Sprintf("%d_%04d", id.Cluster, id.Sequence) }
-
-var (
-	appPattern       = regexp.MustCompile(`^(?:application|job)_(\d{1,18})_(\d{1,9})$`)
-	containerPattern = regexp.MustCompile(`^container_(?:e(\d{1,6})_)?(\d{1,18})_(\d{1,9})_(\d{1,9})_(\d{1,12})$`)
-)
-
-// ParseAppID accepts an application ID or a job ID.
-func ParseAppID(text string) (AppID, error) {
-	m := appPattern.FindStringSubmatch(strings.TrimSpace(text))
-	if m == nil {
-		return AppID{}, fmt.Errorf("%q is not an ID such as application_1700000000000_0001 or job_1700000000000_0001", text)
-	}
-	return AppID{Cluster: number(m[1]), Sequence: int(number(m[2]))}, nil
-}
+var containerPattern = regexp.MustCompile(`^container_(?:e(\d{1,6})_)?(\d{1,18})_(\d{1,9})_(\d{1,9})_(\d{1,12})$`)
 
 // number reads digits that a pattern has matched; none are 0.
 func number(digits string) int64 {
@@ -42,17 +18,17 @@ func number(digits string) int64 {
 	return n
 }
 
-func appIDFrom(p *hadooppb.AppId) AppID {
-	return AppID{Cluster: p.GetCluster(), Sequence: int(p.GetSequence())}
+func appIDFrom(p *hadooppb.AppId) ids.App {
+	return ids.App{Cluster: p.GetCluster(), Sequence: p.GetSequence()}
 }
 
-func (id AppID) proto() *hadooppb.AppId {
-	return &hadooppb.AppId{Cluster: &id.Cluster, Sequence: new(int32(id.Sequence))}
+func appProto(id ids.App) *hadooppb.AppId {
+	return &hadooppb.AppId{Cluster: &id.Cluster, Sequence: &id.Sequence}
 }
 
 // A ContainerID names a container.
 type ContainerID struct {
-	App     AppID
+	App     ids.App
 	Attempt int   // of the ApplicationMaster, from 1
 	Number  int64 // the ResourceManager's epoch above epochShift, a sequence number below
 }
@@ -64,7 +40,7 @@ func (id ContainerID) String() string {
 	if e := id.Number >> epochShift; e > 0 {
 		epoch = fmt.Sprintf("e%02d_", e)
 	}
-	return fmt.Sprintf("container_%s%s_%02d_%06d", epoch, id.App.digits(), id.Attempt, id.Number&(1<<epochShift-1))
+	return fmt.Sprintf("container_%s%s_%02d_%06d", epoch, strings.TrimPrefix(id.App.String(), "application_"), id.Attempt, id.Number&(1<<epochShift-1))
 }
 
 // ParseContainerID is the inverse of ContainerID.String.
@@ -74,7 +50,7 @@ func ParseContainerID(text string) (ContainerID, error) {
 		return ContainerID{}, fmt.Errorf("%q is not an ID such as container_1700000000000_0001_01_000001", text)
 	}
 	return ContainerID{
-		App:     AppID{Cluster: number(m[2]), Sequence: int(number(m[3]))},
+		App:     ids.App{Cluster: number(m[2]), Sequence: int32(number(m[3]))},
 		Attempt: int(number(m[4])),
 		Number:  number(m[1])<<epochShift | number(m[5]),
 	}, nil
@@ -85,5 +61,5 @@ func containerIDFrom(p *hadooppb.ContainerId) ContainerID {
 }
 
 func (id ContainerID) proto() *hadooppb.ContainerId {
-	return &hadooppb.ContainerId{Attempt: &hadooppb.AttemptId{App: id.App.proto(), Number: new(int32(id.Attempt))}, Number: &id.Number}
+	return &hadooppb.ContainerId{Attempt: &hadooppb.AttemptId{App: appProto(id.App), Number: new(int32(id.Attempt))}, Number: &id.Number}
 }

@@ -64,7 +64,9 @@ func NewMaster(cfg *conf.Config, creds token.Credentials, container ContainerID)
 	if len(tokens) == 0 {
 		return nil, fmt.Errorf("%v has no %s: only YARN can start a master", container, token.KindMaster)
 	}
-	e, err := resourceManager(cfg, "ApplicationMasterProtocolPB", "yarn.resourcemanager.scheduler.address", "8030")
+	r := cfg.Read()
+	e := forMasters(r)
+	err := r.Err()
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"bobbin/internal/wire/hadooppb"
+	"bobbin/job/ids"
 )
 
 // A State is how far an application has come.
@@ -54,7 +55,7 @@ func nameOf(index int, names ...string) string {
 
 // A Report is what the ResourceManager knows of an application.
 type Report struct {
-	ID                      AppID
+	ID                      ids.App
 	Name, Type, User, Queue string
 	Tags                    []string
 	Priority                int

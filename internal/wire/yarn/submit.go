@@ -9,11 +9,12 @@ import (
 
 	"bobbin/internal/wire/hadooppb"
 	"bobbin/internal/wire/ipc"
+	"bobbin/job/ids"
 )
 
 // A Submission describes an application and how to start its master.
 type Submission struct {
-	ID          AppID
+	ID          ids.App
 	Name, Type  string
 	Queue       string // "" is the default queue
 	Tags        []string
@@ -53,7 +54,7 @@ func rejected(reason string) error {
 }
 
 // NewApplication reserves an ID. It also returns the largest container that the cluster grants.
-func (c *Client) NewApplication(ctx context.Context) (AppID, Size, error) {
+func (c *Client) NewApplication(ctx context.Context) (ids.App, Size, error) {
 	var reply hadooppb.NewAppReply
 	err := c.rm.Call(ctx, "getNewApplication", &hadooppb.Empty{}, &reply)
 	return appIDFrom(reply.App), sizeFrom(reply.MaxSize), err
@@ -95,7 +96,7 @@ func (s Submission) proto() (*hadooppb.SubmitRequest, error) {
 		return nil, fmt.Errorf("describing the master's container: %w", err)
 	}
 	p := &hadooppb.Submission{
-		App:          s.ID.proto(),
+		App:          appProto(s.ID),
 		Name:         &s.Name,
 		Type:         new(cmp.Or(s.Type, "YARN")),
 		Queue:        new(cmp.Or(s.Queue, "default")),

@@ -19,14 +19,6 @@ func TestIDs(t *testing.T) {
 			t.Errorf("%s became %v, %v", text, id, err)
 		}
 	}
-	if id, err := ParseAppID("job_17_0042"); err != nil || id.String() != "application_17_0042" || id.JobID() != "job_17_0042" {
-		t.Errorf("got %v, %v", id, err)
-	}
-	for _, text := range []string{"", "job_1", "job_1_99999999999", "attempt_1_0001"} {
-		if id, err := ParseAppID(text); err == nil {
-			t.Errorf("%q became %v", text, id)
-		}
-	}
 }
 
 func TestResourceManagerAddresses(t *testing.T) {
@@ -36,16 +28,17 @@ func TestResourceManagerAddresses(t *testing.T) {
 		"hostname=rm":                     "[rm:8032]",
 		"hostname=rm address=other":       "[other:8032]",
 		ha + "hostname.a=x address.b=y:1": "[x:8032 y:1]",
-		ha + "hostname.a=x":               "set yarn.resourcemanager.hostname.b",
-		"ha.enabled=true":                 "set yarn.resourcemanager.ha.rm-ids",
+		ha + "hostname.a=x":               "yarn.resourcemanager.hostname.b",
+		"ha.enabled=true":                 "yarn.resourcemanager.ha.rm-ids",
 	} {
 		cfg := conf.New()
 		for _, setting := range strings.Fields(settings) {
 			name, value, _ := strings.Cut(setting, "=")
 			cfg.Set("yarn.resourcemanager."+name, value, "the test")
 		}
-		e, err := resourceManager(cfg, "", "yarn.resourcemanager.address", "8032")
-		if got := fmt.Sprint(e.Addresses, err); !strings.Contains(got, want) {
+		r := cfg.Read()
+		e := forClients(r)
+		if got := fmt.Sprint(e.Addresses, r.Err()); !strings.Contains(got, want) {
 			t.Errorf("%q gave %s", settings, got)
 		}
 	}

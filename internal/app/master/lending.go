@@ -1,0 +1,130 @@
+package master
+
+import (
+	"slices"
+	"time"
+
+	"bobbin/internal/app/control"
+	"bobbin/internal/app/sched"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
+)
+
+// idleLimit is how long a shared application keeps a container that no job is using.
+const idleLimit = 10 * time.Second
+
+// runs says which kinds of a job's tasks a worker is large enough and labelled for.
+func (j *job) runs(w *peer) (kinds [2]bool) {
+	for _, kind := range ids.Kinds {
+		phase := j.Settings.Phases[kind]
+		switch {
+		case j.app.config.Local:
+			kinds[kind] = w.slot < phase.LocalSlots
+		case w.inMaster:
+			kinds[kind] = j.Settings.RunsInside(len(j.Splits))[kind]
+		default:
+			// A scheduler that counts only memory grants one core whatever was asked.
+			kinds[kind] = phase.fits(w.granted.Size, w.shape.label) || phase.fits(w.shape.size, w.shape.label) && w.shape.kind == kind
+		}
+	}
+	return kinds
+}
+
+func (j *job) borrow(w *peer) {
+	runs := j.runs(w)
+	w.job = j
+	j.step(sched.WorkerUp{
+		ID: w.ID, Node: w.Node, Host: w.Host, Maps: runs[ids.Map], Reduces: runs[ids.Reduce], AskedFor: w.shape.kind, InMaster: w.inMaster,
+	})
+}
+
+// takeBack makes a worker free. It is not lent to the same job again before it has worked for another.
+func (a *App) takeBack(w *peer) {
+	if w.job != nil {
+		w.spurnedBy = append(w.spurnedBy, w.job)
+	}
+	w.job, w.freeSince, a.free = nil, a.now, append(a.free, w)
+}
+
+// canUse goes by what the job wants just now, except for a worker in the master, which it then keeps.
+func (j *job) canUse(w *peer) bool {
+	if j.phase != running || slices.Contains(w.spurnedBy, j) || !w.inMaster && j.demand.avoided[w.Node] {
+		return false
+	}
+	runs, want := j.runs(w), j.demand.want
+	return runs[ids.Map] && (w.inMaster || want.Maps > 0) || runs[ids.Reduce] && (w.inMaster || want.Reduces > 0)
+}
+
+// lendInside gives a job that is starting the master's own workers, and with them its head start.
+func (a *App) lendInside(j *job) {
+	for _, w := range slices.Clone(a.free) {
+		if !w.inMaster || !j.canUse(w) {
+			continue
+		}
+		j.demand.held, j.demand.heldUntil = j.runs(w), a.now.Add(j.Settings.HeadStart(j.Splits))
+		a.lend(w, j)
+	}
+}
+
+func (a *App) lend(w *peer, j *job) {
+	a.free = slices.DeleteFunc(a.free, func(other *peer) bool { return other == w })
+	if j.borrow(w); !w.inMaster {
+		j.reportCapacity() // the worker was not one of those that it had starting
+	}
+}
+
+// lendFreeWorkers serves the oldest job first. A container that nobody can use is kept only for jobs
+// that are yet to come, and not while others wait for its room.
+func (a *App) lendFreeWorkers() {
+	for i := 0; i < len(a.free); {
+		w := a.free[i]
+		if at := slices.IndexFunc(a.jobs, func(j *job) bool { return j.canUse(w) }); at >= 0 {
+			a.lend(w, a.jobs[at])
+		} else if !w.inMaster && (!a.awaitsJobs() || a.now.Sub(w.freeSince) >= idleLimit || slices.ContainsFunc(a.jobs, (*job).asks)) {
+			a.remove(w)
+		} else {
+			i++
+		}
+	}
+}
+
+// dismissWorkers takes a job's workers back. A container whose attempt still runs is given up, since
+// its node may be the reason. One in the master is waited for.
+func (a *App) dismissWorkers(j *job) {
+	for _, w := range slices.Clone(a.all) {
+		if w.job != j {
+			continue
+		}
+		switch running := w.running; {
+		case !w.up && a.awaitsJobs():
+			w.job = nil
+		case !w.up:
+			a.remove(w)
+		case running == nil:
+			a.takeBack(w)
+		default:
+			a.kill(w, "the job has ended")
+			j.ledger.add(j.conclude(w, stat.Attempt{Outcome: stat.AttemptKilled, Stderr: running.last.Stderr}))
+			if w.inMaster {
+				w.running, running.journalled = running, true
+			} else {
+				a.remove(w)
+			}
+		}
+	}
+}
+
+func (a *App) runsInside(j *job) bool {
+	return slices.ContainsFunc(a.all, func(w *peer) bool { return w.job == j && w.running != nil })
+}
+
+// forget has the workers that are left drop what they hold of a job.
+func (a *App) forget(j *job) {
+	for _, w := range a.all {
+		delete(w.told, j)
+		w.spurnedBy = slices.DeleteFunc(w.spurnedBy, func(other *job) bool { return other == j })
+		if w.up && a.config.Inbox != nil {
+			a.emit(Send{w.ID, control.Order{Job: j.id, Forget: true}})
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"bobbin/conf"
+	"bobbin/hdfsio"
+	"bobbin/internal/app/control"
+	"bobbin/internal/app/worker"
+	"bobbin/internal/outcome/commit"
+	"bobbin/internal/outcome/history"
+	"bobbin/internal/wire/yarn"
+	"bobbin/staging"
+)
+
+// Containers is YARN or, in local mode, something that grants none.
+type Containers interface {
+	Allocate(context.Context, yarn.Request) (yarn.Response, error)
+	Start(context.Context, yarn.Container) error
+}
+
+// errAbandoned ends a master that must leave everything as it is for its successor.
+var errAbandoned = errors.New("this master has been told to stop")
+
+// loop does what an App says. One goroutine runs it, and every other reaches it through post.
+type loop struct {
+	app        *App
+	containers Containers
+	ctx        context.Context
+	end        context.CancelCauseFunc
+	inbox      chan any // an Event, or a connection
+	conns      map[string]*control.Worker
+	helpers    sync.WaitGroup
+}
+
+// connection is a worker that has said who it is.
+type connection struct {
+	worker string
+	conn   *control.Worker
+}
+
+// newLoop's context ends with it.
+func newLoop(ctx context.Context) *loop {
+	l := &loop{inbox: make(chan any, 1024), conns: map[string]*control.Worker{}}
+	l.ctx, l.end = context.WithCancelCause(ctx)
+	return l
+}
+
+func (l *loop) post(message any) {
+	select {
+	case l.inbox <- message:
+	case <-l.ctx.Done():
+	}
+}
+
+// run returns once no user's program runs in this process, and no chore is under way.
+func (l *loop) run(config Config, host *worker.Host, first Event) (exit Exit) {
+	defer func() {
+		l.end(exit.Err)
+		for _, conn := range l.conns {
+			conn.Close()
+		}
+		l.helpers.Wait()
+	}()
+	l.app = New(config)
+	for _, inside := range config.Inside {
+		toWorker, toMaster := control.Pipe()
+		l.helpers.Go(func() { host.Serve(l.ctx, toMaster) })
+		l.adopt(connection{inside.ID, toWorker})
+	}
+	timer := time.NewTimer(tick)
+	defer timer.Stop()
+	for event := first; ; {
+		for _, action := range l.app.Step(time.Now(), event) {
+			if exit, last := action.(Exit); last {
+				return exit
+			}
+			l.carryOut(action)
+		}
+		timer.Reset(time.Until(l.app.Wake()))
+		select {
+		case <-l.ctx.Done():
+			return Exit{Err: errAbandoned}
+		case <-timer.C:
+			event = Tick{}
+		case message := <-l.inbox:
+			if c, connects := message.(connection); connects {
+				event = l.adopt(c)
+			} else {
+				event = message.(Event)
+			}
+		}
+	}
+}
+
+func (l *loop) carryOut(action Action) {
+	switch action := action.(type) {
+	case Send:
+		l.conns[action.Worker].Send(action.Order)
+	case Drop:
+		if conn := l.conns[action.Worker]; conn != nil {
+			conn.Close()
+			delete(l.conns, action.Worker)
+		}
+	case Ask:
+		l.helpers.Go(func() {
+			response, err := l.containers.Allocate(l.ctx, action.Request)
+			l.post(Allocated{response, err})
+		})
+	case Launch:
+		l.helpers.Go(func() {
+			if err := l.containers.Start(l.ctx, action.Container); err != nil {
+				l.post(LaunchFailed{action.Container.ID.String(), err})
+			}
+		})
+	case Chore:
+		l.helpers.Go(func() { l.post(action.Do()) })
+	}
+}
+
+// adopt passes a worker's reports to the loop from now on.
+func (l *loop) adopt(c connection) Event {
+	if l.conns[c.worker] != nil {
+		c.conn.Close()
+		return Tick{}
+	}
+	l.conns[c.worker] = c.conn
+	go func() {
+		for {
+			report, err := c.conn.Receive()
+			if err != nil {
+				l.post(HungUp{c.worker})
+				return
+			}
+			l.post(Reported{c.worker, report})
+		}
+	}()
+	return Joined{c.worker}
+}
+
+// greet runs in the goroutine of a new connection.
+func (l *loop) greet(conn *control.Worker) {
+	if report, err := conn.Receive(); err != nil || report.Hello == nil {
+		conn.Close()
+	} else {
+		l.post(connection{report.Hello.Worker, conn})
+	}
+}
+
+// NewJob describes a job whose spec has its secrets.
+func NewJob(spec *staging.Spec, job *conf.Job, files hdfsio.FS) (Job, error) {
+	r := job.Props.Read()
+	j := Job{
+		Status: spec.Status(job), Settings: ReadSettings(r, job), Splits: spec.Splits, Secrets: job.Props.Secrets(),
+		Output: commit.Output{FS: files, Dir: job.Output, Job: spec.JobID, History: history.Folder{FS: files, Dir: spec.Record}},
+	}
+	return j, r.Err()
+}

@@ -1,0 +1,166 @@
+package master
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"strconv"
+	"time"
+
+	"bobbin/conf"
+	"bobbin/hdfsio"
+	"bobbin/internal/app/control"
+	"bobbin/internal/app/launch"
+	"bobbin/internal/app/worker"
+	"bobbin/internal/outcome/commit"
+	"bobbin/internal/outcome/history"
+	"bobbin/internal/wire/yarn"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
+	"bobbin/staging"
+)
+
+const (
+	// startTimeout gives up on a NodeManager that died after the grant; another node will do.
+	startTimeout = 30 * time.Second
+	// parallelLaunches bounds the connections to NodeManagers.
+	parallelLaunches = 64
+)
+
+// onYARN is the Containers of a real cluster.
+type onYARN struct {
+	*yarn.Master
+	worker    yarn.Launch
+	launching chan struct{}
+}
+
+func (y *onYARN) Start(ctx context.Context, container yarn.Container) error {
+	y.launching <- struct{}{}
+	defer func() { <-y.launching }()
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	_, err := y.StartContainer(ctx, container, y.worker)
+	return err
+}
+
+// registered is the life of any ApplicationMaster around its loop. When ctx ends, YARN is stopping the
+// container and may start another master.
+func registered(ctx context.Context, container *launch.Container, spec *staging.Spec, run func(*loop, *onYARN, Config) Exit) error {
+	cluster, err := yarn.NewMaster(spec.Props, container.Credentials, container.ID)
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	cluster.SetRacks(spec.Racks)
+	limits, err := cluster.Register(ctx, yarn.Registration{Host: container.Host})
+	if err != nil {
+		return err
+	}
+	l, y := newLoop(ctx), &onYARN{Master: cluster, launching: make(chan struct{}, parallelLaunches)}
+	defer l.end(nil)
+	l.containers = y
+	exit := run(l, y, Config{Master: container.ID.Attempt, Queue: limits.Queue})
+	if exit.Err != nil {
+		return exit.Err
+	}
+	return cluster.Finish(ctx, exit.End.Result, exit.End.Diagnostics, "")
+}
+
+// RunContainer is the life of a native job's master.
+func RunContainer(ctx context.Context, container *launch.Container, spec *staging.Spec) error {
+	return registered(ctx, container, spec, func(l *loop, y *onYARN, config Config) Exit {
+		files := container.FS(l.ctx, spec)
+		defer files.Close()
+		first, resolved, err := newJobOnYARN(spec, files)
+		if err != nil {
+			return Exit{Err: err}
+		}
+		listener, err := listen(container, first.Settings.ports)
+		if err != nil {
+			end, err := commit.Noted(first.Output.Abort(first.Status.Ended(stat.Failed, time.Now(), err.Error())))
+			return Exit{End{yarn.FinalFailed, end.Public()}, err}
+		}
+		defer listener.Close()
+		go listener.Serve(l.ctx, l.greet)
+
+		id := container.ID.String()
+		config.Inside, config.Patience = []Inside{{id, container.Node, container.Host, id}}, first.Settings.Patience
+		config.Address = net.JoinHostPort(container.Host, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+		y.worker = launch.Worker(spec, resolved, container.Credentials, config.Address)
+		if spec.Shared() {
+			config.Inbox = inboxOf(first.Output.History, container, files)
+		}
+		host := worker.HostIn(container)
+		host.ReadsOwnOutput, host.MemoryLimit = true, int64(first.Settings.Room.MemoryMB)<<20
+		defer host.Close()
+		return l.run(config, host, JobAdded{first})
+	})
+}
+
+func newJobOnYARN(spec *staging.Spec, files hdfsio.FS) (Job, *conf.Job, error) {
+	resolved, err := conf.Resolve(spec.Props)
+	if err != nil {
+		return Job{}, nil, err
+	}
+	job, err := NewJob(spec, resolved, files)
+	if err != nil {
+		return Job{}, nil, err
+	}
+	withoutSplits := *spec
+	withoutSplits.Splits, withoutSplits.Racks = nil, nil
+	job.Spec, err = json.Marshal(withoutSplits)
+	return job, resolved, err
+}
+
+// inboxOf finds a job's record beside the first job's. Clients see to it that the two agree on their
+// file systems, tokens and secrets.
+func inboxOf(first history.Folder, container *launch.Container, files hdfsio.FS) *Inbox {
+	return &Inbox{Folder: first, Open: func(id ids.Job) (Job, error) {
+		spec, err := staging.LoadSpec(files, history.Folder{Dir: hdfsio.Join(hdfsio.Dir(first.Dir), id.String())}.SpecPath())
+		if err == nil {
+			err = spec.Restore(container.Withheld())
+		}
+		if err != nil {
+			return Job{}, err
+		}
+		job, _, err := newJobOnYARN(spec, files)
+		return job, err
+	}}
+}
+
+// Accompany is the life of a master whose job another program runs. It keeps the application alive
+// until work returns the job's end. If work's context ends first, the master is being stopped.
+func Accompany(ctx context.Context, container *launch.Container, spec *staging.Spec,
+	work func(ctx context.Context, progress func(float64)) (stat.Status, error),
+) error {
+	return registered(ctx, container, spec, func(l *loop, _ *onYARN, config Config) Exit {
+		var failure error
+		l.helpers.Go(func() {
+			var end stat.Status
+			if end, failure = work(l.ctx, func(fraction float64) { l.post(Outside{Progress: fraction}) }); failure != nil {
+				l.end(failure)
+			} else {
+				l.post(Outside{Progress: 1, End: &end})
+			}
+		})
+		config.Elsewhere = true
+		exit := l.run(config, nil, Tick{})
+		exit.Err = cmp.Or(failure, exit.Err)
+		return exit
+	})
+}
+
+// listen opens the workers' port on the node's own address, within the range that MRAppMaster
+// would keep to.
+func listen(container *launch.Container, ranges [][2]int) (listener *control.Listener, err error) {
+	for _, ports := range ranges {
+		for port := ports[0]; port <= ports[1]; port++ {
+			if listener, err = control.Listen(net.JoinHostPort(container.Host, strconv.Itoa(port)), container.Secret()); err == nil {
+				return listener, nil
+			}
+		}
+	}
+	return nil, fmt.Errorf("the master cannot open a port for its workers (see %s): %w", portsSetting, err)
+}

@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"bobbin/internal/cli/console"
+	"bobbin/internal/cli/exit"
+	"bobbin/job"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
+)
+
+// jobCommands are `bobbin job`'s, with the flags that they share.
+type jobCommands struct {
+	cluster clusterFlags
+	json    bool
+}
+
+func jobCommand() *cobra.Command {
+	var jobs jobCommands
+	cmd := &cobra.Command{
+		Use:     "job",
+		Short:   "List, follow, explain and kill jobs, during and after their run",
+		Example: "  bobbin job list\n  bobbin job logs job_1700000000000_0001",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	jobs.cluster.addTo(cmd)
+	cmd.PersistentFlags().BoolVar(&jobs.json, "json", false, "print JSON")
+	cmd.AddCommand(jobs.list(), jobs.logs(), jobs.replay(),
+		jobs.onJob("status", "Show where a job stands, with its counters or why it failed", jobs.status),
+		jobs.onJob("wait", "Follow a job to its end; exit 0 if it succeeded and 1 if not. Interrupting leaves the job running", jobs.wait),
+		jobs.onJob("kill", "Kill a job and remove what it has written", jobs.kill))
+	return cmd
+}
+
+// withClient makes a cobra RunE.
+func (j *jobCommands) withClient(run func(context.Context, *job.Client, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		props, err := j.cluster.load()
+		if err != nil {
+			return err
+		}
+		jobs, err := job.Open(props)
+		if err != nil {
+			return err
+		}
+		defer jobs.Close()
+		return run(cmd.Context(), jobs, args)
+	}
+}
+
+func (j *jobCommands) onJob(name, short string, run func(context.Context, *job.Job) error) *cobra.Command {
+	return &cobra.Command{
+		Use: name + " JOB_ID", Short: short, Example: "  bobbin job " + name + " job_1700000000000_0001", Args: oneID,
+		RunE: j.withClient(func(ctx context.Context, jobs *job.Client, args []string) error {
+			jobID, err := ids.ParseJob(args[0])
+			if err != nil {
+				return err
+			}
+			found, err := jobs.Job(ctx, jobID)
+			if err != nil {
+				return err
+			}
+			return run(ctx, found)
+		}),
+	}
+}
+
+func oneID(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("name one ID, as in: %s", strings.TrimSpace(cmd.Example))
+	}
+	return nil
+}
+
+func elapsed(status stat.Status) string {
+	return console.Duration(cmp.Or(status.Finished, time.Now()).Sub(status.Submitted))
+}
+
+func (j *jobCommands) list() *cobra.Command {
+	var limit uint16
+	cmd := &cobra.Command{
+		Use: "list", Short: "List your latest jobs, on the cluster and on this machine", Example: "  bobbin job list --limit 5", Args: cobra.NoArgs,
+		RunE: j.withClient(func(ctx context.Context, jobs *job.Client, _ []string) error {
+			listed, err := jobs.List(ctx, int(limit))
+			if err != nil && len(listed) == 0 {
+				return err
+			}
+			if j.json {
+				return cmp.Or(printJSON(listed), err)
+			}
+			table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+			fmt.Fprintln(table, "JOB\tSTATE\tSUBMITTED\tTIME\tMAP\tREDUCE\tNAME\tOUTPUT")
+			for _, status := range listed {
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d%%\t%d%%\t%s\t%s\n", status.JobID, status.State, status.Submitted.Local().Format(time.DateTime), elapsed(status),
+					int(status.MapProgress*100), int(status.ReduceProgress*100), console.Printable(strings.Join(strings.Fields(status.Name), " ")), console.Printable(status.Output))
+			}
+			return cmp.Or(table.Flush(), err)
+		}),
+	}
+	cmd.Flags().Uint16Var(&limit, "limit", 50, "how many jobs; 0 for all")
+	return cmd
+}
+
+func (j *jobCommands) status(ctx context.Context, found *job.Job) error {
+	status, err := found.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if j.json {
+		return printJSON(status)
+	}
+	text := fmt.Sprintf("%s %s, %s since %s\n  name     %s\n  output   %s\n  maps     %d%% of %d\n  reduces  %d%% of %d\n",
+		status.JobID, status.State, elapsed(status), status.Submitted.Local().Format(time.DateTime), status.Name, status.Output,
+		int(status.MapProgress*100), status.Maps, int(status.ReduceProgress*100), status.Reduces)
+	if status.FailureCount > 0 {
+		text += fmt.Sprintf("  %d attempt(s) failed or were lost; `bobbin job logs` has them\n", status.FailureCount)
+	}
+	for _, lines := range [][]string{{status.Waiting}, status.Notices, status.Remarks} {
+		for _, line := range lines {
+			if line != "" {
+				text += "  note     " + line + "\n"
+			}
+		}
+	}
+	if status.Counters.Len() > 0 {
+		text += status.Counters.Format() + "\n"
+	}
+	if status.Diagnostics != "" {
+		text += status.Explanation() + "\n"
+	}
+	_, err = fmt.Print(console.Printable(text))
+	return err
+}
+
+func (j *jobCommands) wait(ctx context.Context, found *job.Job) error {
+	observer, done := newObserver(false)
+	found.Observe(observer)
+	status, err := found.Wait(ctx)
+	done()
+	if ctx.Err() != nil {
+		return fmt.Errorf("interrupted; %s goes on", found.ID())
+	}
+	if err == nil && j.json {
+		err = printJSON(status)
+	}
+	if err == nil && status.State != stat.Succeeded {
+		return &exit.Error{Status: exitFailed}
+	}
+	return err
+}
+
+func (j *jobCommands) kill(ctx context.Context, found *job.Job) error {
+	status, err := found.Kill(ctx)
+	switch {
+	case err != nil:
+		return err
+	case j.json:
+		return printJSON(status)
+	case status.State == stat.Killed:
+		fmt.Println("Killed", status.JobID)
+		for _, notice := range status.Notices {
+			console.NewPlain(os.Stderr).Warn(notice)
+		}
+	default:
+		fmt.Printf("%s had already ended: %s\n", status.JobID, status.State)
+	}
+	return nil
+}

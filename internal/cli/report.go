@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+
+	"bobbin/internal/pipeline"
+	"bobbin/job"
+	"bobbin/job/stat"
+)
+
+// The kinds of error that only a job file's run has.
+const (
+	kindBusy     job.Kind = "busy"
+	kindDeadline job.Kind = "deadline"
+)
+
+func kindOf(ctx context.Context, err error) job.Kind {
+	kind := job.KindOf(err)
+	switch {
+	case err == nil:
+	case errors.Is(err, pipeline.ErrDeadline):
+		return kindDeadline
+	case ctx.Err() != nil && kind != job.ResultUnknown:
+		return job.Interrupted
+	case errors.As(err, new(*pipeline.BusyError)):
+		return kindBusy
+	case errors.As(err, new(*pipeline.ExistsError)):
+		return job.OutputExists
+	case kind == job.Invalid && errors.As(err, new(*fs.PathError)) && !errors.Is(err, fs.ErrNotExist):
+		return job.Refused
+	}
+	return kind
+}
+
+// printReport is what --json prints, of a job file's run or of one job.
+func printReport(ctx context.Context, result pipeline.Report, status int, err error) error {
+	whole := struct {
+		pipeline.Report
+		ExitStatus int      `json:"exit_status"`
+		Error      string   `json:"error,omitempty"`
+		ErrorKind  job.Kind `json:"error_kind,omitempty"`
+	}{Report: result, ExitStatus: status, ErrorKind: kindOf(ctx, err)}
+	if err != nil {
+		whole.Error = Message(err)
+	}
+	return printJSON(whole)
+}
+
+func printJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// resultOf is what the report says of a job.
+func resultOf(plan *job.Plan, status stat.Status) pipeline.Result {
+	result := pipeline.Result{Counters: status.Counters, Warnings: slices.Concat(plan.Warnings, status.Notices)}
+	if failure, blamed := status.Blamed(); blamed {
+		result.Failure = &failure
+	}
+	return result
+}

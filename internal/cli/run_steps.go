@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"bobbin/conf"
+	"bobbin/internal/cli/console"
+	"bobbin/internal/pipeline"
+	"bobbin/job"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
+)
+
+// stepRunner runs a job file's steps through package job.
+type stepRunner struct {
+	jobs  *job.Client
+	quiet bool
+}
+
+func (r *stepRunner) Check(step *conf.Job) error { return job.Check(step) }
+
+func (r *stepRunner) Run(ctx context.Context, step *conf.Job, announce func(string) error) (pipeline.Result, error) {
+	if !step.OnYARN {
+		var stop context.CancelFunc
+		ctx, stop = untilHangup(ctx)
+		defer stop()
+	}
+	plan, err := r.jobs.Plan(ctx, step)
+	if err != nil {
+		return pipeline.Result{}, err
+	}
+	options, done := job.Options{BeforeSubmit: func(id ids.Job) error { return announce(id.String()) }}, func() {}
+	if !r.quiet {
+		if options.Observer, done = newObserver(false); step.Verbose {
+			fmt.Fprint(os.Stderr, console.Printable(plan.Settings()))
+		}
+	}
+	var status stat.Status
+	running, err := plan.Submit(ctx, options)
+	if err == nil {
+		status, err = running.WaitOrKill(ctx)
+	}
+	if done(); r.quiet {
+		sayTheLeast(step, plan, status)
+	}
+	return resultOf(plan, status), job.Err(status, err)
+}
+
+// sayTheLeast is for cron, which mails whatever is printed: caveats, and the cause of a failure.
+func sayTheLeast(step *conf.Job, plan *job.Plan, status stat.Status) {
+	plain := console.NewPlain(os.Stderr)
+	for _, caveat := range slices.Concat(plan.Caveats, status.Caveats) {
+		plain.Warn(step.ShownName() + ": " + caveat)
+	}
+	if job.Err(status, nil) != nil {
+		status.Notices = slices.DeleteFunc(slices.Clone(status.Notices), func(text string) bool { return slices.Contains(status.Caveats, text) })
+		status.Counters = nil
+		plain.Finished(status)
+	}
+}
+
+func (r *stepRunner) Kill(ctx context.Context, jobID string) error {
+	id, err := ids.ParseJob(jobID)
+	if err != nil {
+		return err
+	}
+	orphan, err := r.jobs.Job(ctx, id)
+	if errors.Is(err, job.ErrUnknown) {
+		return nil
+	} else if err == nil {
+		_, err = orphan.Kill(ctx)
+	}
+	return err
+}

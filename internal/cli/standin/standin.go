@@ -1,0 +1,125 @@
+// Package standin is bobbin under the names hadoop, mapred and yarn.
+package standin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"bobbin/internal/cli/exit"
+	"bobbin/internal/sys/hadoopcmd"
+)
+
+// hadoopVersion is the release whose behaviour bobbin matches. mrjob reads it.
+const hadoopVersion = "3.4.2"
+
+// Name returns hadoop, mapred or yarn if the program was started under that name.
+func Name(program string) (string, bool) {
+	name := strings.TrimSuffix(strings.ToLower(filepath.Base(program)), ".exe")
+	return name, slices.Contains([]string{"hadoop", "mapred", "yarn"}, name)
+}
+
+// Bobbin is the commands that stand in for Hadoop's.
+type Bobbin struct {
+	Version   string
+	Streaming func(ctx context.Context, args []string) error
+	// FileSystem calls passOn for what only a real Hadoop has.
+	FileSystem func(ctx context.Context, args []string, passOn func() error) error
+}
+
+// A call is one command line.
+type call struct {
+	Bobbin
+	ctx   context.Context
+	name  string
+	typed []string
+	args  []string // after the verb
+	taken []string // the verbs, for a message
+}
+
+// verbs is all that bobbin does under Hadoop's names. Anything else is passed on.
+var verbs = []struct {
+	spellings []string
+	shown     string
+	run       func(call) error
+}{
+	{[]string{"hadoop jar", "yarn jar"}, "hadoop jar hadoop-streaming*.jar", call.jar},
+	{[]string{"hadoop fs", "hadoop dfs"}, "hadoop fs", func(c call) error { return c.FileSystem(c.ctx, c.args, c.passOn) }},
+	{[]string{"hadoop version", "mapred version", "yarn version"}, "hadoop version", call.version},
+	{[]string{"mapred streaming"}, "mapred streaming", func(c call) error { return c.Streaming(c.ctx, c.args) }},
+	{[]string{"mapred job", "hadoop job"}, "mapred job -kill", call.kill},
+	{[]string{"yarn application", "yarn app"}, "yarn application -kill", call.kill},
+}
+
+// Run does what the script of that name would.
+func (b Bobbin) Run(ctx context.Context, name string, typed []string) error {
+	c, args := call{Bobbin: b, ctx: ctx, name: name, typed: typed}, typed
+	if len(args) > 1 && args[0] == "--config" {
+		if err := os.Setenv("HADOOP_CONF_DIR", args[1]); err != nil {
+			return err
+		}
+		args = args[2:]
+	}
+	run := call.passOn
+	for _, verb := range verbs {
+		if c.taken = append(c.taken, verb.shown); len(args) > 0 && slices.Contains(verb.spellings, name+" "+args[0]) {
+			run, c.args = verb.run, args[1:]
+		}
+	}
+	return run(c)
+}
+
+func (c call) version() error {
+	fmt.Printf("Hadoop %s\nbobbin %s, standing in for Hadoop\n", hadoopVersion, c.Version)
+	return nil
+}
+
+func (c call) jar() error {
+	if args, ok := streamingJarArgs(c.args); ok {
+		return c.Streaming(c.ctx, args)
+	}
+	return c.passOn()
+}
+
+// streamingJarArgs goes by the jar's name and never opens it: clients name one that is empty or absent.
+func streamingJarArgs(args []string) ([]string, bool) {
+	if len(args) == 0 {
+		return nil, false
+	}
+	if match, _ := path.Match("hadoop*streaming*.jar", strings.ToLower(filepath.Base(args[0]))); !match {
+		return nil, false
+	}
+	// HadoopStreaming takes the name of a tool first.
+	if args = args[1:]; len(args) > 0 && strings.EqualFold(args[0], "streamjob") {
+		return args[1:], true
+	}
+	return args, len(args) == 0 || !strings.EqualFold(args[0], "dumptb") && !strings.EqualFold(args[0], "loadtb")
+}
+
+// passOn gives the command to the real program of that name.
+func (c call) passOn() error {
+	ctx, name, args := c.ctx, c.name, c.typed
+	program := hadoopcmd.Find(name)
+	if program == "" || hadoopcmd.CameBack(args) {
+		return fmt.Errorf("`%s` is not something that bobbin does, and there is no real `%s` on PATH to pass it to. "+
+			"Under Hadoop's names bobbin takes: %s", strings.Join(append([]string{name}, args[:min(len(args), 2)]...), " "), name, strings.Join(c.taken, ", "))
+	}
+	command := hadoopcmd.Command(program, args)
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if err := command.Start(); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { _ = command.Process.Signal(syscall.SIGTERM) })()
+	err := command.Wait()
+	if ended, ok := errors.AsType[*exec.ExitError](err); ok {
+		return &exit.Error{Status: ended.ExitCode() & 0xff}
+	}
+	return err
+}

@@ -1,0 +1,64 @@
+package client
+
+import (
+	"os"
+
+	"bobbin/conf"
+	"bobbin/executor"
+	"bobbin/hdfsio"
+	"bobbin/internal/app/binaries"
+	"bobbin/internal/app/handover"
+	"bobbin/internal/app/master"
+	"bobbin/internal/store"
+	"bobbin/internal/store/hdfs"
+	"bobbin/internal/wire/login"
+	"bobbin/internal/wire/yarn"
+)
+
+// checked is what the packages that run a job make of its properties.
+type checked struct {
+	settings Settings
+	master   master.Settings
+	launcher handover.Settings
+	binaries binaries.Settings
+	compiled *executor.Plan // nil for a job that needs Java
+}
+
+// check is the one place where every package's settings are read, so that no master or worker refuses
+// what the client has let through. scripts are the shipped files that are on this machine, by link name.
+func check(job *conf.Job, scripts map[string]string) (c checked, err error) {
+	r := job.Props.Read()
+	c.settings, c.launcher, c.binaries = ReadSettings(r), handover.ReadSettings(r, job), binaries.ReadSettings(r)
+	store.ReadSettings(r)
+	hdfsio.ReadSettings(r)
+	if job.OnYARN {
+		login.ReadSettings(r)
+		hdfs.ReadSettings(r)
+		yarn.ReadSettings(r)
+	}
+	if job.Engine == conf.EngineJava {
+		c.master = master.ReadSettings(job.Props.Read(), job) // only its sizes count, and the jar has its own say
+		return c, r.Err()
+	}
+	if c.master = master.ReadSettings(r, job); r.Err() != nil {
+		return c, r.Err()
+	}
+	if c.compiled, err = executor.Compile(job); err != nil {
+		return c, err
+	}
+	return c, c.compiled.CheckPrograms(scripts)
+}
+
+// Check finds what is wrong with a job, apart from its paths. It connects to nothing.
+func Check(job *conf.Job) error {
+	scripts := map[string]string{}
+	for _, file := range job.Files {
+		if info, err := os.Stat(hdfsio.LocalPath(file.Path)); err == nil && !info.IsDir() {
+			scripts[file.Link] = hdfsio.LocalPath(file.Path)
+		}
+	}
+	if _, err := check(job, scripts); !needsJava(err) || job.Engine == conf.EngineNative {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package client
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"bobbin/conf"
+	"bobbin/hdfsio"
+)
+
+const (
+	stagingSetting   = "yarn.app.mapreduce.am.staging-dir"
+	localDirsSetting = "mapreduce.cluster.local.dir"
+)
+
+// Settings are the client's own.
+type Settings struct {
+	onYARN, secure bool
+	stagingDir     string
+	localDirs      []string // where a local job may spill; absolute
+	// How long a job's record is kept after its last change, and an upload after its last use.
+	keepRecords, keepUploads time.Duration
+
+	keepTokens  bool
+	tokenPaths  []string // beyond those that the job names
+	keyProvider string
+}
+
+// ReadSettings reads them.
+func ReadSettings(r *conf.Reader) Settings {
+	days := func(name string, fallback int) time.Duration {
+		n := r.Int(name, fallback)
+		if n < 1 || n > 36500 {
+			r.Reject(name, "from 1 to 36500 days")
+		}
+		return time.Duration(n) * 24 * time.Hour
+	}
+	s := Settings{
+		onYARN:      strings.EqualFold(r.String("mapreduce.framework.name", ""), "yarn"),
+		secure:      strings.EqualFold(r.String("hadoop.security.authentication", ""), "kerberos"),
+		stagingDir:  r.String(stagingSetting, "/tmp/hadoop-yarn/staging"),
+		localDirs:   readLocalDirs(r),
+		keepRecords: days("bobbin.records.days", 7), keepUploads: days("bobbin.cache.days", 14),
+		keepTokens:  !r.Bool("mapreduce.job.complete.cancel.delegation.tokens", true),
+		tokenPaths:  r.List("mapreduce.job.hdfs-servers"),
+		keyProvider: r.String("hadoop.security.key.provider.path", r.String("dfs.encryption.key.provider.uri", "")),
+	}
+	if r.Bool("yarn.log-aggregation-enable", false) {
+		s.tokenPaths = append(s.tokenPaths, r.String("yarn.nodemanager.remote-app-log-dir", "/tmp/logs"))
+	}
+	return s
+}
+
+// readLocalDirs gives Hadoop's folders if the user has named any, and otherwise the system's temporary one.
+func readLocalDirs(r *conf.Reader) []string {
+	dirs := []string{os.TempDir()}
+	for _, setting := range []string{"hadoop.tmp.dir", "stream.tmpdir", localDirsSetting} {
+		if r.Given(setting) && len(r.List(setting)) > 0 {
+			dirs = r.List(setting)
+		}
+	}
+	for i, dir := range dirs {
+		if hdfsio.IsLocal(dir) {
+			dir = hdfsio.LocalPath(dir)
+		}
+		if absolute, err := filepath.Abs(dir); err == nil {
+			dirs[i] = absolute
+		}
+	}
+	return dirs
+}

@@ -1,0 +1,81 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"bobbin/conf"
+	"bobbin/internal/client/trial"
+	"bobbin/job/stat"
+)
+
+func (c *Client) trialSite(ctx context.Context, observer Observer) trial.Site {
+	return trial.Site{FS: c.FS.With(ctx), Parent: c.settings.localDirs[0], Warn: observer.Warn, TaskStderr: observer.TaskStderr}
+}
+
+// withSplitPoints returns the plan of a totally ordered job once it has its key ranges.
+func (plan *Plan) withSplitPoints(ctx context.Context, observer Observer) (_ *Plan, err error) {
+	observer.Info("running the mapper here on a sample of the input, to choose the reducers' key ranges")
+	sampled := *plan
+	sampled.Job, err = plan.client.trialSite(ctx, observer).SampleKeys(ctx, plan.compiled, plan.Shipped, plan.Input.Splits)
+	return &sampled, err
+}
+
+type sample struct {
+	records int64
+	dir     string
+}
+
+// Sample runs a job on this machine over the first records of its input, and writes the result to
+// out as text. The job's own output folder plays no part.
+func (c *Client) Sample(ctx context.Context, job *conf.Job, records int64, out io.Writer, observer Observer) (stat.Status, error) {
+	folder, err := c.trialSite(ctx, observer).NewFolder(nil)
+	if err != nil {
+		return stat.Status{}, err
+	}
+	defer folder.Remove()
+	output := filepath.Join(folder.Dir, "output")
+	job.OnYARN, job.Background = false, false
+	job.Props.Set("mapreduce.framework.name", "local", "--sample")
+	job.SetPaths(job.Inputs, "file:"+output)
+	trial.MakePrintable(job)
+	plan, err := c.plan(ctx, job, &sample{records, folder.Dir})
+	if err != nil {
+		return stat.Status{}, err
+	}
+	if plan.JavaReason != "" {
+		return stat.Status{}, fmt.Errorf("--sample is for jobs that bobbin runs itself, and %s", plan.JavaReason)
+	}
+	running, err := plan.Submit(ctx, Options{Observer: observer})
+	if err != nil {
+		return stat.Status{}, err
+	}
+	status, err := running.WaitOrKill(ctx, sampleObserver{observer})
+	if err != nil || status.State != stat.Succeeded {
+		return status, err
+	}
+	return status, trial.PrintParts(output, out)
+}
+
+// sampleObserver keeps the summary from naming a folder that is about to be removed.
+type sampleObserver struct{ Observer }
+
+func (o sampleObserver) Finished(status stat.Status) {
+	status.Output = "stdout"
+	o.Observer.Finished(status)
+}
+
+// Replay runs a map attempt again on this machine, and says how it ended.
+func (c *Client) Replay(ctx context.Context, replay trial.Replay, observer Observer) (stat.Attempt, error) {
+	job, err := c.handle(ctx, replay.Attempt.Job)
+	if err != nil {
+		return stat.Attempt{}, err
+	}
+	spec, err := job.spec(ctx)
+	if err != nil {
+		return stat.Attempt{}, err
+	}
+	return c.trialSite(ctx, observer).Replay(ctx, replay, spec, c.Props)
+}

@@ -1,0 +1,73 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"bobbin/hdfsio"
+	"bobbin/internal/format/codec"
+	"bobbin/internal/format/stream"
+)
+
+// maxProbes is how many files the client looks into. Each task looks at its own.
+const maxProbes = 8
+
+// probe returns the codec that a task will find for a file. Its only error is a refusal: other
+// faults are for the task to report, as a job may tolerate some.
+func (in *Input) probe(fsys hdfsio.FS, path string) (*codec.Codec, error) {
+	src := stream.Source{Part: hdfsio.Part{Path: path}}
+	if src.Open(fsys) != nil {
+		return nil, nil
+	}
+	defer src.Close()
+	err := in.format.(stream.Text).Identify(&src)
+	if err == nil && src.Codec != nil {
+		err = src.SeekTo(0)
+	}
+	if _, refused := errors.AsType[*stream.NotTextError](err); refused {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return src.Codec, nil
+}
+
+// probeCut looks into some of the files that were cut, and returns those that have to stay whole. Of
+// any other such file the first split reads everything, and the rest read nothing.
+func (in *Input) probeCut(fsys hdfsio.FS, splits []hdfsio.Split) (whole map[string]bool, err error) {
+	whole = map[string]bool{}
+	probed := map[string]bool{}
+	for _, split := range splits {
+		for _, part := range split.Parts {
+			if part.Offset == 0 || probed[part.Path] || len(probed) == maxProbes {
+				continue
+			}
+			probed[part.Path] = true
+			c, err := in.probe(fsys, part.Path)
+			if err != nil {
+				return nil, err
+			}
+			if c != nil && !c.Splittable() {
+				whole[part.Path] = true
+			}
+		}
+	}
+	return whole, nil
+}
+
+// CheckForJava looks into some of the files of a job that Hadoop's own text formats are to read.
+func (in *Input) CheckForJava(fsys hdfsio.FS, plan Plan) error {
+	if !in.readsText() {
+		return nil
+	}
+	for i := range min(len(plan.Splits), maxProbes) {
+		path := plan.Splits[i*len(plan.Splits)/min(len(plan.Splits), maxProbes)].Parts[0].Path
+		found, err := in.probe(fsys, path)
+		if err != nil {
+			return err
+		}
+		if found != nil && !strings.HasSuffix(path, found.Suffix) {
+			return fmt.Errorf("%s is compressed, and Hadoop's streaming jar knows that only by a suffix: give it the suffix %s", path, found.Suffix)
+		}
+	}
+	return nil
+}

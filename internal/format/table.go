@@ -1,0 +1,63 @@
+package format
+
+import (
+	"bobbin/conf"
+	"bobbin/internal/format/fixed"
+	"bobbin/internal/format/sequence"
+	"bobbin/internal/format/stream"
+	"bobbin/internal/format/text"
+	"bobbin/internal/format/xml"
+	"bobbin/internal/hadoop/classes"
+)
+
+type openInput = func(*conf.Reader, stream.Settings) (stream.Input, error)
+
+// inputs is the table of input formats.
+var inputs = map[string]struct {
+	open     openInput
+	combined bool
+}{
+	classes.TextInput:             {open: always(text.NewInput)},
+	classes.CombineTextInput:      {open: always(text.NewInput), combined: true},
+	classes.KeyValueInput:         {open: always(text.NewKeyValueInput)},
+	classes.NLineInput:            {open: always(text.NewNLineInput)},
+	classes.FixedLengthInput:      {open: always(fixed.NewInput)},
+	classes.SequenceInput:         {open: always(sequence.NewInput)},
+	classes.CombineSequenceInput:  {open: always(sequence.NewInput), combined: true},
+	classes.SequenceAsTextInput:   {open: always(sequence.NewTextInput)},
+	classes.SequenceAsBinaryInput: {open: always(sequence.NewBinaryInput)},
+	classes.AutoInput:             {open: always(newAutoInput)},
+	classes.StreamInput:           {open: byRecordReader},
+}
+
+// outputs is the table of output formats.
+var outputs = map[string]struct {
+	open     func(*conf.Reader, stream.Compression) (stream.Output, error) // nil writes nothing
+	text     bool
+	multiple bool // it is lazy, and may name its files after the input's
+}{
+	classes.TextOutput:             {open: text.NewOutput, text: true},
+	classes.MultipleTextOutput:     {open: text.NewOutput, text: true, multiple: true},
+	classes.SequenceOutput:         {open: sequence.NewOutput},
+	classes.MultipleSequenceOutput: {open: sequence.NewOutput, multiple: true},
+	classes.SequenceAsBinaryOutput: {open: sequence.NewBinaryOutput},
+	classes.NullOutput:             {},
+}
+
+// always is for a format that never needs Java.
+func always(open func(*conf.Reader, stream.Settings) stream.Input) openInput {
+	return func(r *conf.Reader, s stream.Settings) (stream.Input, error) { return open(r, s), nil }
+}
+
+const lineReader = "LineRecordReader"
+
+func byRecordReader(r *conf.Reader, s stream.Settings) (stream.Input, error) {
+	switch class := r.String(readerProperty, lineReader); classes.Short(class) {
+	case lineReader, "KeyValueLineRecordReader":
+		return text.NewKeyValueInput(r, s), nil
+	case classes.Short(classes.XMLReader):
+		return xml.NewInput(r, s)
+	default:
+		return nil, &conf.NeedsJavaError{Reason: "the record reader " + class + " is not built in"}
+	}
+}

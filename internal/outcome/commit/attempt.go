@@ -1,0 +1,42 @@
+package commit
+
+import (
+	"io/fs"
+
+	"bobbin/hdfsio"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
+)
+
+// AttemptDir is where an attempt writes, side files included.
+func (o Output) AttemptDir(id ids.Attempt) string { return o.work() + "/" + id.String() }
+
+// Begin creates the attempt's folder. It makes no parent, so a straggler cannot bring back a folder
+// that has been cleaned up.
+func (o Output) Begin(id ids.Attempt) error { return o.FS.Mkdir(o.AttemptDir(id), 0) }
+
+// Files lists what an attempt has written, each folder before what it holds. Once they have been
+// reported they must stay, whether or not the attempt is accepted.
+func (o Output) Files(id ids.Attempt) (files []stat.File, err error) {
+	err = hdfsio.Walk(o.FS, hdfsio.Info{Path: o.AttemptDir(id), Dir: true}, func(name string, info hdfsio.Info) error {
+		switch name {
+		case "":
+			return nil
+		case "/" + SuccessMarker, "/" + temporary:
+			return fs.SkipDir // a task must not declare the job complete
+		}
+		file := stat.File{Name: stat.Name(name[1:]), Folder: info.Dir}
+		if !info.Dir {
+			file.Size = info.Size
+		}
+		files = append(files, file)
+		return nil
+	})
+	if absent(err) && files == nil {
+		return nil, nil
+	}
+	return files, err
+}
+
+// Discard removes the files of an attempt that has not reported them.
+func (o Output) Discard(id ids.Attempt) error { return o.FS.RemoveAll(o.AttemptDir(id)) }

@@ -1,0 +1,37 @@
+package history
+
+import (
+	"fmt"
+
+	"bobbin/job/ids"
+	"bobbin/job/stat"
+)
+
+// A Slot is one place in the inbox of a shared application, which lies in its first job's record.
+// Slots are filled in order, and closing fills one too, so no job can slip in behind the master's back.
+type Slot struct {
+	Version int     `json:"version"`
+	Job     ids.Job `json:"job,omitzero"`
+	Closed  bool    `json:"closed,omitempty"`
+}
+
+func slotName(n int) string { return fmt.Sprintf("inbox-%06d", n) }
+
+// Slot reads slot n. The error is fs.ErrNotExist while it is empty.
+func (f Folder) Slot(n int) (Slot, error) { return read[Slot](f, slotName(n)) }
+
+// Fill returns what stands in slot n, whoever put it there.
+func (f Folder) Fill(n int, proposed Slot) (Slot, error) {
+	proposed.Version = stat.Version
+	return elect(f, slotName(n), proposed)
+}
+
+// Post fills the first empty slot from n on, unless it comes to one that closes the inbox. It returns
+// the slot at which it stopped.
+func (f Folder) Post(n int, proposed Slot) (int, Slot, error) {
+	for ; ; n++ {
+		if slot, err := f.Fill(n, proposed); err != nil || slot.Closed || slot.Job == proposed.Job {
+			return n, slot, err
+		}
+	}
+}

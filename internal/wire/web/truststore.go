@@ -1,0 +1,137 @@
+package web
+
+import (
+	"bytes"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pavlo-v-chernykh/keystore-go/v4"
+	"software.sslmate.com/src/go-pkcs12"
+
+	"bobbin/conf"
+)
+
+const (
+	locationProperty = "ssl.client.truststore.location"
+	passwordProperty = "ssl.client.truststore.password"
+	typeProperty     = "ssl.client.truststore.type"
+
+	jksMagic = "\xfe\xed\xfe\xed"
+)
+
+// TrustStore returns, as PEM, the trust store that the site's ssl-client.xml names. It is nil if
+// none is named, in which case a machine's own authorities are trusted.
+func (s Settings) TrustStore(site *conf.Config) ([]byte, error) {
+	ssl, err := withSSLClient(site, s.clientConf)
+	if err != nil {
+		return nil, err
+	}
+	r := ssl.Read()
+	path, kind := r.String(locationProperty, ""), strings.ToLower(r.String(typeProperty, "jks"))
+	if kind != "jks" && kind != "pkcs12" && kind != "pem" {
+		r.Reject(typeProperty, "jks, pkcs12 or pem")
+	}
+	if r.Err() != nil || path == "" {
+		return nil, r.Err()
+	}
+	store, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("the trust store: %w; set %s to a copy on this machine", err, locationProperty)
+	}
+	password, _ := ssl.Lookup(passwordProperty)
+	certificates, err := decodeStore(store, kind, password)
+	if err == nil && len(certificates) == 0 {
+		err = errors.New("it holds no trusted certificate")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the trust store %s: %w; check %s and %s", path, err, passwordProperty, typeProperty)
+	}
+	var out []byte
+	for _, der := range certificates {
+		out = append(out, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})...)
+	}
+	return out, nil
+}
+
+// withSSLClient returns a copy of cfg with ssl-client.xml read in. That file
+// holds passwords, so it stays out of the job's own properties.
+func withSSLClient(cfg *conf.Config, name string) (*conf.Config, error) {
+	if name == "" {
+		return cfg, nil
+	}
+	for _, path := range sslClientPlaces(name) {
+		if _, err := os.Stat(path); err != nil {
+			continue
+		}
+		ssl, _, err := conf.ParseGeneric([]string{"-conf", path}, cfg)
+		return ssl, err
+	}
+	return cfg, nil
+}
+
+func sslClientPlaces(name string) []string {
+	dir, home := os.Getenv("HADOOP_CONF_DIR"), os.Getenv("HADOOP_HOME")
+	switch {
+	case filepath.IsAbs(name):
+		return []string{name}
+	case dir != "":
+		return []string{filepath.Join(dir, name)}
+	case home != "":
+		return []string{filepath.Join(home, "etc", "hadoop", name), filepath.Join(home, "conf", name)}
+	}
+	return nil
+}
+
+// decodeStore takes jks and pkcs12 for each other, as Java's KeyStore does:
+// keytool has written PKCS12 into files named .jks since Java 9.
+func decodeStore(store []byte, kind, password string) ([][]byte, error) {
+	switch {
+	case kind == "pem":
+		return decodePEM(store)
+	case bytes.HasPrefix(store, []byte(jksMagic)):
+		return decodeJKS(store, password)
+	}
+	parsed, err := pkcs12.DecodeTrustStore(store, password)
+	var certificates [][]byte
+	for _, c := range parsed {
+		certificates = append(certificates, c.Raw)
+	}
+	return certificates, err
+}
+
+// decodePEM leaves out any private key that shares the file.
+func decodePEM(store []byte) ([][]byte, error) {
+	var certificates [][]byte
+	for block, rest := pem.Decode(bytes.TrimPrefix(store, []byte("\ufeff"))); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type != "CERTIFICATE" {
+			continue
+		}
+		if _, err := x509.ParseCertificate(block.Bytes); err != nil {
+			return nil, err
+		}
+		certificates = append(certificates, block.Bytes)
+	}
+	return certificates, nil
+}
+
+func decodeJKS(store []byte, password string) ([][]byte, error) {
+	keys := keystore.New(keystore.WithOrderedAliases())
+	// The password only guards the digest at the end, and Java skips that check when there is none.
+	if err := keys.Load(bytes.NewReader(store), []byte(password)); err != nil && (password != "" || len(keys.Aliases()) == 0) {
+		return nil, err
+	}
+	var certificates [][]byte
+	for _, alias := range keys.Aliases() {
+		if entry, err := keys.GetTrustedCertificateEntry(alias); err == nil {
+			certificates = append(certificates, entry.Certificate.Content)
+		} else if chain, err := keys.GetPrivateKeyEntryCertificateChain(alias); err == nil && len(chain) > 0 {
+			certificates = append(certificates, chain[0].Content) // Java trusts a key's own certificate too
+		}
+	}
+	return certificates, nil
+}

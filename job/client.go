@@ -1,0 +1,86 @@
+// Package job lets a Go program submit, follow and kill Hadoop Streaming jobs. bobbin's own commands
+// go through it too.
+//
+// A job runs where its properties say: on YARN, or else in the calling process. On YARN, and for a local
+// job in the background, bobbin itself has to run. That is the one named by bobbin.executors, or else the
+// one on PATH, and never the caller. It should be of the same release as this package.
+//
+// The package sets no signal handler and no logger.
+package job
+
+import (
+	"context"
+	"os"
+	"sync"
+
+	"bobbin/conf"
+	"bobbin/internal/client"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
+)
+
+// Client finds one user's jobs, and submits new ones. It is safe for concurrent use.
+type Client struct {
+	site *client.Client
+	pool client.Pool
+	// links are the connections of plans and of unfinished jobs. Each has its own, since its properties
+	// may name another cluster or login than the site's.
+	links sync.Map
+}
+
+// Open returns a Client for the cluster that site names. It connects when it has to. A nil site stands
+// for the files in HADOOP_CONF_DIR. Close follows.
+func Open(site *conf.Config) (_ *Client, err error) {
+	if site == nil {
+		if site, err = conf.LoadSite(os.Getenv); err != nil {
+			return nil, err
+		}
+	}
+	return &Client{site: client.Open(site)}, nil
+}
+
+// Close ends the connections, and kills the jobs that run in this process. Others go on.
+func (c *Client) Close() {
+	c.pool.Close()
+	for link := range c.links.Range {
+		c.release(link.(*client.Client))
+	}
+	c.site.Close()
+}
+
+func (c *Client) release(link *client.Client) {
+	c.links.Delete(link)
+	link.Close()
+}
+
+// Parse reads the arguments of `mapred streaming` on top of the site's properties.
+func (c *Client) Parse(args ...string) (*conf.Job, error) {
+	return conf.ParseStreaming(args, c.site.Props)
+}
+
+// Check finds what is wrong with a job, apart from its paths. It connects to nothing.
+func Check(job *conf.Job) error { return client.Check(job) }
+
+// Submit plans a job and starts it.
+func (c *Client) Submit(ctx context.Context, job *conf.Job) (*Job, error) {
+	plan, err := c.Plan(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Submit(ctx, Options{})
+}
+
+// Job finds a job by its ID. If it has no record the error is [ErrUnknown].
+func (c *Client) Job(ctx context.Context, id ids.Job) (*Job, error) {
+	found, err := c.site.Job(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return &Job{job: found, observer: Silent{}, release: func() {}}, nil
+}
+
+// List returns the user's latest jobs, on this machine and on the cluster if there is one, oldest
+// first. A limit of 0 means all. A record that cannot be read gives an error beside the others.
+func (c *Client) List(ctx context.Context, limit int) ([]stat.Status, error) {
+	return c.site.List(ctx, limit)
+}

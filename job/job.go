@@ -1,0 +1,78 @@
+package job
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"bobbin/conf"
+	"bobbin/internal/client"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
+)
+
+// Job is one that has been submitted. It is safe for concurrent use.
+type Job struct {
+	job      *client.Job
+	observer Observer
+	secrets  *conf.Secrets
+
+	inUse   sync.RWMutex
+	ended   atomic.Bool
+	release func() // drops its connections, which it makes again if it has to
+}
+
+// ID names the job, as for `bobbin job`.
+func (j *Job) ID() ids.Job { return j.job.ID }
+
+// Observe has Wait tell observer what the job does, from its next call on.
+func (j *Job) Observe(observer Observer) {
+	j.inUse.Lock()
+	defer j.inUse.Unlock()
+	j.observer = observer
+}
+
+// ask lets the last call on an ended job drop its connections.
+func (j *Job) ask(call func() (stat.Status, error)) (stat.Status, error) {
+	j.inUse.RLock()
+	status, err := call()
+	j.inUse.RUnlock()
+	if status.State.Final() {
+		j.ended.Store(true)
+	}
+	if j.ended.Load() && j.inUse.TryLock() {
+		defer j.inUse.Unlock()
+		j.release()
+	}
+	return status, j.secrets.MaskError(err)
+}
+
+// Status says where the job stands. A state that is final never changes.
+func (j *Job) Status(ctx context.Context) (stat.Status, error) {
+	return j.ask(func() (stat.Status, error) { return j.job.Status(ctx) })
+}
+
+// Wait follows the job to its end. A job that fails is no error: its status says why, and [Err] makes
+// that one. Ending ctx leaves the job running.
+func (j *Job) Wait(ctx context.Context) (stat.Status, error) {
+	return j.ask(func() (stat.Status, error) { return j.job.Wait(ctx, j.observer) })
+}
+
+// WaitOrKill is Wait, except that ending ctx kills the job.
+func (j *Job) WaitOrKill(ctx context.Context) (stat.Status, error) {
+	return j.ask(func() (stat.Status, error) { return j.job.WaitOrKill(ctx, j.observer) })
+}
+
+// Kill ends the job, and returns its last status once what it wrote is gone. A job that has ended, or has
+// decided to commit, keeps its result.
+func (j *Job) Kill(ctx context.Context) (stat.Status, error) {
+	return j.ask(func() (stat.Status, error) { return j.job.Kill(ctx) })
+}
+
+// Logs returns the attempts that have ended, oldest first, each with the end of its stderr.
+func (j *Job) Logs(ctx context.Context) (attempts []stat.Attempt, err error) {
+	_, err = j.ask(func() (stat.Status, error) {
+		return stat.Status{}, j.job.Attempts(ctx, func(attempt stat.Attempt) { attempts = append(attempts, attempt) })
+	})
+	return attempts, err
+}

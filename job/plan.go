@@ -1,0 +1,68 @@
+package job
+
+import (
+	"context"
+
+	"bobbin/conf"
+	"bobbin/internal/client"
+	"bobbin/job/ids"
+)
+
+// Plan is a job that has passed every check that can be made without running it.
+type Plan struct {
+	Output   string // qualified, and without any password
+	Warnings []string
+	Caveats  []string // those of the Warnings that bear on the result
+
+	plan  *client.Plan
+	owner *Client
+	link  *client.Client
+}
+
+// Plan checks a job and works out its splits. It changes nothing anywhere.
+func (c *Client) Plan(ctx context.Context, job *conf.Job) (*Plan, error) {
+	link := client.Open(job.Props)
+	plan, err := link.Plan(ctx, job)
+	if err != nil {
+		link.Close()
+		return nil, err
+	}
+	c.links.Store(link, nil)
+	return &Plan{Output: plan.Secrets.Mask(plan.Job.Output), Warnings: plan.Warnings, Caveats: plan.Caveats, plan: plan, owner: c, link: link}, nil
+}
+
+// String is what `bobbin streaming --dry-run` prints. It has none of the job's secrets.
+func (p *Plan) String() string { return p.plan.String() }
+
+// Settings lists all the job's properties and where each came from, without its secrets.
+func (p *Plan) Settings() string { return p.plan.Settings(true) }
+
+// Options say how a job is submitted.
+type Options struct {
+	// Observer, if set, is told what the job does while it is submitted and waited for.
+	Observer Observer
+	// BeforeSubmit, if set, is told the job's ID before the job can start. Its error stops that.
+	BeforeSubmit func(ids.Job) error
+	// Share lets the job use the YARN application and the containers of the Client's other jobs that
+	// share, where their queue, settings of the cluster and credentials agree. Such an application ends
+	// a minute after its last job, or with that job once the Client is closed.
+	Share bool
+}
+
+// Submit starts the job. It is called once. If it fails, nothing runs.
+func (p *Plan) Submit(ctx context.Context, options Options) (*Job, error) {
+	if options.Observer == nil {
+		options.Observer = Silent{}
+	}
+	submission := client.Options{Observer: options.Observer, BeforeSubmit: options.BeforeSubmit}
+	if options.Share {
+		submission.Pool = &p.owner.pool
+	}
+	release := func() { p.owner.release(p.link) }
+	submitted, err := p.plan.Submit(ctx, submission)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return &Job{job: submitted, observer: options.Observer, secrets: p.plan.Secrets, release: release}, nil
+}

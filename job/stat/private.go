@@ -1,0 +1,54 @@
+package stat
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"bobbin/conf"
+)
+
+// Masked returns the attempt without the job's secrets.
+func (attempt Attempt) Masked(secrets *conf.Secrets) Attempt {
+	for _, text := range []*string{&attempt.Command, &attempt.Input, &attempt.Cause, &attempt.Stderr} {
+		*text = secrets.Mask(*text)
+	}
+	if how, stage, ok := strings.Cut(attempt.Ended, stageQuote); ok {
+		attempt.Ended = how + stageQuote + secrets.Mask(stage)
+	}
+	attempt.Notices = secrets.MaskAll(attempt.Notices)
+	return attempt
+}
+
+// stageQuote is where an attempt's Ended goes on to name the stage of a pipeline.
+const stageQuote = " from `"
+
+// Masked returns the status without the job's secrets. Output stays, for whoever has to clean up.
+func (status Status) Masked(secrets *conf.Secrets) Status {
+	status.Diagnostics, status.Waiting = secrets.Mask(status.Diagnostics), secrets.Mask(status.Waiting)
+	status.Notices, status.Caveats = secrets.MaskAll(status.Notices), secrets.MaskAll(status.Caveats)
+	status.Failures = slices.Clone(status.Failures)
+	for i, failure := range status.Failures {
+		status.Failures[i] = failure.Masked(secrets)
+	}
+	return status
+}
+
+// Public is all that YARN is told of a job's end, since the ResourceManager shows that to anyone. It
+// has no text of the user's: no command, path, record or stderr.
+func (status Status) Public() string {
+	if status.State == Succeeded {
+		return ""
+	}
+	text := "The job " + strings.ToLower(string(status.State))
+	if status.State == Killed {
+		text = "The job was killed"
+	}
+	if culprit, ok := status.Blamed(); ok {
+		text += fmt.Sprintf(": %s %s", culprit.ID, culprit.Outcome)
+		if how, _, _ := strings.Cut(culprit.Ended, stageQuote); how != "" {
+			text += ", " + how
+		}
+	}
+	return fmt.Sprintf("%s. Its owner can see why with `bobbin job status %s`", text, status.JobID)
+}
