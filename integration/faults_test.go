@@ -3,7 +3,6 @@
 package integration
 
 import (
-	"bytes"
 	"io"
 	"net"
 	"os"
@@ -22,7 +21,7 @@ func TestSimpleJobFaults(t *testing.T) {
 	c := useCluster(t, "simple")
 	for name, test := range map[string]func(*gatedJob){
 		"a worker killed in a map and in a reduce": killWorkers,
-		"a worker killed during its commit":        killCommitter,
+		"a worker killed before it reports":        killReporter,
 		"the master killed among the reduces":      killMaster,
 		"the master killed in the job's commit":    killPublishingMaster,
 		"the client killed":                        killClient,
@@ -73,7 +72,7 @@ func tripwire(t *testing.T, pattern string, trip func()) (setting string) {
 			n, err := client.Read(buffer)
 			replying.Lock()
 			_, _ = server.Write(buffer[:n])
-			if bytes.Contains(buffer[:n], []byte("rename")) && match.Match(buffer[:n]) {
+			if match.Match(buffer[:n]) {
 				trip()
 			}
 			replying.Unlock()
@@ -98,8 +97,8 @@ func (j *gatedJob) killWorkerOf(attempt string) func() {
 	}
 }
 
-func killCommitter(j *gatedJob) {
-	j.start(inWorkers, "mapreduce.job.running.map.limit=2", tripwire(j.T, `committed/task_\w+_r_000001`, j.killWorkerOf("r_000001_0")))
+func killReporter(j *gatedJob) {
+	j.start(inWorkers, "mapreduce.job.running.map.limit=2", tripwire(j.T, `(?s)getListing.*attempt_\w+_r_000001_0`, j.killWorkerOf("r_000001_0")))
 	j.finish(`r_000001_0, Status : FAILED`)
 }
 
@@ -123,7 +122,7 @@ func killMaster(j *gatedJob) {
 }
 
 func killPublishingMaster(j *gatedJob) {
-	j.start(alone, tripwire(j.T, `publishing/task_\w+/part-`, j.killWorkerOf("r_000001_0")))
+	j.start(alone, tripwire(j.T, `(?s)rename.*attempt_\w+/part-`, j.killWorkerOf("r_000001_0")))
 	j.finish(`lost while it committed the job`)
 	j.checkCountedOnce()
 	if _, again := j.sighted("m_000000_1000"); again {

@@ -5,9 +5,12 @@ package integration
 import (
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"bobbin/integration/conformance"
 )
 
 var (
@@ -29,27 +32,67 @@ func TestSimpleConformance(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { c.Remove(t, scratch); _ = os.RemoveAll(scratch) })
-	cases, err := os.ReadDir("conformance/cases")
-	if err != nil {
-		t.Fatal(err)
+	c.Mkdir(t, scratch)
+	for _, one := range conformance.Load(t, "conformance/cases") {
+		t.Run(one.Name, func(t *testing.T) {
+			t.Parallel()
+			work := filepath.Join(scratch, one.Name)
+			if err := os.Mkdir(work, 0o755); err != nil {
+				t.Fatal(err)
+			}
+			one.Prepare(t, work)
+			folder := caseFolder{t, invocation{Dir: work, Env: c.With(conformance.Locale, "PWD="+work).Env}}
+			folder.Run(t, "chmod", "-R", "a+rwX", ".").OK(t) // containers run as another user
+			matches := func(pattern string) bool { ok, _ := path.Match(pattern, one.Name); return ok }
+			switch {
+			case slices.ContainsFunc(casesOnDisk, matches):
+				one.Check(t, work, folder.onDisk)
+			case slices.ContainsFunc(casesInWorkers, matches):
+				one.Check(t, work, folder.inHDFS(one, "-D", inWorkers))
+			default:
+				one.Check(t, work, folder.inHDFS(one))
+			}
+		})
 	}
-	groups := map[string][]string{}
-	for _, entry := range cases {
-		matches := func(pattern string) bool { ok, _ := path.Match(pattern, entry.Name()); return ok }
-		how := "hdfs"
-		if slices.ContainsFunc(casesOnDisk, matches) {
-			how = "disk"
-		} else if slices.ContainsFunc(casesInWorkers, matches) {
-			how = "hdfs -D " + inWorkers
+}
+
+type caseFolder struct {
+	t *testing.T
+	invocation
+}
+
+func (f caseFolder) bobbin(args ...string) outcome { return f.Run(f.t, bobbinBinary(f.t), args...) }
+
+func (f caseFolder) onDisk(args []string) (int, string) {
+	out := f.bobbin(append([]string{
+		"streaming", "-fs", "local", "-D", "mapreduce.job.working.dir=file:" + f.Dir, "-D", "fs.permissions.umask-mode=000",
+		"-D", "yarn.app.mapreduce.am.staging-dir=hdfs://localhost:20020/tmp/hadoop-yarn/staging",
+	}, args...)...)
+	return out.Status, out.Stderr
+}
+
+// inHDFS copies the folder to the same path there, and each job's output back.
+func (f caseFolder) inHDFS(one conformance.Case, options ...string) conformance.Streaming {
+	upload := []string{"fs"}
+	for _, arg := range one.Args {
+		if size, is := strings.CutPrefix(arg, "fs.local.block.size="); is {
+			upload = append(upload, "-D", "dfs.blocksize="+size, "-D", "dfs.bytes-per-checksum=1")
 		}
-		groups[how] = append(groups[how], entry.Name())
 	}
-	for how, names := range groups {
-		words := strings.Fields(how)
-		out := invocation{Env: append(localEnv(), "TMPDIR="+scratch)}.Run(t, "conformance/run", slices.Concat(
-			[]string{"--jobs", "3", "--only", strings.Join(names, ","), "--", "conformance/on-cluster", words[0], bobbinBinary(t)}, words[1:])...)
-		if t.Logf("%s: %s%s", how, out.Stdout, out.Stderr); out.Status != 0 {
-			t.Fail()
+	f.bobbin(append(upload, "-put", f.Dir, f.Dir)...).OK(f.t)
+	return func(args []string) (int, string) {
+		out := f.bobbin(slices.Concat([]string{"streaming", "-D", "mapreduce.job.working.dir=" + f.Dir}, options, args)...)
+		output := "out"
+		if at := slices.Index(args, "-output"); at >= 0 && at+1 < len(args) {
+			output = args[at+1]
 		}
+		if !path.IsAbs(output) {
+			output = path.Join(f.Dir, output)
+		}
+		if f.bobbin("fs", "-test", "-e", output).Status == 0 {
+			f.Run(f.t, "rm", "-rf", output).OK(f.t)
+			f.bobbin("fs", "-get", output, output).OK(f.t)
+		}
+		return out.Status, out.Stderr
 	}
 }

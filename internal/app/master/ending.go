@@ -22,7 +22,9 @@ func (j *job) proceed(e Done) {
 			j.stop(stat.Failed, e.Err.Error())
 		}
 		if e.Verdict != nil {
-			j.verdict, j.phase = *e.Verdict, draining
+			if j.verdict, j.phase = *e.Verdict, draining; j.verdict.Commit != nil {
+				j.verdict.Status.Notices = append(j.verdict.Status.Notices, fmt.Sprintf("the master was lost while it committed the job; master %d finished that", a.config.Master))
+			}
 		} else if j.failure != nil {
 			j.propose(nil)
 		} else {
