@@ -53,7 +53,8 @@ func (c *Client) release(link *client.Client) {
 	link.Close()
 }
 
-// Parse reads the arguments of `mapred streaming` on top of the site's properties.
+// Parse reads the arguments of `mapred streaming` on top of the site's properties. To change the job,
+// change the arguments: its fields and its Props must agree.
 func (c *Client) Parse(args ...string) (*conf.Job, error) {
 	return conf.ParseStreaming(args, c.site.Props)
 }

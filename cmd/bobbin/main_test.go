@@ -7,10 +7,15 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"bobbin/internal/wire/yarn/yarntest"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"bobbin": main, "hadoop": main, "mapred": main, "yarn": main})
+	testscript.Main(m, map[string]func(){
+		"bobbin": main, "hadoop": main, "mapred": main, "yarn": main,
+		"bobbin-x86_64": main, "bobbin-aarch64": main, // in a container
+	})
 }
 
 func TestCommands(t *testing.T) {
@@ -18,11 +23,13 @@ func TestCommands(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("XDG_STATE_HOME", filepath.Join(env.WorkDir, "state"))
+			env.Values[clusterKey{}] = new(*yarntest.Cluster)
 			testdata, err := filepath.Abs("testdata")
 			env.Setenv("TESTDATA", testdata)
 			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"cluster": clusterCommand,
 			// capture NAME REGEXP sets a variable to what the last stderr or stdout has of it.
 			"capture": func(ts *testscript.TestScript, _ bool, args []string) {
 				found := regexp.MustCompile(args[1]).FindString(ts.ReadFile("stderr") + ts.ReadFile("stdout"))

@@ -10,25 +10,17 @@ import (
 
 // autoInput matches AutoInputFormat, which reads each file as a SequenceFile or else as text.
 type autoInput struct {
-	stream.Settings
 	skipper
 	text, sequence stream.Input
 }
 
 func newAutoInput(r *conf.Reader, s stream.Settings) stream.Input {
 	lines := text.NewInput(r, s)
-	return autoInput{s, lines.(skipper), lines, sequence.NewInput(r, s)}
+	return autoInput{lines.(skipper), lines, sequence.NewInput(r, s)}
 }
 
 func (autoInput) Traits() stream.Traits {
-	return stream.Traits{Key: writable.Text, Value: writable.Text, KindsVary: true, Headed: true, Delimited: true}
-}
-
-func (in autoInput) Identify(src *stream.Source) error {
-	if src.ReadHead() == nil && stream.IsSequenceHead(src.Head) {
-		return nil
-	}
-	return in.Settings.Identify(src)
+	return stream.Traits{Key: writable.Text, Value: writable.Text, KindsVary: true, Text: true, Headed: true, Delimited: true}
 }
 
 func (in autoInput) Open(src *stream.Source) (stream.Records, error) {

@@ -57,11 +57,6 @@ func OpenSequenceFile(fsys hdfsio.FS, file hdfsio.Info, s stream.Settings, asTex
 	return in.Open(fsys, hdfsio.Split{Parts: []hdfsio.Part{{Path: file.Path, Length: file.Size}}})
 }
 
-func (in *Input) readsText() bool {
-	_, is := in.format.(stream.Text)
-	return is
-}
-
 func (in *Input) cutter() stream.Cutter {
 	cutter, _ := in.format.(stream.Cutter)
 	return cutter

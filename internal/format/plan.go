@@ -35,7 +35,7 @@ func (in *Input) Splits(fsys hdfsio.FS, inputs []string) (Plan, error) {
 		plan.Bytes += file.Size
 	}
 	plan.Splits, plan.Why, err = in.cut(fsys, files, nil)
-	if err != nil || !in.readsText() || in.cutter() != nil || !in.Detect {
+	if err != nil || !in.Text || in.cutter() != nil || !in.Detect {
 		return plan, err
 	}
 	whole, err := in.probeCut(fsys, plan.Splits)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"bobbin/hdfsio"
+	"bobbin/internal/hadoop/writable"
 )
 
 // countingFS counts the files that are opened.
@@ -80,6 +81,23 @@ func TestAFileThatChangesAfterPlanningFailsTheTask(t *testing.T) {
 				t.Errorf("%s, %s while it was read: %v", class, name, err)
 			}
 			must(t, begun.Close())
+		}
+	}
+}
+
+func TestOnlyTextFormatsRefuseABinaryFileThatIsCut(t *testing.T) {
+	written := writeAll(t, []record{{strings.Repeat("k", 300_000), "v"}}, writable.Text, writable.Text, outputFormat+"SequenceFileOutputFormat")
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, "f"), written.files[written.names()[0]], 0o600))
+	for class, refuses := range map[string]bool{
+		"SequenceFile": false, "SequenceFileAsText": false, "SequenceFileAsBinary": false, "Auto": false, "FixedLength": false,
+		"Text": true, "KeyValueText": true, "NLine": true,
+	} {
+		job := newJob(inputFormat+class+"InputFormat", "mapreduce.job.maps=3", "fixedlengthinputformat.record.length=1")
+		in, err := inputOf(job)
+		must(t, err)
+		if plan, err := in.Splits(hdfsio.New(t.Context(), job.Props), []string{"file:" + dir}); (err != nil) != refuses || err == nil && len(plan.Splits) < 2 {
+			t.Errorf("%sInputFormat gives %d splits and %v", class, len(plan.Splits), err)
 		}
 	}
 }

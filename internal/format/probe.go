@@ -21,7 +21,10 @@ func (in *Input) probe(fsys hdfsio.FS, path string) (*codec.Codec, error) {
 		return nil, nil
 	}
 	defer src.Close()
-	err := in.format.(stream.Text).Identify(&src)
+	if in.Headed && src.ReadHead() == nil && stream.IsSequenceHead(src.Head) { // AutoInputFormat reads both
+		return nil, nil
+	}
+	err := in.Identify(&src)
 	if err == nil && src.Codec != nil {
 		err = src.SeekTo(0)
 	}
@@ -56,7 +59,7 @@ func (in *Input) probeCut(fsys hdfsio.FS, splits []hdfsio.Split) (whole map[stri
 
 // CheckForJava looks into some of the files of a job that Hadoop's own text formats are to read.
 func (in *Input) CheckForJava(fsys hdfsio.FS, plan Plan) error {
-	if !in.readsText() {
+	if !in.Text {
 		return nil
 	}
 	for i := range min(len(plan.Splits), maxProbes) {

@@ -220,6 +220,13 @@ func (j *job) reported(by string, end stat.Status) {
 	}
 }
 
+// leftNoTrace is true of a commit with no file and no marker. That is at most an empty folder, which a
+// later job may find free or an aborted one remove.
+func (j *job) leftNoTrace() bool {
+	manifest := j.verdict().Commit
+	return !manifest.Marker && len(manifest.Moves) == 0
+}
+
 // checkEnd follows the last event.
 func (w *world) checkEnd() {
 	for _, app := range w.yarn.apps {
@@ -232,7 +239,7 @@ func (w *world) checkEnd() {
 		w.must(err == nil, "one more Settle of %v fails: %v", j.id, err)
 		j.reported("one more Settle", end)
 		flaw := j.flawOfOutput(&end)
-		w.must(end.State != stat.Succeeded || j.tampered || flaw == "", "in the end %v has an output of which %s", j.id, flaw)
+		w.must(end.State != stat.Succeeded || j.tampered || flaw == "" || j.leftNoTrace(), "in the end %v has an output of which %s", j.id, flaw)
 		w.seen[string(end.State)]++
 	}
 	_ = hdfsio.Walk(w.files, hdfsio.Info{Path: "memory:/data", Dir: true}, func(name string, _ hdfsio.Info) error {

@@ -26,6 +26,7 @@ type Traits struct {
 	KindsVary  bool // only the files know the kinds
 	Cuts       Cuts
 	MinSplit   int64
+	Text       bool // a file may be compressed whatever its name, and a binary one is refused
 	Headed     bool // a file's header may show that only Java can read it
 	Delimited  bool // it honours textinputformat.record.delimiter
 	// DataFile is the file that stands for a folder among the inputs, where Beside are all its others.
@@ -42,12 +43,6 @@ const (
 	PlainOnly
 	Always // it has compression of its own, and its suffix means nothing
 )
-
-// A Text is an Input that reads text, which may be compressed whatever its name.
-type Text interface {
-	// Identify sets the source's codec, or refuses a file that is not text.
-	Identify(*Source) error
-}
 
 // A Cutter is an Input that cuts files by what they hold.
 type Cutter interface {

@@ -28,7 +28,7 @@ func NewKeyValueInput(r *conf.Reader, s stream.Settings) stream.Input {
 }
 
 func (keyValueInput) Traits() stream.Traits {
-	return stream.Traits{Key: writable.Text, Value: writable.Text}
+	return stream.Traits{Key: writable.Text, Value: writable.Text, Text: true}
 }
 
 // keyValueRecords matches KeyValueLineRecordReader.

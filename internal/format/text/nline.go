@@ -29,7 +29,7 @@ func NewNLineInput(r *conf.Reader, s stream.Settings) stream.Input {
 }
 
 func (nLineInput) Traits() stream.Traits {
-	return stream.Traits{Key: writable.Long, Value: writable.Text}
+	return stream.Traits{Key: writable.Long, Value: writable.Text, Text: true}
 }
 
 func (in nLineInput) Rule() string {

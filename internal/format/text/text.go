@@ -49,7 +49,7 @@ func NewInput(r *conf.Reader, s stream.Settings) stream.Input {
 }
 
 func (input) Traits() stream.Traits {
-	return stream.Traits{Key: writable.Long, Value: writable.Text, Delimited: true}
+	return stream.Traits{Key: writable.Long, Value: writable.Text, Text: true, Delimited: true}
 }
 
 // SkipNotice words a count of skipped lines for the user.

@@ -71,7 +71,9 @@ func NewInput(r *conf.Reader, s stream.Settings) (stream.Input, error) {
 	return x, nil
 }
 
-func (*input) Traits() stream.Traits { return stream.Traits{Key: writable.Text, Value: writable.Text} }
+func (*input) Traits() stream.Traits {
+	return stream.Traits{Key: writable.Text, Value: writable.Text, Text: true}
+}
 
 // xmlRecords does the work of StreamXmlRecordReader. A record runs from a begin
 // mark through the first end mark that starts no earlier, and belongs to the

@@ -85,10 +85,10 @@ func (o Output) publish(m *history.Manifest) error {
 			p.found.Store(true)
 		}
 	}
-	if err != nil || !p.found.Load() {
+	if err != nil || !p.found.Load() && (m.Marker || len(m.Moves) > 0) {
 		return err
 	}
-	// Names that were there already are this job's only if OUT still is.
+	// Names that were there already, or the lack of any, are this job's only if OUT still is.
 	if held, err := o.holds(m.Master); !held {
 		return cmp.Or(err, takenAway(o.temporary()))
 	}
