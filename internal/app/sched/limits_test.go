@@ -14,13 +14,13 @@ func TestEndlessPreemptionEndsTheJob(t *testing.T) {
 		script += fmt.Sprintf("up w%d on a\npreempted w%d\n", i, i)
 	}
 	want := "preempted w99\n    job failed with m0.99: task m_000000 was preempted or lost with its node 100 times"
-	if got := play(t, script); !strings.Contains(got, want) {
+	if got := newPlayer(t).Transcribe(script); !strings.Contains(got, want) {
 		t.Errorf("the transcript lacks %q:\n%s", want, got)
 	}
 }
 
 func TestContainersThatNeverStartEndTheJob(t *testing.T) {
-	got := play(t, "job maps=1\n"+strings.Repeat("launch-failed a\n", maxLaunchFailures))
+	got := newPlayer(t).Transcribe("job maps=1\n" + strings.Repeat("launch-failed a\n", maxLaunchFailures))
 	if !strings.HasSuffix(got, "job failed: 20 containers in a row failed to start\n") {
 		t.Error(got)
 	}

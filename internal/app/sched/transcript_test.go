@@ -1,71 +1,27 @@
 package sched
 
 import (
-	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/rogpeppe/go-internal/diff"
-
 	"bobbin/conf"
+	"bobbin/internal/app/transcript"
 	"bobbin/job/ids"
 )
 
-var update = flag.Bool("update", false, "rewrite the actions in testdata")
-
-// TestTranscripts plays testdata/*.txt. A line at the margin is an event, and
-// the indented lines after it are all the actions that it must cause.
 // m3.1 is the second attempt at map 3.
-func TestTranscripts(t *testing.T) {
-	files, _ := filepath.Glob("testdata/*.txt")
-	if len(files) == 0 {
-		t.Fatal("no transcripts")
-	}
-	for _, file := range files {
-		t.Run(filepath.Base(file), func(t *testing.T) {
-			want, err := os.ReadFile(file)
-			if err != nil {
-				t.Fatal(err)
-			}
-			got := []byte(play(t, string(want)))
-			if *update {
-				if err := os.WriteFile(file, got, 0o644); err != nil {
-					t.Fatal(err)
-				}
-			} else if d := diff.Diff(file, want, "got", got); d != nil {
-				t.Errorf("%s", d)
-			}
-		})
-	}
-}
+func TestTranscripts(t *testing.T) { transcript.Play(t, newPlayer) }
+
+func newPlayer(t *testing.T) transcript.Player { return (&player{T: t, now: time.Unix(1e9, 0)}).run }
 
 type player struct {
 	*testing.T
 	state *State
 	now   time.Time
-}
-
-func play(t *testing.T, transcript string) string {
-	p := player{T: t, now: time.Unix(1e9, 0)}
-	var out strings.Builder
-	for line := range strings.Lines(transcript) {
-		if strings.HasPrefix(line, " ") {
-			continue
-		}
-		out.WriteString(line)
-		if words := strings.Fields(line); len(words) > 0 && words[0] != "#" {
-			for _, result := range p.run(words[0], words[1:]) {
-				fmt.Fprintf(&out, "    %s\n", result)
-			}
-		}
-	}
-	return out.String()
 }
 
 func (p *player) run(verb string, args []string) []string {
