@@ -1,6 +1,6 @@
 # `make test` runs everything, and installs what that needs. See docs/testing.md.
 
-.PHONY: build dist bench chaos lint unit conformance integration test
+.PHONY: build dist bench chaos sim cover lint unit race integration test
 
 export CGO_ENABLED = 0
 # Tests, linters and builds then share one set of compiled packages.
@@ -16,11 +16,19 @@ lint: | go
 	integration/lint
 
 unit: | go
+	@integration/require python3 python3
 	go test -vet=off ./...
 
-conformance: build
-	@integration/require python3 python3
-	integration/conformance/run -- ./bobbin streaming
+# The simulation runs one goroutine at a time. The variable reaches the processes that tests start.
+race: | go
+	@integration/require gcc gcc
+	CGO_ENABLED=1 GORACE='halt_on_error=1 atexit_sleep_ms=0' go test -vet=off -race $$(go list ./... | grep -v /internal/sim)
+
+sim: | go
+	go test ./internal/sim -run TestSimulation -seeds 100000 -large 4 -timeout 1h -v
+
+cover: | go
+	scripts/cover
 
 integration: | go
 	integration/run-tests
@@ -41,7 +49,7 @@ idle-lint:
 
 suites:
 	@$(MAKE) unit
-	@$(MAKE) conformance
+	@$(MAKE) race
 	@$(MAKE) integration
 
 go:
