@@ -65,8 +65,12 @@ func (s *Spec) Shared() bool { return s.Application != ids.App{} }
 
 // Status is that of the job before it has started.
 func (s *Spec) Status(job *conf.Job) stat.Status {
+	version := stat.Version
+	if s.Version == 1 {
+		version = 1 // the two came together
+	}
 	return stat.Status{
-		Version: stat.Version, JobID: s.JobID, Application: s.Application, Name: job.ShownName(), User: s.User, Output: new(conf.Secrets).Mask(job.Output),
+		Version: version, JobID: s.JobID, Application: s.Application, Name: job.ShownName(), User: s.User, Output: new(conf.Secrets).Mask(job.Output),
 		State: stat.Waiting, Submitted: s.Submitted, Maps: len(s.Splits), Reduces: job.Reduces,
 		HandedOver: s.JavaArgs != nil,
 	}

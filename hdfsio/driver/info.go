@@ -22,6 +22,7 @@ type Info struct {
 	ErasureCoded        bool   // a striped file, or a folder whose new files are striped
 	Encrypted           bool   // in an encryption zone
 	Inode               uint64 // 0 where the system has none
+	Link                bool   // in a listing: a symbolic link, whose target the rest describes
 	Flaw                Flaw
 	Blocks              []Block // nil until the file has been located
 }

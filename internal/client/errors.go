@@ -18,9 +18,14 @@ type LaunchError struct{ error }
 
 func (e *LaunchError) Unwrap() error { return e.error }
 
+// readError is a fault in the input's records, which fails a sample as it would a job.
+type readError struct{ error }
+
+func (e readError) Unwrap() error { return e.error }
+
 func launchError(err error) error {
 	var value *conf.ValueError
-	if err == nil || errors.As(err, &value) {
+	if err == nil || errors.As(err, &value) || errors.As(err, new(readError)) {
 		return err
 	}
 	return &LaunchError{err}

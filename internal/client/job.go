@@ -195,18 +195,22 @@ func (j *Job) abandonJava(ctx context.Context, end stat.Status) (stat.Status, er
 // Kill ends the job and returns once what it wrote is gone. A job that has ended keeps its result, and
 // one that has decided to commit is helped to finish.
 func (j *Job) Kill(ctx context.Context) (stat.Status, error) {
+	return j.kill(ctx, "the job was killed")
+}
+
+func (j *Job) kill(ctx context.Context, why string) (stat.Status, error) {
 	status, err := j.Status(ctx)
 	if status.State.Final() || status.State == "" {
 		return status, err
 	}
-	if status.HandedOver {
+	if status.HandedOver || status.Version == 1 { // whatever runs it would not look at a verdict
 		if err := j.stop(ctx); err != nil {
 			return status, err
 		}
 		return j.Status(ctx)
 	}
 	output := j.output(ctx, status)
-	verdict, err := output.History.Decide(history.Verdict{Status: status.Ended(stat.Killed, time.Now(), "the job was killed")})
+	verdict, err := output.History.Decide(history.Verdict{Status: status.Ended(stat.Killed, time.Now(), why)})
 	var stopErr error
 	if !j.Shared && (err != nil || verdict.Commit == nil) { // a shared application's master looks at the verdict
 		stopErr = j.stop(ctx)
@@ -237,6 +241,7 @@ func (j *Job) Attempts(ctx context.Context, visit func(stat.Attempt)) error {
 	unseen := slices.Clone(status.Failures)
 	err = j.history(ctx).Attempts(func(attempt stat.Attempt) {
 		unseen = slices.DeleteFunc(unseen, func(a stat.Attempt) bool { return a.ID == attempt.ID && a.Outcome == attempt.Outcome })
+		attempt.Files = nil // their names are not masked
 		visit(attempt)
 	})
 	for _, attempt := range unseen {

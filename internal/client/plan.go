@@ -238,7 +238,7 @@ func (plan *Plan) split(ctx context.Context) error {
 	slices.SortStableFunc(plan.Input.Splits, func(a, b hdfsio.Split) int { return cmp.Compare(b.Length(), a.Length()) })
 	if plan.sample != nil {
 		if plan.Input.Splits, err = trial.First(ctx, input, plan.files, plan.Input.Splits, plan.sample.records); err != nil {
-			return err
+			return readError{err}
 		}
 	}
 	plan.Job.Props.Set("mapreduce.job.maps", strconv.Itoa(len(plan.Input.Splits)), sourceClient)

@@ -43,10 +43,12 @@ func ReadSettings(r *conf.Reader) Settings {
 		stagingDir:  r.String(stagingSetting, "/tmp/hadoop-yarn/staging"),
 		localDirs:   readLocalDirs(r),
 		keepRecords: days("bobbin.records.days", 7), keepUploads: days("bobbin.cache.days", 14),
-		keepTokens:  !r.Bool("mapreduce.job.complete.cancel.delegation.tokens", true),
-		tokenPaths:  r.List("mapreduce.job.hdfs-servers"),
-		keyProvider: r.String("hadoop.security.key.provider.path", r.String("dfs.encryption.key.provider.uri", "")),
 	}
+	if !s.onYARN {
+		return s
+	}
+	s.keepTokens, s.tokenPaths = !r.Bool("mapreduce.job.complete.cancel.delegation.tokens", true), r.List("mapreduce.job.hdfs-servers")
+	s.keyProvider = r.String("hadoop.security.key.provider.path", r.String("dfs.encryption.key.provider.uri", ""))
 	if r.Bool("yarn.log-aggregation-enable", false) {
 		s.tokenPaths = append(s.tokenPaths, r.String("yarn.nodemanager.remote-app-log-dir", "/tmp/logs"))
 	}

@@ -94,6 +94,7 @@ func (s *submitter) record(ctx context.Context, sharing func(own ids.App) ids.Ap
 		return err
 	}
 	id := ids.Job(app)
+	s.Plan = s.withID(id)
 	s.spec = &staging.Spec{
 		JobID: id, Application: sharing(app), User: s.user, Submitted: time.Now(), Record: s.home.record(id),
 		Props: s.Job.Props, Splits: s.Input.Splits, Shipped: s.Shipped, ShuffleTrust: s.shuffleTrust,
@@ -129,6 +130,15 @@ func (s *submitter) record(ctx context.Context, sharing func(own ids.App) ids.Ap
 	}
 	s.withheld, err = s.spec.Write(record.FS, record.SpecPath())
 	return err
+}
+
+// withID returns a copy of the plan in which other properties can name the job's ID.
+func (plan *Plan) withID(id ids.Job) *Plan {
+	named, job := *plan, *plan.Job
+	job.Props = job.Props.Clone()
+	job.Props.Set("mapreduce.job.id", id.String(), sourceClient)
+	named.Job = &job
+	return &named
 }
 
 // withdraw is for a job that is certain never to start.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"bobbin/conf"
 	"bobbin/internal/client/cluster"
 	"bobbin/internal/wire/yarn"
 	"bobbin/job/stat"
@@ -97,7 +98,8 @@ func (j *Job) WaitOrKill(ctx context.Context, observer Observer) (stat.Status, e
 		return status, err
 	}
 	observer.Warn("interrupted: killing " + j.ID.String())
-	if status, err = j.Kill(context.WithoutCancel(ctx)); err == nil {
+	why := "the job was killed: " + conf.New().Secrets().Mask(context.Cause(ctx).Error())
+	if status, err = j.kill(context.WithoutCancel(ctx), why); err == nil {
 		observer.Finished(status)
 	}
 	return status, err

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 
 	"bobbin/conf"
@@ -29,7 +30,7 @@ func NewInput(r *conf.Reader, s stream.Settings) (_ *Input, err error) {
 	in := &Input{Settings: s, class: r.String("mapred.input.format.class", classes.TextInput), listing: hdfsio.ReadSettings(r)}
 	row, known := inputs[classes.Format(in.class)]
 	if !known {
-		return nil, &conf.NeedsJavaError{Reason: "the input format " + in.class + " is not built in"}
+		return nil, cmp.Or(r.Err(), error(&conf.NeedsJavaError{Reason: "the input format " + in.class + " is not built in"}))
 	}
 	if in.format, err = row.open(r, s); err != nil {
 		return nil, err

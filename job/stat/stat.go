@@ -98,7 +98,7 @@ type Attempt struct {
 	Notices  []string     `json:"notices,omitempty"`
 	Shuffle  string       `json:"shuffle,omitempty"` // where a map's output is served
 
-	Files []File `json:"files,omitempty"` // what it wrote for the job's output
+	Files []File `json:"files,omitempty"` // what it wrote for the job's output; only in the record
 	// Accepted says that the master took the attempt's files and counters for its task's.
 	Accepted bool `json:"accepted,omitempty"`
 	// Abandoned says that the job went on without the task after this attempt.
@@ -110,6 +110,7 @@ type File struct {
 	Name   Name  `json:"name"`
 	Size   int64 `json:"size,omitempty"`
 	Folder bool  `json:"folder,omitempty"`
+	Link   bool  `json:"link,omitempty"` // a symbolic one, which is moved and never followed
 }
 
 // Name is a path of any bytes. It is stored with Go's escapes, since JSON holds only UTF-8.

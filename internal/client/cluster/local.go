@@ -9,8 +9,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"bobbin/hdfsio"
@@ -21,7 +23,7 @@ import (
 
 // The process that runs a local job holds a lock on the owner file in its record. The lock goes when the
 // process does, however it ends. Before it lets go it writes its last words there: lastWordsOK if it saw
-// the job through. Anyone asks it to stop by making the stop file, so no process is ever signalled.
+// the job through. Anyone asks it to stop by making the stop file.
 const (
 	ownerName   = "owner"
 	stopName    = "stop"
@@ -122,7 +124,7 @@ func (l *Local) Kill(ctx context.Context, app ids.App) error {
 		p.(*process).stop(errKilled)
 	} else if record, err := l.record(app); err != nil {
 		return err
-	} else if err := os.WriteFile(filepath.Join(record, stopName), nil, 0o600); err != nil {
+	} else if err := askToStop(record); err != nil {
 		return err
 	}
 	for {
@@ -137,6 +139,16 @@ func (l *Local) Kill(ctx context.Context, app ids.App) error {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+func askToStop(record string) error {
+	held, words, _ := readOwner(filepath.Join(record, ownerName))
+	if pid, _ := strconv.Atoi(strings.TrimSpace(words)); held && pid > 0 { // version 1 knows no stop file
+		if process, err := os.FindProcess(pid); err == nil {
+			return process.Signal(syscall.SIGTERM)
+		}
+	}
+	return os.WriteFile(filepath.Join(record, stopName), nil, 0o600)
 }
 
 // Close kills the jobs that run in this process, and returns when they have ended.

@@ -25,17 +25,29 @@ func (o Output) Files(id ids.Attempt) (files []stat.File, err error) {
 		case "/" + SuccessMarker, "/" + temporary:
 			return fs.SkipDir // a task must not declare the job complete
 		}
-		file := stat.File{Name: stat.Name(name[1:]), Folder: info.Dir}
-		if !info.Dir {
-			file.Size = info.Size
-		}
-		files = append(files, file)
-		return nil
+		files = append(files, describe(name, info))
+		return unlessLink(info)
 	})
 	if absent(err) && files == nil {
 		return nil, nil
 	}
 	return files, err
+}
+
+// describe takes a name as Walk gives it.
+func describe(name string, info hdfsio.Info) stat.File {
+	file := stat.File{Name: stat.Name(name[1:]), Folder: info.Dir && !info.Link, Link: info.Link}
+	if !info.Dir && !info.Link {
+		file.Size = info.Size
+	}
+	return file
+}
+
+func unlessLink(info hdfsio.Info) error {
+	if info.Link {
+		return fs.SkipDir
+	}
+	return nil
 }
 
 // Discard removes the files of an attempt that has not reported them.

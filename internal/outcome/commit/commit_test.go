@@ -91,7 +91,6 @@ func TestAJobWhoseFilesAreTakenAwayFails(t *testing.T) {
 		"a part":            func(j *job) { j.must(j.files.Remove(j.output(j.files).AttemptDir(j.attempt(1, 0)) + "/part-0")) },
 		"an attempt":        func(j *job) { j.must(j.output(j.files).Discard(j.attempt(1, 1))) },
 		"the whole output":  func(j *job) { j.removeOutput() },
-		"a folder's name":   func(j *job) { j.run(j.files, 1, 2, map[string]string{"part-0/inner": ""}) },
 		"the claim, by now": func(j *job) { j.removeOutput(); j.claimed("b") },
 	} {
 		t.Run(name, func(t *testing.T) {

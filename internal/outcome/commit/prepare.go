@@ -109,20 +109,27 @@ func (o Output) resolve(accepted []Accepted) (moves []history.Move, err error) {
 	if err != nil {
 		return nil, err
 	}
-	size := 0
+	var folders, files []history.Move
 	for _, a := range accepted {
 		for _, file := range a.Files {
-			move := history.Move{Attempt: a.Attempt, File: file}
-			needed, err := o.place(&move, taken)
-			if err != nil {
-				return nil, err
-			} else if !needed {
-				continue
+			if move := (history.Move{Attempt: a.Attempt, File: file}); file.Folder {
+				folders = append(folders, move)
+			} else {
+				files = append(files, move)
 			}
-			taken[cmp.Or(move.To, move.Name)], moves = move, append(moves, move)
-			if size += moveOverhead + len(move.Name) + len(move.To); size > history.MaxFileBytes/2 {
-				return nil, &UnfitError{fmt.Sprintf("the job has written over %d files, more than it can commit: use fewer tasks or a coarser key", len(moves))}
-			}
+		}
+	}
+	size := 0
+	for _, move := range append(folders, files...) { // only a file can be given another name
+		needed, err := o.place(&move, taken)
+		if err != nil {
+			return nil, err
+		} else if !needed {
+			continue
+		}
+		taken[cmp.Or(move.To, move.Name)], moves = move, append(moves, move)
+		if size += moveOverhead + len(move.Name) + len(move.To); size > history.MaxFileBytes/2 {
+			return nil, &UnfitError{fmt.Sprintf("the job has written over %d files, more than it can commit: use fewer tasks or a coarser key", len(moves))}
 		}
 	}
 	return moves, nil
@@ -135,9 +142,9 @@ func (o Output) written() (map[stat.Name]holder, error) {
 		if name == "/"+temporary {
 			return fs.SkipDir
 		} else if name != "" {
-			taken[stat.Name(name[1:])] = holder{File: stat.File{Name: stat.Name(name[1:]), Size: info.Size, Folder: info.Dir}}
+			taken[stat.Name(name[1:])] = holder{File: describe(name, info)}
 		}
-		return nil
+		return unlessLink(info)
 	})
 	if absent(err) {
 		return nil, takenAway(o.Dir)
@@ -152,10 +159,10 @@ func (o Output) place(move *history.Move, taken map[stat.Name]holder) (needed bo
 	case !clash:
 		return true, nil
 	case move.Folder && !first.Folder:
-		return false, &UnfitError{fmt.Sprintf("%s wrote a folder named %s, and another task a file: give them different names", move.Attempt, move.Name)}
+		return false, &UnfitError{fmt.Sprintf("%s wrote a folder named %s, and a file of that name is in the output already: give them different names", move.Attempt, move.Name)}
 	case move.Folder:
 		return false, nil
-	case !first.Folder && first.Size == move.Size:
+	case first.File == move.File && !move.Link:
 		if same, err := o.sameBytes(*move, first); same || err != nil {
 			return false, err
 		}

@@ -134,6 +134,7 @@ func (p *publisher) check(moveErr error, from, to string, file stat.File) error 
 	}
 	p.found.Store(true)
 	switch info, err := p.FS.Stat(to); {
+	case file.Link: // it may lead nowhere from its final name
 	case absent(err):
 		return takenAway(from)
 	case err != nil:

@@ -80,6 +80,7 @@ func (l Driver) ListLocated(ctx context.Context, dir string) ([]driver.Info, err
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", entry.Name(), errors.Unwrap(err))
 		}
+		info.Link = entry.Type() == fs.ModeSymlink
 		infos = append(infos, info)
 	}
 	return infos, nil
