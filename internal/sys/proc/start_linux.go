@@ -77,6 +77,7 @@ func (p *Process) Splice(file *os.File, offset int64, size int) (sent int) {
 // lifeline makes the kernel kill a process group when this process dies, even
 // of SIGKILL; Pdeathsig reaches only the leader. It is a pipe of which we hold
 // both ends. Each is set to send SIGKILL to the group when the other closes.
+// It can name the group only once the program runs, so Start sets it before any input.
 type lifeline []int
 
 func newLifeline(group int) lifeline {
