@@ -633,6 +633,7 @@ type Launch struct {
 	Environment   []*NamedBytes          `protobuf:"bytes,4,rep,name=environment" json:"environment,omitempty"`
 	Command       []string               `protobuf:"bytes,5,rep,name=command" json:"command,omitempty"`
 	Acls          []*Acl                 `protobuf:"bytes,6,rep,name=acls" json:"acls,omitempty"`
+	TokensConf    []byte                 `protobuf:"bytes,8,opt,name=tokens_conf,json=tokensConf" json:"tokens_conf,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -705,6 +706,13 @@ func (x *Launch) GetCommand() []string {
 func (x *Launch) GetAcls() []*Acl {
 	if x != nil {
 		return x.Acls
+	}
+	return nil
+}
+
+func (x *Launch) GetTokensConf() []byte {
+	if x != nil {
+		return x.TokensConf
 	}
 	return nil
 }
@@ -2403,6 +2411,7 @@ type RegisterReply struct {
 	MaxSize       *Size                  `protobuf:"bytes,1,opt,name=max_size,json=maxSize" json:"max_size,omitempty"`
 	Queue         *string                `protobuf:"bytes,5,opt,name=queue" json:"queue,omitempty"`
 	NodeTokens    []*NodeToken           `protobuf:"bytes,6,rep,name=node_tokens,json=nodeTokens" json:"node_tokens,omitempty"`
+	Counted       []int32                `protobuf:"varint,7,rep,name=counted" json:"counted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2454,6 +2463,13 @@ func (x *RegisterReply) GetQueue() string {
 func (x *RegisterReply) GetNodeTokens() []*NodeToken {
 	if x != nil {
 		return x.NodeTokens
+	}
+	return nil
+}
+
+func (x *RegisterReply) GetCounted() []int32 {
+	if x != nil {
+		return x.Counted
 	}
 	return nil
 }
@@ -2534,6 +2550,58 @@ func (x *AllocateRequest) GetProgress() float32 {
 	return 0
 }
 
+type Preemption struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Strict        *Preemption_Demand     `protobuf:"bytes,1,opt,name=strict" json:"strict,omitempty"`
+	Negotiable    *Preemption_Offer      `protobuf:"bytes,2,opt,name=negotiable" json:"negotiable,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Preemption) Reset() {
+	*x = Preemption{}
+	mi := &file_bobbin_yarn_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Preemption) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Preemption) ProtoMessage() {}
+
+func (x *Preemption) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Preemption.ProtoReflect.Descriptor instead.
+func (*Preemption) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *Preemption) GetStrict() *Preemption_Demand {
+	if x != nil {
+		return x.Strict
+	}
+	return nil
+}
+
+func (x *Preemption) GetNegotiable() *Preemption_Offer {
+	if x != nil {
+		return x.Negotiable
+	}
+	return nil
+}
+
 type AllocateReply struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ResponseId    *int32                 `protobuf:"varint,2,opt,name=response_id,json=responseId" json:"response_id,omitempty"`
@@ -2542,6 +2610,7 @@ type AllocateReply struct {
 	Headroom      *Size                  `protobuf:"bytes,5,opt,name=headroom" json:"headroom,omitempty"`
 	ChangedNodes  []*Node                `protobuf:"bytes,6,rep,name=changed_nodes,json=changedNodes" json:"changed_nodes,omitempty"`
 	ClusterNodes  *int32                 `protobuf:"varint,7,opt,name=cluster_nodes,json=clusterNodes" json:"cluster_nodes,omitempty"`
+	Preemption    *Preemption            `protobuf:"bytes,8,opt,name=preemption" json:"preemption,omitempty"`
 	NodeTokens    []*NodeToken           `protobuf:"bytes,9,rep,name=node_tokens,json=nodeTokens" json:"node_tokens,omitempty"`
 	MasterToken   *Token                 `protobuf:"bytes,12,opt,name=master_token,json=masterToken" json:"master_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -2550,7 +2619,7 @@ type AllocateReply struct {
 
 func (x *AllocateReply) Reset() {
 	*x = AllocateReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[39]
+	mi := &file_bobbin_yarn_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2562,7 +2631,7 @@ func (x *AllocateReply) String() string {
 func (*AllocateReply) ProtoMessage() {}
 
 func (x *AllocateReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[39]
+	mi := &file_bobbin_yarn_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2575,7 +2644,7 @@ func (x *AllocateReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AllocateReply.ProtoReflect.Descriptor instead.
 func (*AllocateReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{39}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *AllocateReply) GetResponseId() int32 {
@@ -2620,6 +2689,13 @@ func (x *AllocateReply) GetClusterNodes() int32 {
 	return 0
 }
 
+func (x *AllocateReply) GetPreemption() *Preemption {
+	if x != nil {
+		return x.Preemption
+	}
+	return nil
+}
+
 func (x *AllocateReply) GetNodeTokens() []*NodeToken {
 	if x != nil {
 		return x.NodeTokens
@@ -2645,7 +2721,7 @@ type FinishRequest struct {
 
 func (x *FinishRequest) Reset() {
 	*x = FinishRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[40]
+	mi := &file_bobbin_yarn_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2657,7 +2733,7 @@ func (x *FinishRequest) String() string {
 func (*FinishRequest) ProtoMessage() {}
 
 func (x *FinishRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[40]
+	mi := &file_bobbin_yarn_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2670,7 +2746,7 @@ func (x *FinishRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishRequest.ProtoReflect.Descriptor instead.
 func (*FinishRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{40}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *FinishRequest) GetDiagnostics() string {
@@ -2703,7 +2779,7 @@ type FinishReply struct {
 
 func (x *FinishReply) Reset() {
 	*x = FinishReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[41]
+	mi := &file_bobbin_yarn_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2715,7 +2791,7 @@ func (x *FinishReply) String() string {
 func (*FinishReply) ProtoMessage() {}
 
 func (x *FinishReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[41]
+	mi := &file_bobbin_yarn_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2728,7 +2804,7 @@ func (x *FinishReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishReply.ProtoReflect.Descriptor instead.
 func (*FinishReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{41}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *FinishReply) GetDone() bool {
@@ -2747,7 +2823,7 @@ type StartRequest struct {
 
 func (x *StartRequest) Reset() {
 	*x = StartRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[42]
+	mi := &file_bobbin_yarn_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2759,7 +2835,7 @@ func (x *StartRequest) String() string {
 func (*StartRequest) ProtoMessage() {}
 
 func (x *StartRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[42]
+	mi := &file_bobbin_yarn_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2772,7 +2848,7 @@ func (x *StartRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartRequest.ProtoReflect.Descriptor instead.
 func (*StartRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{42}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *StartRequest) GetContainers() []*StartRequest_One {
@@ -2792,7 +2868,7 @@ type StartReply struct {
 
 func (x *StartReply) Reset() {
 	*x = StartReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[43]
+	mi := &file_bobbin_yarn_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2804,7 +2880,7 @@ func (x *StartReply) String() string {
 func (*StartReply) ProtoMessage() {}
 
 func (x *StartReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[43]
+	mi := &file_bobbin_yarn_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2817,7 +2893,7 @@ func (x *StartReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartReply.ProtoReflect.Descriptor instead.
 func (*StartReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{43}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *StartReply) GetServiceData() []*NamedBytes {
@@ -2843,7 +2919,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[44]
+	mi := &file_bobbin_yarn_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2855,7 +2931,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[44]
+	mi := &file_bobbin_yarn_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2868,7 +2944,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{44}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *StopRequest) GetContainers() []*ContainerId {
@@ -2887,7 +2963,7 @@ type StopReply struct {
 
 func (x *StopReply) Reset() {
 	*x = StopReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[45]
+	mi := &file_bobbin_yarn_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2899,7 +2975,7 @@ func (x *StopReply) String() string {
 func (*StopReply) ProtoMessage() {}
 
 func (x *StopReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[45]
+	mi := &file_bobbin_yarn_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2912,7 +2988,7 @@ func (x *StopReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopReply.ProtoReflect.Descriptor instead.
 func (*StopReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{45}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *StopReply) GetFailures() []*ContainerFailure {
@@ -2931,7 +3007,7 @@ type Ask_Execution struct {
 
 func (x *Ask_Execution) Reset() {
 	*x = Ask_Execution{}
-	mi := &file_bobbin_yarn_proto_msgTypes[46]
+	mi := &file_bobbin_yarn_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2943,7 +3019,7 @@ func (x *Ask_Execution) String() string {
 func (*Ask_Execution) ProtoMessage() {}
 
 func (x *Ask_Execution) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[46]
+	mi := &file_bobbin_yarn_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2976,7 +3052,7 @@ type ContainerFailure_Exception struct {
 
 func (x *ContainerFailure_Exception) Reset() {
 	*x = ContainerFailure_Exception{}
-	mi := &file_bobbin_yarn_proto_msgTypes[47]
+	mi := &file_bobbin_yarn_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2988,7 +3064,7 @@ func (x *ContainerFailure_Exception) String() string {
 func (*ContainerFailure_Exception) ProtoMessage() {}
 
 func (x *ContainerFailure_Exception) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[47]
+	mi := &file_bobbin_yarn_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3028,7 +3104,7 @@ type AllocateRequest_Blacklist struct {
 
 func (x *AllocateRequest_Blacklist) Reset() {
 	*x = AllocateRequest_Blacklist{}
-	mi := &file_bobbin_yarn_proto_msgTypes[48]
+	mi := &file_bobbin_yarn_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3040,7 +3116,7 @@ func (x *AllocateRequest_Blacklist) String() string {
 func (*AllocateRequest_Blacklist) ProtoMessage() {}
 
 func (x *AllocateRequest_Blacklist) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[48]
+	mi := &file_bobbin_yarn_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3070,6 +3146,138 @@ func (x *AllocateRequest_Blacklist) GetRemove() []string {
 	return nil
 }
 
+type Preemption_Victim struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            *ContainerId           `protobuf:"bytes,1,opt,name=id" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Preemption_Victim) Reset() {
+	*x = Preemption_Victim{}
+	mi := &file_bobbin_yarn_proto_msgTypes[50]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Preemption_Victim) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Preemption_Victim) ProtoMessage() {}
+
+func (x *Preemption_Victim) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[50]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Preemption_Victim.ProtoReflect.Descriptor instead.
+func (*Preemption_Victim) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{39, 0}
+}
+
+func (x *Preemption_Victim) GetId() *ContainerId {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
+type Preemption_Demand struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Victims       []*Preemption_Victim   `protobuf:"bytes,1,rep,name=victims" json:"victims,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Preemption_Demand) Reset() {
+	*x = Preemption_Demand{}
+	mi := &file_bobbin_yarn_proto_msgTypes[51]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Preemption_Demand) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Preemption_Demand) ProtoMessage() {}
+
+func (x *Preemption_Demand) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[51]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Preemption_Demand.ProtoReflect.Descriptor instead.
+func (*Preemption_Demand) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{39, 1}
+}
+
+func (x *Preemption_Demand) GetVictims() []*Preemption_Victim {
+	if x != nil {
+		return x.Victims
+	}
+	return nil
+}
+
+type Preemption_Offer struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Victims       []*Preemption_Victim   `protobuf:"bytes,2,rep,name=victims" json:"victims,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Preemption_Offer) Reset() {
+	*x = Preemption_Offer{}
+	mi := &file_bobbin_yarn_proto_msgTypes[52]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Preemption_Offer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Preemption_Offer) ProtoMessage() {}
+
+func (x *Preemption_Offer) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[52]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Preemption_Offer.ProtoReflect.Descriptor instead.
+func (*Preemption_Offer) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{39, 2}
+}
+
+func (x *Preemption_Offer) GetVictims() []*Preemption_Victim {
+	if x != nil {
+		return x.Victims
+	}
+	return nil
+}
+
 type StartRequest_One struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Launch        *Launch                `protobuf:"bytes,1,opt,name=launch" json:"launch,omitempty"`
@@ -3080,7 +3288,7 @@ type StartRequest_One struct {
 
 func (x *StartRequest_One) Reset() {
 	*x = StartRequest_One{}
-	mi := &file_bobbin_yarn_proto_msgTypes[49]
+	mi := &file_bobbin_yarn_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3092,7 +3300,7 @@ func (x *StartRequest_One) String() string {
 func (*StartRequest_One) ProtoMessage() {}
 
 func (x *StartRequest_One) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[49]
+	mi := &file_bobbin_yarn_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3105,7 +3313,7 @@ func (x *StartRequest_One) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartRequest_One.ProtoReflect.Descriptor instead.
 func (*StartRequest_One) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{42, 0}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{43, 0}
 }
 
 func (x *StartRequest_One) GetLaunch() *Launch {
@@ -3167,14 +3375,16 @@ const file_bobbin_yarn_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\fR\x05value\"/\n" +
 	"\x03Acl\x12\x16\n" +
 	"\x06access\x18\x01 \x01(\x05R\x06access\x12\x10\n" +
-	"\x03who\x18\x02 \x01(\tR\x03who\"\xa3\x02\n" +
+	"\x03who\x18\x02 \x01(\tR\x03who\"\xc4\x02\n" +
 	"\x06Launch\x12:\n" +
 	"\tresources\x18\x01 \x03(\v2\x1c.bobbin.hadoop.NamedResourceR\tresources\x12 \n" +
 	"\vcredentials\x18\x02 \x01(\fR\vcredentials\x12<\n" +
 	"\fservice_data\x18\x03 \x03(\v2\x19.bobbin.hadoop.NamedBytesR\vserviceData\x12;\n" +
 	"\venvironment\x18\x04 \x03(\v2\x19.bobbin.hadoop.NamedBytesR\venvironment\x12\x18\n" +
 	"\acommand\x18\x05 \x03(\tR\acommand\x12&\n" +
-	"\x04acls\x18\x06 \x03(\v2\x12.bobbin.hadoop.AclR\x04acls\"\xb2\x02\n" +
+	"\x04acls\x18\x06 \x03(\v2\x12.bobbin.hadoop.AclR\x04acls\x12\x1f\n" +
+	"\vtokens_conf\x18\b \x01(\fR\n" +
+	"tokensConf\"\xb2\x02\n" +
 	"\x03Ask\x123\n" +
 	"\bpriority\x18\x01 \x01(\v2\x17.bobbin.hadoop.PriorityR\bpriority\x12\x14\n" +
 	"\x05place\x18\x02 \x01(\tR\x05place\x12'\n" +
@@ -3320,12 +3530,13 @@ const file_bobbin_yarn_proto_rawDesc = "" +
 	"\x0fRegisterRequest\x12\x12\n" +
 	"\x04host\x18\x01 \x01(\tR\x04host\x12\x12\n" +
 	"\x04port\x18\x02 \x01(\x05R\x04port\x12!\n" +
-	"\ftracking_url\x18\x03 \x01(\tR\vtrackingUrl\"\x90\x01\n" +
+	"\ftracking_url\x18\x03 \x01(\tR\vtrackingUrl\"\xaa\x01\n" +
 	"\rRegisterReply\x12.\n" +
 	"\bmax_size\x18\x01 \x01(\v2\x13.bobbin.hadoop.SizeR\amaxSize\x12\x14\n" +
 	"\x05queue\x18\x05 \x01(\tR\x05queue\x129\n" +
 	"\vnode_tokens\x18\x06 \x03(\v2\x18.bobbin.hadoop.NodeTokenR\n" +
-	"nodeTokens\"\xab\x02\n" +
+	"nodeTokens\x12\x18\n" +
+	"\acounted\x18\a \x03(\x05R\acounted\"\xab\x02\n" +
 	"\x0fAllocateRequest\x12&\n" +
 	"\x04asks\x18\x01 \x03(\v2\x12.bobbin.hadoop.AskR\x04asks\x124\n" +
 	"\arelease\x18\x02 \x03(\v2\x1a.bobbin.hadoop.ContainerIdR\arelease\x12F\n" +
@@ -3335,7 +3546,19 @@ const file_bobbin_yarn_proto_rawDesc = "" +
 	"\bprogress\x18\x05 \x01(\x02R\bprogress\x1a5\n" +
 	"\tBlacklist\x12\x10\n" +
 	"\x03add\x18\x01 \x03(\tR\x03add\x12\x16\n" +
-	"\x06remove\x18\x02 \x03(\tR\x06remove\"\xa6\x03\n" +
+	"\x06remove\x18\x02 \x03(\tR\x06remove\"\xc8\x02\n" +
+	"\n" +
+	"Preemption\x128\n" +
+	"\x06strict\x18\x01 \x01(\v2 .bobbin.hadoop.Preemption.DemandR\x06strict\x12?\n" +
+	"\n" +
+	"negotiable\x18\x02 \x01(\v2\x1f.bobbin.hadoop.Preemption.OfferR\n" +
+	"negotiable\x1a4\n" +
+	"\x06Victim\x12*\n" +
+	"\x02id\x18\x01 \x01(\v2\x1a.bobbin.hadoop.ContainerIdR\x02id\x1aD\n" +
+	"\x06Demand\x12:\n" +
+	"\avictims\x18\x01 \x03(\v2 .bobbin.hadoop.Preemption.VictimR\avictims\x1aC\n" +
+	"\x05Offer\x12:\n" +
+	"\avictims\x18\x02 \x03(\v2 .bobbin.hadoop.Preemption.VictimR\avictims\"\xe1\x03\n" +
 	"\rAllocateReply\x12\x1f\n" +
 	"\vresponse_id\x18\x02 \x01(\x05R\n" +
 	"responseId\x122\n" +
@@ -3344,6 +3567,9 @@ const file_bobbin_yarn_proto_rawDesc = "" +
 	"\bheadroom\x18\x05 \x01(\v2\x13.bobbin.hadoop.SizeR\bheadroom\x128\n" +
 	"\rchanged_nodes\x18\x06 \x03(\v2\x13.bobbin.hadoop.NodeR\fchangedNodes\x12#\n" +
 	"\rcluster_nodes\x18\a \x01(\x05R\fclusterNodes\x129\n" +
+	"\n" +
+	"preemption\x18\b \x01(\v2\x19.bobbin.hadoop.PreemptionR\n" +
+	"preemption\x129\n" +
 	"\vnode_tokens\x18\t \x03(\v2\x18.bobbin.hadoop.NodeTokenR\n" +
 	"nodeTokens\x127\n" +
 	"\fmaster_token\x18\f \x01(\v2\x14.bobbin.hadoop.TokenR\vmasterToken\"w\n" +
@@ -3383,7 +3609,7 @@ func file_bobbin_yarn_proto_rawDescGZIP() []byte {
 	return file_bobbin_yarn_proto_rawDescData
 }
 
-var file_bobbin_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 50)
+var file_bobbin_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 54)
 var file_bobbin_yarn_proto_goTypes = []any{
 	(*AppId)(nil),                      // 0: bobbin.hadoop.AppId
 	(*AttemptId)(nil),                  // 1: bobbin.hadoop.AttemptId
@@ -3424,18 +3650,22 @@ var file_bobbin_yarn_proto_goTypes = []any{
 	(*RegisterRequest)(nil),            // 36: bobbin.hadoop.RegisterRequest
 	(*RegisterReply)(nil),              // 37: bobbin.hadoop.RegisterReply
 	(*AllocateRequest)(nil),            // 38: bobbin.hadoop.AllocateRequest
-	(*AllocateReply)(nil),              // 39: bobbin.hadoop.AllocateReply
-	(*FinishRequest)(nil),              // 40: bobbin.hadoop.FinishRequest
-	(*FinishReply)(nil),                // 41: bobbin.hadoop.FinishReply
-	(*StartRequest)(nil),               // 42: bobbin.hadoop.StartRequest
-	(*StartReply)(nil),                 // 43: bobbin.hadoop.StartReply
-	(*StopRequest)(nil),                // 44: bobbin.hadoop.StopRequest
-	(*StopReply)(nil),                  // 45: bobbin.hadoop.StopReply
-	(*Ask_Execution)(nil),              // 46: bobbin.hadoop.Ask.Execution
-	(*ContainerFailure_Exception)(nil), // 47: bobbin.hadoop.ContainerFailure.Exception
-	(*AllocateRequest_Blacklist)(nil),  // 48: bobbin.hadoop.AllocateRequest.Blacklist
-	(*StartRequest_One)(nil),           // 49: bobbin.hadoop.StartRequest.One
-	(*Token)(nil),                      // 50: bobbin.hadoop.Token
+	(*Preemption)(nil),                 // 39: bobbin.hadoop.Preemption
+	(*AllocateReply)(nil),              // 40: bobbin.hadoop.AllocateReply
+	(*FinishRequest)(nil),              // 41: bobbin.hadoop.FinishRequest
+	(*FinishReply)(nil),                // 42: bobbin.hadoop.FinishReply
+	(*StartRequest)(nil),               // 43: bobbin.hadoop.StartRequest
+	(*StartReply)(nil),                 // 44: bobbin.hadoop.StartReply
+	(*StopRequest)(nil),                // 45: bobbin.hadoop.StopRequest
+	(*StopReply)(nil),                  // 46: bobbin.hadoop.StopReply
+	(*Ask_Execution)(nil),              // 47: bobbin.hadoop.Ask.Execution
+	(*ContainerFailure_Exception)(nil), // 48: bobbin.hadoop.ContainerFailure.Exception
+	(*AllocateRequest_Blacklist)(nil),  // 49: bobbin.hadoop.AllocateRequest.Blacklist
+	(*Preemption_Victim)(nil),          // 50: bobbin.hadoop.Preemption.Victim
+	(*Preemption_Demand)(nil),          // 51: bobbin.hadoop.Preemption.Demand
+	(*Preemption_Offer)(nil),           // 52: bobbin.hadoop.Preemption.Offer
+	(*StartRequest_One)(nil),           // 53: bobbin.hadoop.StartRequest.One
+	(*Token)(nil),                      // 54: bobbin.hadoop.Token
 }
 var file_bobbin_yarn_proto_depIdxs = []int32{
 	0,  // 0: bobbin.hadoop.AttemptId.app:type_name -> bobbin.hadoop.AppId
@@ -3448,7 +3678,7 @@ var file_bobbin_yarn_proto_depIdxs = []int32{
 	10, // 7: bobbin.hadoop.Launch.acls:type_name -> bobbin.hadoop.Acl
 	5,  // 8: bobbin.hadoop.Ask.priority:type_name -> bobbin.hadoop.Priority
 	4,  // 9: bobbin.hadoop.Ask.size:type_name -> bobbin.hadoop.Size
-	46, // 10: bobbin.hadoop.Ask.execution:type_name -> bobbin.hadoop.Ask.Execution
+	47, // 10: bobbin.hadoop.Ask.execution:type_name -> bobbin.hadoop.Ask.Execution
 	0,  // 11: bobbin.hadoop.Submission.app:type_name -> bobbin.hadoop.AppId
 	5,  // 12: bobbin.hadoop.Submission.priority:type_name -> bobbin.hadoop.Priority
 	11, // 13: bobbin.hadoop.Submission.master:type_name -> bobbin.hadoop.Launch
@@ -3467,11 +3697,11 @@ var file_bobbin_yarn_proto_depIdxs = []int32{
 	3,  // 26: bobbin.hadoop.Container.node:type_name -> bobbin.hadoop.NodeId
 	4,  // 27: bobbin.hadoop.Container.size:type_name -> bobbin.hadoop.Size
 	5,  // 28: bobbin.hadoop.Container.priority:type_name -> bobbin.hadoop.Priority
-	50, // 29: bobbin.hadoop.Container.token:type_name -> bobbin.hadoop.Token
+	54, // 29: bobbin.hadoop.Container.token:type_name -> bobbin.hadoop.Token
 	2,  // 30: bobbin.hadoop.ContainerStatus.id:type_name -> bobbin.hadoop.ContainerId
 	3,  // 31: bobbin.hadoop.NodeToken.node:type_name -> bobbin.hadoop.NodeId
-	50, // 32: bobbin.hadoop.NodeToken.token:type_name -> bobbin.hadoop.Token
-	47, // 33: bobbin.hadoop.ContainerFailure.exception:type_name -> bobbin.hadoop.ContainerFailure.Exception
+	54, // 32: bobbin.hadoop.NodeToken.token:type_name -> bobbin.hadoop.Token
+	48, // 33: bobbin.hadoop.ContainerFailure.exception:type_name -> bobbin.hadoop.ContainerFailure.Exception
 	0,  // 34: bobbin.hadoop.NewAppReply.app:type_name -> bobbin.hadoop.AppId
 	4,  // 35: bobbin.hadoop.NewAppReply.max_size:type_name -> bobbin.hadoop.Size
 	13, // 36: bobbin.hadoop.SubmitRequest.submission:type_name -> bobbin.hadoop.Submission
@@ -3486,25 +3716,31 @@ var file_bobbin_yarn_proto_depIdxs = []int32{
 	20, // 45: bobbin.hadoop.RegisterReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
 	12, // 46: bobbin.hadoop.AllocateRequest.asks:type_name -> bobbin.hadoop.Ask
 	2,  // 47: bobbin.hadoop.AllocateRequest.release:type_name -> bobbin.hadoop.ContainerId
-	48, // 48: bobbin.hadoop.AllocateRequest.blacklist:type_name -> bobbin.hadoop.AllocateRequest.Blacklist
-	18, // 49: bobbin.hadoop.AllocateReply.granted:type_name -> bobbin.hadoop.Container
-	19, // 50: bobbin.hadoop.AllocateReply.completed:type_name -> bobbin.hadoop.ContainerStatus
-	4,  // 51: bobbin.hadoop.AllocateReply.headroom:type_name -> bobbin.hadoop.Size
-	16, // 52: bobbin.hadoop.AllocateReply.changed_nodes:type_name -> bobbin.hadoop.Node
-	20, // 53: bobbin.hadoop.AllocateReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
-	50, // 54: bobbin.hadoop.AllocateReply.master_token:type_name -> bobbin.hadoop.Token
-	49, // 55: bobbin.hadoop.StartRequest.containers:type_name -> bobbin.hadoop.StartRequest.One
-	9,  // 56: bobbin.hadoop.StartReply.service_data:type_name -> bobbin.hadoop.NamedBytes
-	21, // 57: bobbin.hadoop.StartReply.failures:type_name -> bobbin.hadoop.ContainerFailure
-	2,  // 58: bobbin.hadoop.StopRequest.containers:type_name -> bobbin.hadoop.ContainerId
-	21, // 59: bobbin.hadoop.StopReply.failures:type_name -> bobbin.hadoop.ContainerFailure
-	11, // 60: bobbin.hadoop.StartRequest.One.launch:type_name -> bobbin.hadoop.Launch
-	50, // 61: bobbin.hadoop.StartRequest.One.token:type_name -> bobbin.hadoop.Token
-	62, // [62:62] is the sub-list for method output_type
-	62, // [62:62] is the sub-list for method input_type
-	62, // [62:62] is the sub-list for extension type_name
-	62, // [62:62] is the sub-list for extension extendee
-	0,  // [0:62] is the sub-list for field type_name
+	49, // 48: bobbin.hadoop.AllocateRequest.blacklist:type_name -> bobbin.hadoop.AllocateRequest.Blacklist
+	51, // 49: bobbin.hadoop.Preemption.strict:type_name -> bobbin.hadoop.Preemption.Demand
+	52, // 50: bobbin.hadoop.Preemption.negotiable:type_name -> bobbin.hadoop.Preemption.Offer
+	18, // 51: bobbin.hadoop.AllocateReply.granted:type_name -> bobbin.hadoop.Container
+	19, // 52: bobbin.hadoop.AllocateReply.completed:type_name -> bobbin.hadoop.ContainerStatus
+	4,  // 53: bobbin.hadoop.AllocateReply.headroom:type_name -> bobbin.hadoop.Size
+	16, // 54: bobbin.hadoop.AllocateReply.changed_nodes:type_name -> bobbin.hadoop.Node
+	39, // 55: bobbin.hadoop.AllocateReply.preemption:type_name -> bobbin.hadoop.Preemption
+	20, // 56: bobbin.hadoop.AllocateReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
+	54, // 57: bobbin.hadoop.AllocateReply.master_token:type_name -> bobbin.hadoop.Token
+	53, // 58: bobbin.hadoop.StartRequest.containers:type_name -> bobbin.hadoop.StartRequest.One
+	9,  // 59: bobbin.hadoop.StartReply.service_data:type_name -> bobbin.hadoop.NamedBytes
+	21, // 60: bobbin.hadoop.StartReply.failures:type_name -> bobbin.hadoop.ContainerFailure
+	2,  // 61: bobbin.hadoop.StopRequest.containers:type_name -> bobbin.hadoop.ContainerId
+	21, // 62: bobbin.hadoop.StopReply.failures:type_name -> bobbin.hadoop.ContainerFailure
+	2,  // 63: bobbin.hadoop.Preemption.Victim.id:type_name -> bobbin.hadoop.ContainerId
+	50, // 64: bobbin.hadoop.Preemption.Demand.victims:type_name -> bobbin.hadoop.Preemption.Victim
+	50, // 65: bobbin.hadoop.Preemption.Offer.victims:type_name -> bobbin.hadoop.Preemption.Victim
+	11, // 66: bobbin.hadoop.StartRequest.One.launch:type_name -> bobbin.hadoop.Launch
+	54, // 67: bobbin.hadoop.StartRequest.One.token:type_name -> bobbin.hadoop.Token
+	68, // [68:68] is the sub-list for method output_type
+	68, // [68:68] is the sub-list for method input_type
+	68, // [68:68] is the sub-list for extension type_name
+	68, // [68:68] is the sub-list for extension extendee
+	0,  // [0:68] is the sub-list for field type_name
 }
 
 func init() { file_bobbin_yarn_proto_init() }
@@ -3519,7 +3755,7 @@ func file_bobbin_yarn_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_yarn_proto_rawDesc), len(file_bobbin_yarn_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   50,
+			NumMessages:   54,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
