@@ -22,6 +22,18 @@ var wholeKeyComparators = []string{
 	"org.apache.hadoop.mapreduce.lib.partition.KeyFieldBasedComparator",
 }
 
+// fileCommitters leave the same files as FileOutputCommitter. Vendors set theirs for a whole site, to
+// spare an object store the renames, and output on such a store is handed over for its scheme.
+var fileCommitters = []string{
+	mapredPackage + "FileOutputCommitter",
+	mapredPackage + "DirectFileOutputCommitter",
+	mapredPackage + "DirectOutputCommitter",
+	"com.aliyun.emr.fs.oss.commit.JindoOssCommitter",
+	"com.databricks.backend.daemon.data.client.DirectOutputCommitter",
+	"org.apache.hadoop.fs.tosfs.Committer",
+	"org.apache.hadoop.fs.tosfs.commit.mapred.Committer",
+}
+
 // pluggable lists the properties that name a Java class to run, each with the classes whose work
 // bobbin does itself.
 var pluggable = []struct {
@@ -30,7 +42,7 @@ var pluggable = []struct {
 }{
 	{groupingProperty, wholeKeyComparators},
 	{combinerGroupingProperty, wholeKeyComparators},
-	{committerProperty, []string{mapredPackage + "FileOutputCommitter"}},
+	{committerProperty, fileCommitters},
 	{mapRunnerProperty, []string{mapredPackage + "MapRunner", streamingPackage + "PipeMapRunner"}},
 	{resolverProperty, []string{streamingPackage + "io.IdentifierResolver"}},
 	{"mapreduce.input.pathFilter.class", nil},
@@ -52,7 +64,11 @@ func (j *Job) CheckNative() error {
 	}
 	for _, p := range pluggable {
 		if class := r.String(p.property, ""); class != "" && !slices.Contains(p.native, class) {
-			return needs(p.property, "a class that bobbin does not have")
+			what := "a class that bobbin does not have"
+			if p.property == committerProperty {
+				what += " (-D " + committerProperty + "=FileOutputCommitter does without it)"
+			}
+			return needs(p.property, what)
 		}
 	}
 	for _, s := range []struct {
