@@ -25,6 +25,15 @@ type Resource struct {
 	Unpack  bool      `json:"unpack,omitempty"`
 }
 
+// A Source is the same for resources of which one copy serves both, whatever their links.
+type Source struct {
+	path   string
+	unpack bool
+}
+
+// Source says what r is a copy of.
+func (r Resource) Source() Source { return Source{r.Path, r.Unpack} }
+
 // Find checks that everything a job ships exists and has a name of its own.
 func Find(files hdfsio.FS, plain, archives []conf.Shipped) (found []Resource, warnings []string, err error) {
 	byLink := map[string]Resource{}
@@ -45,7 +54,7 @@ func Find(files hdfsio.FS, plain, archives []conf.Shipped) (found []Resource, wa
 			case !taken:
 				byLink[resource.Link] = resource
 				found = append(found, resource)
-			case earlier.Path != resource.Path || earlier.Unpack != resource.Unpack:
+			case earlier.Source() != resource.Source():
 				return nil, nil, fmt.Errorf("%s and %s would both be named %q in the task's folder: "+
 					"give one of them another name with #name", earlier.Path, resource.Path, resource.Link)
 			}

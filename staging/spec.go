@@ -63,6 +63,28 @@ func (s *Spec) App() ids.App { return cmp.Or(s.Application, ids.App(s.JobID)) }
 // Shared reports whether other jobs may run in the same application.
 func (s *Spec) Shared() bool { return s.Application != ids.App{} }
 
+// Localized returns what a node must fetch before it starts one of the job's containers, each thing once.
+func (s *Spec) Localized() []Resource {
+	own := s.Shipped
+	if s.JavaArgs != nil { // a launcher runs no task, and has no use for a jar that only Java can read
+		own = slices.DeleteFunc(slices.Clone(s.LibJars), func(jar Resource) bool { return jar.ModTime.IsZero() })
+	}
+	seen := map[Source]bool{}
+	return slices.DeleteFunc(slices.Concat(s.Binaries, own), func(resource Resource) bool {
+		again := seen[resource.Source()]
+		seen[resource.Source()] = true
+		return again
+	})
+}
+
+// LocalizedBytes is the size of all that, before any is unpacked. A node may have some in its cache.
+func (s *Spec) LocalizedBytes() (total int64) {
+	for _, resource := range s.Localized() {
+		total += resource.Size
+	}
+	return total
+}
+
 // Status is that of the job before it has started.
 func (s *Spec) Status(job *conf.Job) stat.Status {
 	version := stat.Version
