@@ -37,16 +37,20 @@ func (c *Client) home(ctx context.Context, local bool) (home, error) {
 	if local {
 		return localHome()
 	}
+	h, _, err := c.homeIn(ctx, c.settings.stagingDir)
+	return h, err
+}
+
+func (c *Client) homeIn(ctx context.Context, root string) (h home, user string, err error) {
 	identity, err := c.Identity(ctx)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
-	root, err := c.FS.With(ctx).Qualify(c.settings.stagingDir)
-	if err != nil {
-		return "", err
+	if root, err = c.FS.With(ctx).Qualify(root); err != nil {
+		return "", "", err
 	}
 	dir, err := c.FS.With(ctx).Resolve(hdfsio.Join(root, identity.User(), ".bobbin"))
-	return home(dir), err
+	return home(dir), identity.User(), err
 }
 
 func localHome() (home, error) {
@@ -66,8 +70,12 @@ func localHome() (home, error) {
 	return home("file:" + filepath.ToSlash(dir)), nil
 }
 
-// prepareHome refuses a folder of someone else's, as JobSubmissionFiles does: its owner could
-// swap the programs that the job is about to run.
+// isAnothers marks a folder that is refused, as JobSubmissionFiles does: its owner could swap the
+// programs that a job is about to run.
+func isAnothers(dir hdfsio.Info, user string) bool {
+	return dir.Owner != user && !hdfsio.IsLocal(dir.Path)
+}
+
 func (c *Client) prepareHome(ctx context.Context, h home, user string) error {
 	files := c.FS.With(ctx)
 	info, err := files.Stat(string(h))
@@ -76,7 +84,7 @@ func (c *Client) prepareHome(ctx context.Context, h home, user string) error {
 		if err = files.MkdirAll(hdfsio.Dir(string(h)), 0); err == nil {
 			err = files.MkdirAll(string(h), 0o700)
 		}
-	case err == nil && info.Owner != user && !hdfsio.IsLocal(string(h)):
+	case err == nil && isAnothers(info, user):
 		err = fmt.Errorf("it belongs to %s, not to %s", info.Owner, user)
 	case err == nil && info.Mode.Perm() != 0o700:
 		err = files.Chmod(string(h), 0o700)
@@ -134,13 +142,12 @@ func (c *Client) pruneBeside(h home) {
 // NewScratchFolder makes a private folder on the cluster. If its maker dies before removing it,
 // it is pruned with the uploads.
 func (c *Client) NewScratchFolder(ctx context.Context) (string, error) {
-	identity, err := c.Identity(ctx)
-	if err != nil {
+	if err := c.CheckStaging(ctx); err != nil {
 		return "", err
 	}
-	h, err := c.home(ctx, false)
+	h, user, err := c.homeIn(ctx, c.settings.stagingDir)
 	if err == nil {
-		err = c.prepareHome(ctx, h, identity.User())
+		err = c.prepareHome(ctx, h, user)
 	}
 	if err != nil {
 		return "", err

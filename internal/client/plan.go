@@ -86,6 +86,11 @@ func (plan *Plan) make(ctx context.Context) error {
 			return err
 		}
 	}
+	if job.OnYARN {
+		if err := plan.client.CheckStaging(ctx); err != nil {
+			return launchError(err)
+		}
+	}
 	switch {
 	case job.Engine == conf.EngineJava:
 		plan.JavaReason = "bobbin.engine is java"

@@ -1,0 +1,120 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"bobbin/conf"
+	"bobbin/hdfsio"
+	"bobbin/hdfsio/driver"
+	"bobbin/internal/hadoop/fspath"
+)
+
+// adviceTimeout bounds the look at each other file system, whose NameNode may be down.
+const adviceTimeout = 3 * time.Second
+
+// CheckStaging says why no job can start on the cluster, and what to set, if bobbin cannot write the
+// user's staging folder. That stops a job for Java too, whose record and launcher are bobbin's. It
+// changes nothing.
+func (c *Client) CheckStaging(ctx context.Context) error {
+	cause := c.checkHomeIn(ctx, c.settings.stagingDir)
+	if java, is := errors.AsType[*conf.NeedsJavaError](cause); is {
+		// Only its words are kept, since handing the job over would not help.
+		cause = errors.New(java.Reason + ". bobbin itself must write there, even for a job that Hadoop's streaming jar runs")
+	} else if !errors.As(cause, new(unfitError)) {
+		return cause
+	}
+	return fmt.Errorf("cannot use the staging folder: %w. %s", cause, c.stagingRemedy(ctx, cause))
+}
+
+// unfitError is a fault of a folder, rather than of the way to its file system.
+type unfitError struct{ error }
+
+func (c *Client) checkHomeIn(ctx context.Context, root string) error {
+	h, user, err := c.homeIn(ctx, root)
+	if err != nil {
+		return err
+	}
+	files := c.FS.With(ctx)
+	nearest, err := nearestTo(files, string(h))
+	switch {
+	case err != nil:
+		return err
+	case nearest.Encrypted:
+		return driver.ErrEncrypted(string(h))
+	case !nearest.Dir:
+		return unfitError{fmt.Errorf("%s is a file", nearest.Path)}
+	case nearest.Path != string(h):
+		if err := files.Access(nearest.Path, true); errors.Is(err, fs.ErrPermission) {
+			return unfitError{fmt.Errorf("%s may not make %s in %s", user, h, nearest.Path)}
+		}
+		return nil // not every server can be asked
+	case isAnothers(nearest, user):
+		return unfitError{fmt.Errorf("%s belongs to %s, not to %s", h, nearest.Owner, user)}
+	}
+	parts, _ := files.List(string(h)) // prepareHome mends a mode that forbids this
+	if at := slices.IndexFunc(parts, func(part hdfsio.Info) bool { return part.Encrypted }); at >= 0 {
+		return driver.ErrEncrypted(parts[at].Path)
+	}
+	return nil
+}
+
+// nearestTo describes path, or else the nearest thing above it that can be seen.
+func nearestTo(files hdfsio.FS, path string) (hdfsio.Info, error) {
+	for {
+		info, err := files.Stat(path)
+		unseen := errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR)
+		if !unseen || hdfsio.Dir(path) == path {
+			return info, err
+		}
+		path = hdfsio.Dir(path)
+	}
+}
+
+// stagingRemedy names another folder only after checking it.
+func (c *Client) stagingRemedy(ctx context.Context, cause error) string {
+	const classSetting, where = "fs.hdfs.impl", "with -D or in your copy of the site's files"
+	if strings.Contains(cause.Error(), classSetting) { // which holds for every folder of HDFS
+		return fmt.Sprintf("If your jobs can do without that class, set %s=org.apache.hadoop.hdfs.DistributedFileSystem, %s", classSetting, where)
+	}
+	for _, root := range c.knownRoots() {
+		if dir := c.fitFolderOn(ctx, root); dir != "" {
+			return fmt.Sprintf("Set %s=%s, %s", stagingSetting, dir, where)
+		}
+	}
+	return fmt.Sprintf("Set %s to a folder of HDFS that you can write in and that is in no encryption zone, "+
+		"such as hdfs://NAMENODE:8020/tmp, %s", stagingSetting, where)
+}
+
+// knownRoots are the remote file systems that the site's files name, the staging folder's own first.
+func (c *Client) knownRoots() (roots []string) {
+	r := c.Props.Read()
+	paths := []string{c.settings.stagingDir, "/"}
+	for _, name := range slices.Concat(r.List("dfs.internal.nameservices"), r.List("dfs.nameservices"), r.List("dfs.namenode.rpc-address")) {
+		paths = append(paths, "hdfs://"+name+"/")
+	}
+	for _, path := range paths {
+		path, err := c.FS.Qualify(path)
+		if root := fspath.Parse(path).Root(); err == nil && !hdfsio.IsLocal(path) && !slices.Contains(roots, root) {
+			roots = append(roots, root)
+		}
+	}
+	return roots
+}
+
+func (c *Client) fitFolderOn(ctx context.Context, root string) string {
+	ctx, cancel := context.WithTimeout(ctx, adviceTimeout)
+	defer cancel()
+	for _, dir := range []string{root + "/tmp", root + "/user"} {
+		if c.checkHomeIn(ctx, dir) == nil {
+			return dir
+		}
+	}
+	return ""
+}
