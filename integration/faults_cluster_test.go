@@ -65,7 +65,8 @@ func TestSimpleDamagedSegmentsWhileReducersHoldEveryContainer(t *testing.T) {
 
 func TestSimpleNodeManagerLostWithMapOutput(t *testing.T) {
 	j := newGatedJob(t, useCluster(t, "simple"))
-	for _, task := range j.holdLastMap() {
+	// Reducers would wait for the node until the ResourceManager gave it up.
+	for _, task := range j.holdLastMap("mapreduce.reduce.shuffle.connect.timeout=1000") {
 		_, at := j.awaitMapOutput(task)
 		// The first container of an application is its master.
 		if _, err := os.Stat(at.localDir + "/" + at.container[:len(at.container)-6] + "000001"); err != nil {

@@ -37,8 +37,9 @@ type Source interface {
 	// ctx ends. A later Location replaces an earlier one of the same map. The
 	// slice is only read.
 	Next(ctx context.Context) ([]Location, error)
-	// Failed reports output that could not be fetched. The location is tried
-	// again, and reported again, until it is replaced. Calls do not overlap.
+	// Failed reports output that could not be fetched, once its node has had
+	// the time to restart. The location is tried again, and reported again,
+	// until it is replaced. Calls do not overlap.
 	Failed(Location, error)
 }
 

@@ -13,6 +13,8 @@ const (
 	// remoteBatch keeps a request line under the service's 4,096 bytes.
 	remoteBatch = 50
 	localBatch  = 1024
+	// slowDial is when a request that has no connection yet lets another node have its turn.
+	slowDial = time.Second
 )
 
 // fetch is one call of Fetch. Only the calling goroutine touches its state.
@@ -28,9 +30,10 @@ type fetch struct {
 	ready   []*lane
 	active  int
 
-	results chan *batch
-	wakeups chan *lane
-	group   sync.WaitGroup
+	results   chan *batch
+	slowDials chan *batch
+	wakeups   chan *lane
+	group     sync.WaitGroup
 }
 
 type mapState struct {
@@ -43,11 +46,12 @@ type mapState struct {
 // together after a failure. Each node has one, and so has each map under
 // suspicion, which then holds up no other.
 type lane struct {
-	queue        []*Location
-	engaged      bool // ready, fetching or waiting
-	solitary     bool
-	failures     int
-	failingSince time.Time
+	queue    []*Location
+	engaged  bool // ready, fetching or waiting
+	fetching bool
+	solitary bool
+	penalty  *time.Timer // the wait after its latest report
+	trouble
 }
 
 // A batch is one request. Its locations are delivered in order.
@@ -56,6 +60,8 @@ type batch struct {
 	locations []*Location
 	abort     context.CancelFunc
 	aborted   bool
+	started   time.Time
+	released  bool // it no longer counts among the parallel copies
 
 	delivered int
 	err       error
@@ -68,7 +74,7 @@ func (f *Fetcher) Fetch(ctx context.Context, partition, maps int, src Source, si
 	x := &fetch{
 		Fetcher: f, partition: partition, src: src, sink: sink,
 		maps: make([]mapState, maps), missing: maps, lanes: map[string]*lane{},
-		results: make(chan *batch, f.parallel), wakeups: make(chan *lane),
+		results: make(chan *batch, f.parallel), slowDials: make(chan *batch), wakeups: make(chan *lane),
 	}
 	if maps == 0 {
 		return nil
@@ -87,6 +93,8 @@ func (f *Fetcher) Fetch(ctx context.Context, partition, maps int, src Source, si
 			err = x.learn(locations)
 		case b := <-x.results:
 			err = x.conclude(ctx, b)
+		case b := <-x.slowDials:
+			x.release(b)
 		case l := <-x.wakeups:
 			x.ready = append(x.ready, l)
 		case <-ctx.Done():
@@ -105,11 +113,18 @@ func listen(ctx context.Context, src Source, news chan<- []Location) error {
 		if err != nil {
 			return fmt.Errorf("waiting for map output: %w", err)
 		}
-		select {
-		case news <- slices.Clone(locations):
-		case <-ctx.Done():
+		if !send(ctx, news, slices.Clone(locations)) {
 			return nil
 		}
+	}
+}
+
+func send[T any](ctx context.Context, to chan<- T, value T) bool {
+	select {
+	case to <- value:
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 
@@ -150,6 +165,12 @@ func (x *fetch) place(at *Location) {
 			l = &lane{}
 			x.lanes[address] = l
 		}
+		if l.penalty != nil && l.penalty.Stop() { // the node has run a map since, so it may be well again
+			l.engaged = false
+		}
+		if !l.fetching && !slices.ContainsFunc(l.queue, x.current) { // the trouble was with maps that are gone
+			l.queue, l.trouble = nil, trouble{}
+		}
 		l.queue = append(l.queue, at)
 		x.engage(l)
 	}
@@ -180,16 +201,16 @@ func (x *fetch) launch(ctx context.Context) {
 			continue
 		}
 		request, abort := context.WithCancel(ctx)
-		b.abort = abort
+		b.abort, b.started, b.lane.fetching = abort, time.Now(), true
 		x.active++
 		x.group.Go(func() {
 			defer abort()
 			if b.locations[0].Dir != "" {
 				b.delivered, b.err = x.copyLocal(ctx, b.locations)
 			} else {
-				b.delivered, b.err = x.copyRemote(ctx, request, b.locations)
+				b.delivered, b.err = x.copyRemote(ctx, request, b.locations, func() { send(ctx, x.slowDials, b) })
 			}
-			x.results <- b
+			send(ctx, x.results, b)
 		})
 	}
 }
@@ -218,7 +239,7 @@ func (x *fetch) conclude(ctx context.Context, b *batch) error {
 	if refused, ok := errors.AsType[sinkError](b.err); ok {
 		return refused.error
 	}
-	x.active--
+	x.release(b)
 	var left []*Location
 	for i, at := range b.locations {
 		m := &x.maps[at.Attempt.Task.Index]
@@ -233,15 +254,23 @@ func (x *fetch) conclude(ctx context.Context, b *batch) error {
 		}
 	}
 	l := b.lane
+	l.fetching = false
 	if b.delivered > 0 {
-		l.failures, l.failingSince = 0, time.Time{}
+		l.trouble = trouble{}
 	}
 	if b.err != nil && !b.aborted {
-		x.recover(ctx, l, left, b.err)
+		x.recover(ctx, b, left)
 	} else {
 		x.resume(l, left)
 	}
 	return nil
+}
+
+func (x *fetch) release(b *batch) {
+	if !b.released {
+		b.released = true
+		x.active--
+	}
 }
 
 func (x *fetch) resume(l *lane, left []*Location) {

@@ -101,23 +101,7 @@ func TestAReplyCutAnywhereIsResumed(t *testing.T) {
 	}
 	for cut := range 150 {
 		cuts <- cut
-		newReducer(locations...).expect(t, f, "first", "", "third")
-	}
-}
-
-func TestABusyServiceIsNotBlamed(t *testing.T) {
-	s := newService(t)
-	s.meddle = func(w http.ResponseWriter, _ *http.Request, request int, body []byte) {
-		if request <= 3 {
-			w.Header().Set("Retry-After", "30") // as seconds, these would outlast the test
-			w.WriteHeader(http.StatusTooManyRequests)
-		}
-		_, _ = w.Write(body)
-	}
-	r := newReducer(s.add(t, 0, 0, "a"))
-	r.expect(t, newTestFetcher(t), "a")
-	if len(r.blamed) > 0 {
-		t.Errorf("blamed %v", r.blamed)
+		newReducer(locations...).expectNoBlame(t, f, "first", "", "third")
 	}
 }
 
@@ -153,29 +137,14 @@ func TestADeadNodeIsReportedForAllItsMaps(t *testing.T) {
 	dead.meddle = func(http.ResponseWriter, *http.Request, int, []byte) { panic(http.ErrAbortHandler) }
 	r := newReducer(dead.add(t, 0, 0, "a"), dead.add(t, 1, 0, "b"))
 	r.onFailed = func(at Location, _ error) { r.tell(Location{Attempt: at.Attempt, Abandoned: true}) }
-	r.expect(t, newTestFetcher(t), "", "")
+	r.expect(t, newTestFetcher(t, connectTimeout+"=20"), "", "")
 	if len(r.blamed) != 2 {
 		t.Errorf("blamed %v", r.blamed)
 	}
 }
 
-func TestARestartingNodeIsWaitedFor(t *testing.T) {
-	s := newService(t)
-	s.meddle = func(w http.ResponseWriter, _ *http.Request, request int, body []byte) {
-		if request <= 3 {
-			panic(http.ErrAbortHandler)
-		}
-		_, _ = w.Write(body)
-	}
-	r := newReducer(s.add(t, 0, 0, "a"))
-	r.expect(t, newTestFetcher(t, "yarn.nodemanager.recovery.enabled=true"), "a")
-	if len(r.blamed) > 0 {
-		t.Errorf("blamed %v", r.blamed)
-	}
-}
-
 func TestBothSidesMustKnowTheSecret(t *testing.T) {
-	s, f := newService(t), newTestFetcher(t)
+	s, f := newService(t), newTestFetcher(t, retryTimeout+"=20")
 	s.meddle = func(w http.ResponseWriter, _ *http.Request, _ int, body []byte) {
 		w.Header().Set("ReplyHash", sign([]byte("another"), "x"))
 		_, _ = w.Write(body)

@@ -4,6 +4,7 @@ import (
 	"net"
 	"net/http"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"bobbin/conf"
@@ -22,10 +23,10 @@ const tlsProperty = "mapreduce.shuffle.ssl.enabled"
 // Settings are those of a reducer's fetches.
 type Settings struct {
 	parallel             int
-	connectLimit         time.Duration
+	connectLimit         time.Duration // how long a node may give no reply before that is reported
 	stallLimit           time.Duration
 	firstDelay, maxDelay time.Duration
-	restartGrace         time.Duration // how long a node may be unreachable before that is reported
+	restartGrace         time.Duration // the same for replies that break off, or do not know the job
 
 	tls        *web.Settings // nil for plain HTTP
 	clientCert bool
@@ -49,7 +50,7 @@ func ReadSettings(r *conf.Reader) Settings {
 		maxDelay:     millis("mapreduce.reduce.shuffle.retry-delay.max.ms", 60_000),
 	}
 	const retry, recovery = "mapreduce.reduce.shuffle.fetch.retry.enabled", "yarn.nodemanager.recovery.enabled"
-	restarts := r.Bool(recovery, false)
+	restarts := r.Bool(recovery, true) // a client's files seldom say what the nodes do
 	if r.String(retry, "") != "${"+recovery+"}" {
 		restarts = r.Bool(retry, restarts)
 	}
@@ -85,6 +86,8 @@ type Fetcher struct {
 	scheme    string
 	transport *http.Transport
 	indexes   indexCache
+	answered  atomic.Bool // some service has replied
+	crowded   atomic.Bool // some service has had too many connections
 }
 
 // NewFetcher returns a Fetcher. The service knows map output by its application, not its job.
@@ -100,7 +103,7 @@ func NewFetcher(s Settings, app ids.App, secret, trustPEM []byte) (*Fetcher, err
 		if err != nil {
 			return nil, err
 		}
-		f.scheme, f.transport.DialTLSContext = "https", trust.Dial(dialer)
+		f.scheme, f.transport.DialTLSContext = "https", blameHandshakes(trust.Dial(dialer))
 	}
 	return f, nil
 }

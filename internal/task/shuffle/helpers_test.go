@@ -236,9 +236,18 @@ func (r *reducer) expect(t *testing.T, f *Fetcher, payloads ...string) {
 	}
 }
 
+func (r *reducer) expectNoBlame(t *testing.T, f *Fetcher, payloads ...string) {
+	t.Helper()
+	if r.expect(t, f, payloads...); len(r.blamed) > 0 {
+		t.Errorf("blamed %v", r.blamed)
+	}
+}
+
 // firstComplaint fetches until something is reported.
 func firstComplaint(t *testing.T, f *Fetcher, at Location) error {
-	ctx, cancel := context.WithCancelCause(t.Context())
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	r := newReducer(at)
 	r.onFailed = func(_ Location, err error) { cancel(err) }

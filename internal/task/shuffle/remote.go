@@ -12,6 +12,7 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"strconv"
 	"strings"
 	"time"
@@ -29,15 +30,20 @@ func sign(secret []byte, text string) string {
 
 // copyRemote fetches locations on one node with one request, and returns how
 // many it delivered. The end of request stops the transfer but not the sink.
-func (x *fetch) copyRemote(ctx, request context.Context, locations []*Location) (int, error) {
+func (x *fetch) copyRemote(ctx, request context.Context, locations []*Location, onSlowDial func()) (int, error) {
 	request, cancel := context.WithCancelCause(request)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(x.stallLimit, func() {
 		cancel(fmt.Errorf("nothing came for %v (mapreduce.reduce.shuffle.read.timeout)", x.stallLimit))
 	})
 	defer watchdog.Stop()
+	dialling := time.AfterFunc(slowDial, onSlowDial)
+	defer dialling.Stop()
 
-	resp, err := x.get(request, locations)
+	resp, err := x.get(httptrace.WithClientTrace(request, &httptrace.ClientTrace{
+		GetConn: func(string) { watchdog.Stop(); dialling.Reset(slowDial) },
+		GotConn: func(httptrace.GotConnInfo) { dialling.Stop(); watchdog.Reset(x.stallLimit) },
+	}), locations)
 	if err != nil {
 		return 0, fmt.Errorf("shuffle service %s: %w", locations[0].Address, err)
 	}
@@ -50,6 +56,9 @@ func (x *fetch) copyRemote(ctx, request context.Context, locations []*Location) 
 	}
 	body := bufio.NewReaderSize(&watchedReader{resp.Body, watchdog, x.stallLimit}, int(min(size, 64<<10)))
 	n, err := readReply(ctx, body, size, x.partition, locations, x.sink)
+	if request.Err() == nil && (errors.Is(err, io.ErrUnexpectedEOF) || is[*net.OpError](err)) {
+		err = cutError{err}
+	}
 	if err != nil {
 		return n, fmt.Errorf("shuffle service %s: output of %s: %w", locations[n].Address, locations[n].Attempt, err)
 	}
@@ -62,8 +71,11 @@ func (x *fetch) get(ctx context.Context, locations []*Location) (*http.Response,
 	for i, at := range locations {
 		attempts[i] = at.Attempt.String()
 	}
-	path := fmt.Sprintf("/mapOutput?job=%s&reduce=%d&map=%s&keepAlive=true",
-		ids.Job(x.app), x.partition, strings.Join(attempts, ","))
+	path := fmt.Sprintf("/mapOutput?job=%s&reduce=%d&map=%s", ids.Job(x.app), x.partition, strings.Join(attempts, ","))
+	keepAlive := !x.crowded.Load()
+	if keepAlive {
+		path += "&keepAlive=true"
+	}
 	_, port, err := net.SplitHostPort(locations[0].Address)
 	if err != nil {
 		return nil, nodeError{err}
@@ -74,12 +86,10 @@ func (x *fetch) get(ctx context.Context, locations []*Location) (*http.Response,
 	}
 	hash := sign(x.secret, port+path)
 	req.Header = http.Header{"name": {"mapreduce"}, "version": {"1.0.0"}, "UrlHash": {hash}}
-	resp, err := x.transport.RoundTrip(req)
-	if errors.Is(err, io.EOF) && x.scheme == "http" {
-		err = fmt.Errorf("%w; if the service uses TLS, set %s=true", err, tlsProperty)
-	}
+	req.Close = !keepAlive
+	resp, err := x.roundTrip(req)
 	if err != nil {
-		return nil, nodeError{err}
+		return nil, err
 	}
 	if err := checkReply(resp, sign(x.secret, hash)); err != nil {
 		_ = resp.Body.Close()
@@ -105,7 +115,7 @@ func checkReply(resp *http.Response, replyHash string) error {
 	case http.StatusInternalServerError:
 		return someMapError{err}
 	case http.StatusUnauthorized:
-		return nodeError{fmt.Errorf("%w; the node does not know the job's secret, as after a restart without recovery", err)}
+		return strangerError{fmt.Errorf("%w; the node does not know the job's secret, as after a restart without recovery", err)}
 	}
 	return nodeError{err}
 }

@@ -11,6 +11,7 @@ import (
 	"io"
 	"log"
 	"math/big"
+	"net"
 	"testing"
 	"time"
 )
@@ -54,4 +55,27 @@ func TestFetchOverTLS(t *testing.T) {
 		}
 		f.Close()
 	}
+}
+
+func TestTheWrongProtocolIsNotWaitedFor(t *testing.T) {
+	certificate, trustPEM := selfSigned(t, "127.0.0.1")
+	secure := listenFor(t, func(conn net.Conn) { // like Netty, and unlike Go's server, it has no reply for plain text
+		_ = tls.Server(conn, &tls.Config{Certificates: []tls.Certificate{certificate}}).Handshake()
+	})
+	mentions(t, firstComplaint(t, newTestFetcher(t), Location{Address: secure}), "set "+tlsProperty+"=true")
+
+	f, err := NewFetcher(ReadSettings(properties(tlsProperty+"=true").Read()), testApp, testSecret, trustPEM)
+	check(t, err)
+	mentions(t, firstComplaint(t, f, newService(t).add(t, 0, 0, "a")), "does not look like a TLS handshake")
+}
+
+func TestAHandshakeThatIsCutIsWaitedFor(t *testing.T) {
+	certificate, trustPEM := selfSigned(t, "127.0.0.1")
+	s := newUnstartedService(t)
+	s.Listener, s.TLS = &fullListener{Listener: s.Listener, refusals: 5}, &tls.Config{Certificates: []tls.Certificate{certificate}}
+	s.StartTLS()
+	f, err := NewFetcher(ReadSettings(properties(tlsProperty+"=true").Read()), testApp, testSecret, trustPEM)
+	check(t, err)
+	defer f.Close()
+	newReducer(s.add(t, 0, 0, "a")).expectNoBlame(t, f, "a")
 }
