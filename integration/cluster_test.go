@@ -13,9 +13,10 @@ import (
 
 // These check the cluster itself, since other tests' conclusions rest on it.
 
-func TestSimpleClusterIsFaithful(t *testing.T)   { checkCluster(t, useCluster(t, "simple")) }
-func TestKerberosClusterIsFaithful(t *testing.T) { checkCluster(t, useCluster(t, "kerberos")) }
-func TestHAClusterIsFaithful(t *testing.T)       { checkCluster(t, useCluster(t, "ha")) }
+func TestSimpleClusterIsFaithful(t *testing.T)     { checkCluster(t, useCluster(t, "simple")) }
+func TestKerberosClusterIsFaithful(t *testing.T)   { checkCluster(t, useCluster(t, "kerberos")) }
+func TestHAClusterIsFaithful(t *testing.T)         { checkCluster(t, useCluster(t, "ha")) }
+func TestProductionClusterIsFaithful(t *testing.T) { checkCluster(t, useCluster(t, "production")) }
 
 func checkCluster(t *testing.T, c *testCluster) {
 	t.Run("files come back as written", func(t *testing.T) {

@@ -25,7 +25,7 @@ var ownCluster struct {
 	started bool
 }
 
-// useCluster returns the cluster of that variant: simple, kerberos or ha. Unless
+// useCluster returns the cluster of that variant: simple, kerberos, ha or production. Unless
 // it is up already it is started, and then stopped after the last test.
 func useCluster(t testing.TB, variant string) *testCluster {
 	t.Helper()
@@ -122,11 +122,11 @@ func (c *testCluster) Stock(t testing.TB, args ...string) outcome {
 }
 
 // Control runs a command of integration/cluster, which must succeed, and returns its
-// output. A daemon that it kills, stops or pauses is brought back when the test ends,
+// output. A daemon that it kills, stops, pauses or drains is brought back when the test ends,
 // and the spare DataNode is stopped again.
 func (c *testCluster) Control(t testing.TB, args ...string) string {
 	t.Helper()
-	undo := map[string]string{"kill": "start", "stop": "start", "pause": "resume"}[args[0]]
+	undo := map[string]string{"kill": "start", "stop": "start", "pause": "resume", "drain": "undrain"}[args[0]]
 	if slices.Contains(args, "datanode3") {
 		undo = map[string]string{"start": "stop"}[args[0]]
 	}

@@ -24,7 +24,7 @@ import (
 )
 
 // These helpers use WebHDFS, which starts no JVM and shares no code with bobbin.
-// A path is absolute, or on the ha cluster may start with otherNameservice.
+// A path is absolute, or on the ha and production clusters may start with otherNameservice.
 
 const otherNameservice = "hdfs://other"
 
@@ -137,6 +137,8 @@ func (c *testCluster) callWebHDFS(method, name, query string, content []byte) (b
 		namenodes = []string{"localhost:20072"}
 	} else if c.Variant == "ha" {
 		namenodes = append(namenodes, "localhost:20071")
+	} else if c.Variant == "production" {
+		namenodes = []string{"localhost:20075"} // the Router
 	}
 	if c.Variant != "kerberos" {
 		query += "&user.name=" + c.User

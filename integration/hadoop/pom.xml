@@ -27,4 +27,16 @@
     <!-- Lz4Codec needs it, and hadoop-common leaves it to the installation. -->
     <dependency><groupId>org.lz4</groupId><artifactId>lz4-java</artifactId><version>1.7.1</version></dependency>
   </dependencies>
+  <profiles>
+    <!-- Only for the releases that can run the production variant. All that the Router needs is above. -->
+    <profile>
+      <id>router</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.hadoop</groupId><artifactId>hadoop-hdfs-rbf</artifactId><version>${hadoop.version}</version>
+          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

@@ -1,5 +1,6 @@
 import java.io.IOException;
 import java.net.URI;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
@@ -14,10 +15,18 @@ import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.protocol.HdfsConstants.DatanodeReportType;
 import org.apache.hadoop.hdfs.tools.NNHAServiceTarget;
+import org.apache.hadoop.util.Tool;
+import org.apache.hadoop.util.ToolRunner;
+import org.apache.hadoop.yarn.api.records.DecommissionType;
+import org.apache.hadoop.yarn.api.records.NodeReport;
 import org.apache.hadoop.yarn.api.records.NodeState;
+import org.apache.hadoop.yarn.client.ClientRMProxy;
 import org.apache.hadoop.yarn.client.RMHAServiceTarget;
 import org.apache.hadoop.yarn.client.api.YarnClient;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.server.api.ResourceManagerAdministrationProtocol;
+import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshNodesRequest;
 
 /**
  * The superuser's chores, each in one JVM where Hadoop's tools would take several.
@@ -25,6 +34,8 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
  * <pre>
  * Prepare cluster FILE_SYSTEM...            elect the active daemons, make the folders, wait for the nodes
  * Prepare failover namenode|resourcemanager
+ * Prepare drain|undrain HOST                have the list of drained nodes read again, and print the node's state
+ * Prepare await HOST                        wait until the node is in service
  * </pre>
  */
 public final class Prepare {
@@ -36,10 +47,25 @@ public final class Prepare {
   private Prepare() {}
 
   public static void main(String[] args) throws Exception {
-    if (args[0].equals("failover")) {
-      failover(args[1]);
-      return;
+    switch (args[0]) {
+      case "failover":
+        failover(args[1]);
+        break;
+      case "drain":
+        refreshNodes(args[1], NodeState.RUNNING);
+        break;
+      case "undrain":
+        refreshNodes(args[1], NodeState.DECOMMISSIONING);
+        break;
+      case "await":
+        await(() -> stateOf(args[1]) == NodeState.RUNNING);
+        break;
+      default:
+        prepareCluster(args);
     }
+  }
+
+  private static void prepareCluster(String[] args) throws Exception {
     if (CONF.getBoolean(YarnConfiguration.RM_HA_ENABLED, false)) {
       for (String daemon : new String[] {"namenode", "resourcemanager"}) {
         await(() -> member(daemon, 2).getServiceStatus() != null);
@@ -51,17 +77,65 @@ public final class Prepare {
       await(() -> fs.getDataNodeStats(DatanodeReportType.LIVE).length == NODES && !fs.isInSafeMode());
       makeFolders(fs);
     }
+    if (FileSystem.getDefaultUri(CONF).getHost().equals("router")) {
+      mount("/tmp", "other", "HASH");
+      mount("/hash", "main,other", "HASH");
+      mount("/local", "main,other", "LOCAL");
+    }
+    await(() -> nodes(NodeState.RUNNING).size() == NODES);
+  }
+
+  /** Mounts a folder that anyone may write in, and returns when the Router serves it. */
+  private static void mount(String folder, String nameservices, String order) throws Exception {
+    Path path = new Path(folder);
+    for (String nameservice : nameservices.split(",")) {
+      makeShared(FileSystem.get(URI.create("hdfs://" + nameservice), CONF), path);
+    }
+    String[] add = {"-add", folder, nameservices, folder, "-order", order, "-mode", "777"};
+    // By name, since older releases are installed without the Router.
+    Class<? extends Tool> admin = Class.forName("org.apache.hadoop.hdfs.tools.federation.RouterAdmin").asSubclass(Tool.class);
+    await(() -> ToolRunner.run(admin.getConstructor(Configuration.class).newInstance(CONF), add) == 0);
+    // The Router can show a folder of "other" only through the mount.
+    Path probe = new Path(path, "probe");
+    FileSystem other = FileSystem.get(URI.create("hdfs://other"), CONF);
+    other.mkdirs(probe);
+    await(() -> FileSystem.get(CONF).exists(probe));
+    other.delete(probe, true);
+  }
+
+  private static void refreshNodes(String host, NodeState leaving) throws Exception {
+    ClientRMProxy.createRMProxy(CONF, ResourceManagerAdministrationProtocol.class)
+        .refreshNodes(RefreshNodesRequest.newInstance(DecommissionType.GRACEFUL));
+    await(() -> stateOf(host) != leaving);
+    System.out.println(stateOf(host));
+  }
+
+  /** Is null for a node that is out of service. */
+  private static NodeState stateOf(String host) throws IOException, YarnException {
+    for (NodeReport node : nodes(NodeState.RUNNING, NodeState.DECOMMISSIONING)) {
+      if (node.getNodeId().getHost().equals(host)) {
+        return node.getNodeState();
+      }
+    }
+    return null;
+  }
+
+  private static List<NodeReport> nodes(NodeState... states) throws IOException, YarnException {
     try (YarnClient yarn = YarnClient.createYarnClient()) {
       yarn.init(CONF);
       yarn.start();
-      await(() -> yarn.getNodeReports(NodeState.RUNNING).size() == NODES);
+      return yarn.getNodeReports(states);
     }
+  }
+
+  private static void makeShared(FileSystem fs, Path folder) throws IOException {
+    fs.mkdirs(folder);
+    fs.setPermission(folder, new FsPermission((short) 01777));
   }
 
   private static void makeFolders(FileSystem fs) throws IOException {
     for (String shared : new String[] {"/tmp", "/tmp/logs", "/tmp/hadoop-yarn", "/tmp/hadoop-yarn/staging"}) {
-      fs.mkdirs(new Path(shared));
-      fs.setPermission(new Path(shared), new FsPermission((short) 01777));
+      makeShared(fs, new Path(shared));
     }
     fs.setOwner(new Path("/tmp/logs"), "yarn", "supergroup");
     for (String user : new String[] {"alice", "bob"}) {

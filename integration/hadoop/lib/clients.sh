@@ -64,11 +64,12 @@ run_admin_tool() {
     ha) class=hdfs.tools.DFSHAAdmin ;;
     ec) class=hdfs.tools.ECAdmin ;;
     fsck) class=hdfs.tools.DFSck ;;
+    router) class=hdfs.tools.federation.RouterAdmin ;;
     fs) class=fs.FsShell ;;
     rm) class=yarn.client.cli.RMAdminCLI ;;
     yarn) class=yarn.client.cli.ApplicationCLI ;;
     job) class=mapred.JobClient ;;
-    *) die "admin takes one of dfs, ha, ec, fsck, fs, rm, yarn and job" ;;
+    *) die "admin takes one of dfs, ha, ec, fsck, router, fs, rm, yarn and job" ;;
   esac
   run_as_superuser "org.apache.hadoop.$class" "${@:2}"
 }

@@ -46,6 +46,7 @@ shared_properties() {
   case $variant in
     kerberos) layers+=(kerberos) ;;
     ha) layers=(ha) ;;
+    production) layers+=(production) ;;
   esac
   local layer
   for layer in common "${layers[@]}"; do fill_in "$support/conf/$layer.properties"; done
@@ -60,6 +61,12 @@ daemon_properties() {
     resourcemanager[12]) echo "yarn.resourcemanager.ha.id=rm$number" ;;
     datanode* | nodemanager*)
       fill_in -e "s|@HOST@|$(address_of "$daemon")|g; s|@NODE@|$number|g; s|@DATA@|$data|g" "$support/conf/node.properties"
+      ;;
+  esac
+  case $variant/$daemon in
+    production/namenode2) printf '%s\n' dfs.nameservice.id=other dfs.ha.namenode.id=nn1 ;;
+    production/nodemanager*)
+      printf '%s\n' "yarn.nodemanager.local-dirs=$data/local,$data/local2" "yarn.nodemanager.recovery.dir=$data/recovery"
       ;;
   esac
 }
@@ -81,12 +88,16 @@ configure() {
   local daemon folder
   choose_job_jvm
   shared_properties | write_site_files "$state/conf"
+  if [[ $variant == production ]]; then
+    cp "$support"/conf/{fair-scheduler.xml,racks} "$state/conf"
+    touch "$state/conf/drained"
+  fi
   for daemon in $(hadoop_daemons) datanode3; do
     folder=$state/data/$daemon
     { shared_properties && daemon_properties "$daemon"; } | write_site_files "$folder/conf"
     [[ $daemon == namenode* ]] && cat "$support/conf/audit-log4j.properties" >>"$folder/conf/log4j.properties"
     # The daemons want their web pages' folders, which only the tarball has. WebHDFS and JMX work without the pages.
-    mkdir -p "$folder"/conf/webapps/{hdfs,datanode}
+    mkdir -p "$folder"/conf/webapps/{hdfs,datanode,router}
     # By default a JVM reserves 1.2 GB beside its heap, which fails YARN's virtual memory check.
     write_java_home "$folder/jdk" "$(address_of "$daemon")" "${job_jvm[@]}" \
       -XX:CompressedClassSpaceSize=96m -XX:ReservedCodeCacheSize=96m -XX:ActiveProcessorCount=2

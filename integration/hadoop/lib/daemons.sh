@@ -5,7 +5,11 @@ as_daemon_user=()
 if ((EUID == 0)); then as_daemon_user=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups); fi
 
 hadoop_daemons() {
-  if [[ $variant == ha ]]; then echo namenode{1,2,3} resourcemanager{1,2}; else echo namenode resourcemanager; fi
+  case $variant in
+    ha) echo namenode{1,2,3} resourcemanager{1,2} ;;
+    production) echo namenode{1,2} router resourcemanager ;;
+    *) echo namenode resourcemanager ;;
+  esac
   echo datanode{1,2} nodemanager{1,2} historyserver
 }
 
@@ -29,6 +33,7 @@ port_of() {
     namenode | namenode1) echo 20020 ;;
     namenode2) echo 20021 ;;
     namenode3) echo 20022 ;;
+    router) echo 20075 ;;
     resourcemanager) echo 20032 ;;
     resourcemanager1) echo 20033 ;;
     resourcemanager2) echo 20043 ;;
@@ -68,6 +73,7 @@ daemon_command() {
       return
       ;;
     namenode*) user=hdfs class=hdfs.server.namenode.NameNode ;;
+    router) user=hdfs class=hdfs.server.federation.router.DFSRouter ;;
     datanode*) user=hdfs class=hdfs.server.datanode.DataNode ;;
     resourcemanager*) user=yarn class=yarn.server.resourcemanager.ResourceManager ;;
     nodemanager*) user=yarn class=yarn.server.nodemanager.NodeManager ;;
@@ -121,7 +127,7 @@ end_containers() {
   while read -r link; do
     link=${link#/proc/}
     kill -KILL "${link%/cwd}" 2>/dev/null || true
-  done < <(find /proc/[0-9]*/cwd -maxdepth 0 -lname "$state/data/nodemanager?/local/usercache/*" 2>/dev/null)
+  done < <(find /proc/[0-9]*/cwd -maxdepth 0 -lname "$state/data/nodemanager?/local*/usercache/*" 2>/dev/null)
 }
 
 control_daemon() {
@@ -131,9 +137,10 @@ control_daemon() {
   case $action in
     kill) end_daemon "$daemon" KILL ;;
     stop) end_daemon "$daemon" TERM ;;
-    start)
+    start | restart)
       install_hadoop
       install_helpers
+      if [[ $action == restart ]]; then end_daemon "$daemon" TERM; fi
       pid_of "$daemon" >/dev/null || start_daemon "$daemon"
       await_daemon "$daemon"
       ;;
@@ -142,6 +149,22 @@ control_daemon() {
       if [[ $action == pause ]]; then kill -STOP "$pid"; else kill -CONT "$pid"; fi
       ;;
   esac
+}
+
+# drain_node drain|undrain NODEMANAGER: returns when the ResourceManager has taken note.
+drain_node() {
+  local action=$1 daemon=$2 address node_state
+  [[ $variant == production ]] || die "only the production cluster can $action a node, and $variant is up"
+  [[ $daemon == nodemanager[12] ]] || die "$action takes nodemanager1 or nodemanager2"
+  address=$(address_of "$daemon")
+  sed -i "/^$address\$/d" "$state/conf/drained"
+  if [[ $action == drain ]]; then echo "$address" >>"$state/conf/drained"; fi
+  node_state=$(run_as_superuser Prepare "$action" "$address")
+  # A NodeManager that has drained to the end shuts itself down.
+  if [[ $action == undrain && $node_state != RUNNING ]]; then
+    control_daemon restart "$daemon"
+    (run_as_superuser Prepare await "$address")
+  fi
 }
 
 print_status() {

@@ -32,19 +32,22 @@ hadoop_classpath() {
   echo "$share/common/*:$share/common/lib/*:$share/hdfs/*:$share/yarn/*:$share/mapreduce/*:$share/tools/lib/*"
 }
 
-# Lays Maven's jars out as Apache's tarball does.
+# Lays Maven's jars out as Apache's tarball does. A cache from an earlier pom.xml gains the jars that it lacks.
 install_hadoop() {
   find_java
-  [[ -d $hadoop_home ]] && return
+  local fetched
+  fetched=$hadoop_home/fetched-$(cksum <"$support/pom.xml" | cut -d' ' -f1)
+  [[ -f $fetched ]] && return
   need mvn maven
   say "fetching Hadoop $version with Maven"
   mkdir -p "$cache"
-  local work share
+  local work share profiles=()
+  wants_java_8 || profiles=(--activate-profiles router)
   work=$(mktemp -d "$cache/fetch.XXXXXX")
   share=$work/home/share/hadoop
   mkdir -p "$share"/{common/lib,hdfs,yarn,mapreduce,tools/lib}
   cp "$support/pom.xml" "$work"
-  if ! mvn --batch-mode --quiet --file "$work/pom.xml" -Dhadoop.version="$version" \
+  if ! mvn --batch-mode --quiet --file "$work/pom.xml" "${profiles[@]}" -Dhadoop.version="$version" \
     -Dstreaming.version="${BOBBIN_HADOOP_STREAMING_VERSION:-$version}" \
     -DoutputDirectory="$share/common/lib" dependency:copy-dependencies >&2; then
     rm -rf "$work"
@@ -59,8 +62,13 @@ install_hadoop() {
   mv "$share"/common/lib/hadoop-yarn-* "$share/yarn"
   mv "$share"/common/lib/hadoop-mapreduce-* "$share/mapreduce"
   mv "$share"/common/lib/hadoop-streaming-* "$share/tools/lib"
-  # Of two installs at once, the first to finish wins.
-  mv -T "$work/home" "$hadoop_home" 2>/dev/null || [[ -d $hadoop_home ]]
+  # Each jar appears whole and none is replaced, since a cluster or another install may be using the cache.
+  local jar
+  while read -r jar; do
+    mkdir -p "$hadoop_home/${jar%/*}"
+    ln "$work/home/$jar" "$hadoop_home/$jar" 2>/dev/null || [[ -f $hadoop_home/$jar ]]
+  done < <(find "$work/home" -type f -printf '%P\n')
+  touch "$fetched"
   rm -rf "$work"
 }
 

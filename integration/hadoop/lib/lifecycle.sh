@@ -11,6 +11,9 @@ format_namenodes() {
     format_namenode namenode1
     format_namenode namenode3
     cp -a "$state/data/namenode1/name" "$state/data/namenode2"
+  elif [[ $variant == production ]]; then
+    format_namenode namenode1
+    format_namenode namenode2
   else
     format_namenode namenode
   fi
@@ -19,7 +22,7 @@ format_namenodes() {
 # Runs Prepare, and meanwhile watches for a daemon that ends.
 prepare_cluster() {
   local file_systems=(hdfs://localhost:20020) deadline=$((SECONDS + 300)) daemon
-  [[ $variant == ha ]] && file_systems=(hdfs://main hdfs://other)
+  [[ $variant == ha || $variant == production ]] && file_systems=(hdfs://main hdfs://other)
   cluster_client hdfs
   "${client[@]}" "${quick_jvm[@]}" Prepare cluster "${file_systems[@]}" >"$state/logs/prepare.log" 2>&1 &
   local pid=$!
@@ -57,8 +60,11 @@ start_processes() {
   fi
   format_namenodes
   read -ra daemons <<<"$(hadoop_daemons | xargs)"
+  # The history server, which is listed last, gives up on a Router that knows no NameNode yet.
+  if [[ $variant == production ]]; then unset 'daemons[-1]'; fi
   for daemon in "${daemons[@]}"; do start_daemon "$daemon"; done
   prepare_cluster "${daemons[@]}"
+  if [[ $variant == production ]]; then control_daemon start historyserver; fi
   for daemon in "${daemons[@]}"; do await_daemon "$daemon"; done
   cp /proc/sys/kernel/random/boot_id "$state/ready"
 }
@@ -79,8 +85,9 @@ is_up_as_requested() {
 }
 
 cluster_up() {
-  [[ $1 =~ ^(simple|kerberos|ha)$ ]] || die "there is no variant '$1'; choose simple, kerberos or ha"
+  [[ $1 =~ ^(simple|kerberos|ha|production)$ ]] || die "there is no variant '$1'; choose simple, kerberos, ha or production"
   read_requested_settings "$1"
+  if [[ $variant == production ]] && wants_java_8; then die "the production variant needs Hadoop 3.4 or later, not $version"; fi
   choose_engine
   if is_up_as_requested; then
     say "$variant is up already"
