@@ -31,6 +31,10 @@ type Attempt struct {
 	OutputDir string
 	// MapOutputDir is where a map leaves its output for the reducers.
 	MapOutputDir string
+	// OtherScratchDirs and OtherMapOutputDirs are their like on the machine's
+	// other disks, and are made when needed. Each file goes to a disk that is
+	// drawn by free space, and moves on if that disk fills up or fails.
+	OtherScratchDirs, OtherMapOutputDirs []string
 
 	// MemoryBudget bounds the sort buffer, in bytes. 0 means
 	// mapreduce.task.io.sort.mb.
@@ -52,4 +56,6 @@ type Result struct {
 	StderrTail  string
 	OutputBytes int64 // written to OutputDir by the output format
 	PeakRSS     int64 // of the program and its descendants, in bytes
+	// MapOutputDir is the folder that a map's output went to.
+	MapOutputDir string
 }

@@ -41,7 +41,7 @@ func (r *run) writeMapOutput(k kinds, produce func(*sink) error) error {
 
 func (r *run) finishMapOutput(buffer *sorter.Buffer) error {
 	r.Progress.setPhase("sort")
-	w := shuffle.Create(r.MapOutputDir, r.Shuffle.fetcher.Shelf)
+	w := shuffle.Create(append([]string{r.MapOutputDir}, r.OtherMapOutputDirs...), buffer.Size(), r.Shuffle.fetcher.Shelf)
 	defer w.Discard()
 	if err := buffer.Finish(w); err != nil {
 		return err
@@ -49,7 +49,13 @@ func (r *run) finishMapOutput(buffer *sorter.Buffer) error {
 	if err := r.alive(); err != nil {
 		return err
 	}
-	return w.Commit()
+	if err := w.Commit(); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.mapOutputDir = w.Dir()
+	return nil
 }
 
 func (r *run) sortJob() (sorter.Job, error) {

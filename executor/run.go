@@ -26,11 +26,12 @@ type run struct {
 	// fetching stops the task's timeout: a reducer may wait long for its maps.
 	fetching atomic.Bool
 
-	mu       sync.Mutex
-	counters counters.Set
-	notices  []string
-	written  int64
-	running  map[*proc.Process]*step
+	mu           sync.Mutex
+	counters     counters.Set
+	notices      []string
+	written      int64
+	mapOutputDir string
+	running      map[*proc.Process]*step
 
 	stderrMu sync.Mutex
 }
@@ -77,7 +78,7 @@ func (r *run) result() Result {
 	defer r.mu.Unlock()
 	return Result{
 		Counters: r.counters.Clone(), Notices: slices.Clone(r.notices),
-		StderrTail: last.StderrTail, PeakRSS: last.PeakRSS, OutputBytes: r.written,
+		StderrTail: last.StderrTail, PeakRSS: last.PeakRSS, OutputBytes: r.written, MapOutputDir: r.mapOutputDir,
 	}
 }
 
@@ -109,7 +110,7 @@ func (r *run) notice(format string, args ...any) {
 
 func (r *run) sortOptions() sorter.Options {
 	options := r.plan.sort
-	options.Dir, options.Tick = r.ScratchDir, r.alive
+	options.Disks, options.Tick = append([]string{r.ScratchDir}, r.OtherScratchDirs...), r.alive
 	if r.MemoryBudget > 0 {
 		options.Budget = r.MemoryBudget
 	}

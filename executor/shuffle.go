@@ -12,7 +12,7 @@ import (
 type MapOutput struct {
 	Attempt ids.Attempt
 	Address string // host:port of the shuffle service
-	Dir     string // the map's MapOutputDir, set instead of Address when that can be read directly
+	Dir     string // the MapOutputDir of the map's Result, set instead of Address when that can be read directly
 
 	Lost      bool // withdraws the map's output until another comes
 	Abandoned bool // the map failed and the job goes on without it

@@ -51,7 +51,7 @@ func TestReplyMatchesShuffleHeader(t *testing.T) {
 
 func TestNothingHasAFinalNameBeforeCommit(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "output", "attempt")
-	w := Create(dir, nil)
+	w := Create([]string{dir}, 0, nil)
 	w.Begin()
 	_, err := w.Write(make([]byte, 2*writeSize))
 	check(t, err)

@@ -42,7 +42,7 @@ func writeOutput(t testing.TB, dir string, partitions ...string) {
 
 func writeWithShelf(t testing.TB, dir string, shelf *Shelf, partitions ...string) {
 	t.Helper()
-	w := Create(dir, shelf)
+	w := Create([]string{dir}, 0, shelf)
 	defer w.Discard()
 	for _, payload := range partitions {
 		w.Begin()

@@ -10,16 +10,14 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"bobbin/internal/sys/disks"
 )
 
-// The NodeManager reads map output through its group. Folders inherit that
-// group by the setgid bit, which a chmod would clear, so modes are given only
-// at creation.
 const (
-	dirMode  = 0o750
-	fileMode = 0o640
-
 	unfinished = ".tmp"
+	// indexMode lets the NodeManager read the index through its group.
+	indexMode = 0o640
 )
 
 // writeSize is how much is written at once. Only output that is smaller can go on a Shelf.
@@ -30,9 +28,10 @@ var writeBuffers = sync.Pool{New: func() any { return new([writeSize]byte) }}
 // Writer writes one map attempt's output: Begin, Write and End for every
 // partition in order, empty ones included, and then Commit or Discard.
 type Writer struct {
-	dir       string
+	dirs      disks.Set
+	expect    int64
 	shelf     *Shelf
-	file      *os.File // made by the first flush
+	file      *disks.File // made by the first flush
 	buf       []byte
 	extents   []extent
 	size      int64
@@ -41,9 +40,9 @@ type Writer struct {
 	committed bool
 }
 
-// Create starts map output in dir, which is made unless the output goes on the shelf.
-func Create(dir string, shelf *Shelf) *Writer {
-	return &Writer{dir: dir, shelf: shelf, buf: writeBuffers.Get().(*[writeSize]byte)[:0]}
+// Create starts map output of about that size in one of dirs, which is made unless the output goes on the shelf.
+func Create(dirs disks.Set, size int64, shelf *Shelf) *Writer {
+	return &Writer{dirs: dirs, expect: size, shelf: shelf, buf: writeBuffers.Get().(*[writeSize]byte)[:0]}
 }
 
 // Begin starts the next partition.
@@ -73,9 +72,7 @@ func (w *Writer) put(p []byte) error {
 
 func (w *Writer) flush() (err error) {
 	if w.file == nil {
-		if err = os.MkdirAll(w.dir, dirMode); err == nil {
-			w.file, err = os.OpenFile(filepath.Join(w.dir, dataName+unfinished), os.O_RDWR|os.O_CREATE|os.O_EXCL, fileMode)
-		}
+		w.file, err = w.dirs.Create(dataName+unfinished, w.expect)
 	}
 	if err == nil {
 		_, err = w.file.Write(w.buf)
@@ -111,12 +108,19 @@ func (w *Writer) Retract(take func(partition io.Reader) error) error {
 	if w.buf, w.extents, w.size = w.buf[:0], nil, 0; w.file == nil {
 		return nil
 	}
-	_, err := w.file.Seek(0, io.SeekStart)
-	return errors.Join(err, w.file.Truncate(0))
+	return w.file.Truncate(0)
 }
 
 // Size returns the bytes written so far, checksums included.
 func (w *Writer) Size() int64 { return w.size }
+
+// Dir returns the folder of committed output. On the shelf it goes by the first.
+func (w *Writer) Dir() string {
+	if w.file == nil {
+		return w.dirs[0]
+	}
+	return filepath.Dir(w.file.Path())
+}
 
 // Commit publishes the output. If it fails, nothing is left behind.
 func (w *Writer) Commit() error {
@@ -130,20 +134,35 @@ func (w *Writer) Commit() error {
 
 // publish names the index last, because the service caches what it finds.
 func (w *Writer) publish() error {
-	if w.file == nil && w.shelf.put(w.dir, w.buf, w.extents) {
+	if w.file == nil && w.shelf.put(w.Dir(), w.buf, w.extents) {
 		return w.close()
 	}
-	if err := errors.Join(w.flush(), w.close()); err != nil {
+	if err := w.flush(); err != nil {
 		return err
 	}
-	data, index := filepath.Join(w.dir, dataName), filepath.Join(w.dir, indexName)
-	if err := os.WriteFile(index+unfinished, encodeIndex(w.extents), fileMode); err != nil {
+	if err := errors.Join(w.writeIndex(), w.close()); err != nil {
 		return err
 	}
+	data, index := filepath.Join(w.Dir(), dataName), filepath.Join(w.Dir(), indexName)
 	if err := os.Rename(data+unfinished, data); err != nil {
 		return err
 	}
 	return os.Rename(index+unfinished, index)
+}
+
+// writeIndex takes the data along if the index needs another disk, since local readers look in one folder.
+func (w *Writer) writeIndex() error {
+	for {
+		path := filepath.Join(w.Dir(), indexName+unfinished)
+		err := os.WriteFile(path, encodeIndex(w.extents), indexMode)
+		if err == nil {
+			return nil
+		}
+		_ = os.Remove(path)
+		if err := w.file.Move(err); err != nil {
+			return err
+		}
+	}
 }
 
 // Discard removes the output. After Commit it does nothing, so it can be deferred.
@@ -152,10 +171,12 @@ func (w *Writer) Discard() {
 		return
 	}
 	_ = w.close()
-	for _, name := range []string{dataName + unfinished, indexName + unfinished, dataName} {
-		_ = os.Remove(filepath.Join(w.dir, name))
+	for _, dir := range w.dirs {
+		for _, name := range []string{dataName + unfinished, indexName + unfinished, dataName} {
+			_ = os.Remove(filepath.Join(dir, name))
+		}
+		_ = os.Remove(dir)
 	}
-	_ = os.Remove(w.dir)
 }
 
 func (w *Writer) close() error {

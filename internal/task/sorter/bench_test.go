@@ -32,7 +32,7 @@ func newSample(n, valueLen int, appendKey func(dst []byte) []byte) sample {
 }
 
 func (s sample) sort(t testing.TB, out Output) {
-	b, err := NewBuffer(Options{Budget: 100 << 20}, Job{Partitions: 1})
+	b, err := NewBuffer(Options{Disks: []string{t.TempDir()}, Budget: 100 << 20}, Job{Partitions: 1})
 	must(t, err)
 	defer b.Close()
 	must(t, b.AddAll(s.records))
@@ -96,7 +96,7 @@ func TestNoAllocationPerRecord(t *testing.T) {
 	allocations := testing.AllocsPerRun(3, func() {
 		s.sort(t, discard{})
 		mergeAll(t, sorted, memory)
-		b, err := NewBuffer(Options{Dir: dir}, Job{Partitions: 2, Partition: byChecksum, AppendSortKey: fallingStart})
+		b, err := NewBuffer(Options{Disks: []string{dir}}, Job{Partitions: 2, Partition: byChecksum, AppendSortKey: fallingStart})
 		must(t, err)
 		defer b.Close()
 		for _, r := range s.records {

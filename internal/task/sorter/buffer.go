@@ -67,7 +67,7 @@ func NewBuffer(options Options, job Job) (_ *Buffer, err error) {
 	}
 	b := &Buffer{
 		options: options.withDefaults(), job: job, ends: make([]int, job.Partitions), shortOverhead: job.Overhead(0, 0),
-		spills: spillFile{dir: options.Dir}, bounds: []int64{0},
+		spills: spillFile{disks: options.Disks}, bounds: []int64{0},
 	}
 	if b.memory, err = arenas.Get(b.options.arenaMemory()); err == nil {
 		b.table, err = tables.Get(tableMemory(b.options.Budget))
@@ -170,6 +170,9 @@ func (b *Buffer) store(r *Pair, sortKey []byte, slot *uint64, hash uint32) (err 
 	}
 	return nil
 }
+
+// Size estimates the bytes that Finish will write, if nothing combines them.
+func (b *Buffer) Size() int64 { return b.spills.size + int64(b.arena.used) }
 
 // Stats returns the figures so far.
 func (b *Buffer) Stats() Stats { return b.stats }

@@ -12,7 +12,7 @@ type strays struct {
 
 func (s *strays) add(r *Record, options *Options) error {
 	if s.writer == nil {
-		s.file.dir, s.writer = options.Dir, newSegmentWriter(&s.file, options)
+		s.file.disks, s.writer = options.Disks, newSegmentWriter(&s.file, options)
 	}
 	return s.writer.write(r)
 }

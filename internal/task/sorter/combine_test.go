@@ -25,7 +25,7 @@ func TestCombinerSeesEachPartitionOnceAtAnyBudget(t *testing.T) {
 			all, err := expand(in)
 			return errors.Join(err, emit([]byte("z"), fmt.Append(nil, len(all))), emit([]byte("a"), nil))
 		}
-		out, _ := sortMap(t, Options{Dir: t.TempDir(), Budget: budget, blockSize: 256}, job, records)
+		out, _ := sortMap(t, Options{Disks: []string{t.TempDir()}, Budget: budget, blockSize: 256}, job, records)
 		if calls != 2 || len(out[2]) != 0 {
 			t.Errorf("budget %d: %d calls, %d bytes in the idle partition", budget, calls, len(out[2]))
 		}
@@ -85,7 +85,7 @@ func TestSortedCombinerOutputIsWrittenOnce(t *testing.T) {
 		}
 		return err
 	}}
-	_, stats := sortMap(t, Options{Dir: "no such folder", Budget: 8 << 20}, job, randomRecords(rand.New(rand.NewPCG(1, 1)), 5000))
+	_, stats := sortMap(t, Options{Budget: 8 << 20}, job, randomRecords(rand.New(rand.NewPCG(1, 1)), 5000))
 	if stats.SpilledRecords != 5000 {
 		t.Errorf("%d records were written for 5000", stats.SpilledRecords)
 	}

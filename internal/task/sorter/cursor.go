@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 
+	"bobbin/internal/sys/disks"
 	"bobbin/internal/sys/slab"
 )
 
@@ -14,7 +15,15 @@ type Segment struct {
 	Path           string
 	Offset, Length int64
 
-	source int // the map's number plus one; 0 for a spill
+	spill  *disks.File // in place of Path, for a file that may yet move
+	source int         // the map's number plus one; 0 for a spill
+}
+
+func (s *Segment) path() string {
+	if s.spill != nil {
+		return s.spill.Path()
+	}
+	return s.Path
 }
 
 // cursor reads one segment.
@@ -141,7 +150,7 @@ func (c *cursor) takeBlock() ([]byte, error) {
 	at := c.segment.Offset + c.read
 	if c.read == 0 {
 		c.ahead = c.stored[:blockHeaderSize]
-		if err := c.merge.files.readAt(c.segment.Path, c.ahead, at); err != nil {
+		if err := c.merge.files.readAt(c.segment.path(), c.ahead, at); err != nil {
 			return nil, err
 		}
 	}
@@ -152,9 +161,9 @@ func (c *cursor) takeBlock() ([]byte, error) {
 	copy(c.stored, c.ahead)
 	end := min(size+blockHeaderSize, left)
 	c.ahead = c.stored[size:end]
-	return c.stored[:size], c.merge.files.readAt(c.segment.Path, c.stored[blockHeaderSize:end], at+blockHeaderSize)
+	return c.stored[:size], c.merge.files.readAt(c.segment.path(), c.stored[blockHeaderSize:end], at+blockHeaderSize)
 }
 
 func (c *cursor) corrupt(reason string) error {
-	return &CorruptError{Map: c.segment.source - 1, Path: c.segment.Path, Reason: reason}
+	return &CorruptError{Map: c.segment.source - 1, Path: c.segment.path(), Reason: reason}
 }

@@ -4,17 +4,12 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"os"
 	"slices"
 	"sync"
 
 	"bobbin/internal/sys/slab"
 	"bobbin/internal/task/shuffle"
 )
-
-// ownFileAbove is the size from which a segment gets a file of its own. Sizes
-// are as a peer stated them, and a wild one must not spoil the shared file.
-const ownFileAbove = 256 << 20
 
 // Inbox is the shuffle.Sink of one reduce attempt. It keeps segments in memory
 // until three quarters of its budget are used, and the rest on disk.
@@ -24,8 +19,7 @@ type Inbox struct {
 
 	mu       sync.Mutex
 	used     int
-	overflow spillFile
-	ownFiles []string
+	overflow []*spillFile // those that no Receive is writing to
 	segments []Segment
 	bytes    int64
 }
@@ -37,20 +31,16 @@ func NewInbox(options Options) (*Inbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Inbox{options: options, memory: memory, overflow: spillFile{dir: options.Dir}}, nil
+	return &Inbox{options: options, memory: memory}, nil
 }
 
 // Receive implements shuffle.Sink.
-func (in *Inbox) Receive(_ context.Context, from shuffle.Segment, r io.Reader) error {
-	segment, file, err := in.reserve(from.Size)
-	switch {
-	case err != nil:
-	case segment.Data != nil:
+func (in *Inbox) Receive(_ context.Context, from shuffle.Segment, r io.Reader) (err error) {
+	segment := Segment{Data: in.reserve(from.Size)}
+	if segment.Data != nil {
 		_, err = io.ReadFull(r, segment.Data)
-	case file != nil:
-		_, err = io.CopyN(io.NewOffsetWriter(file, segment.Offset), r, from.Size)
-	default:
-		segment.Path, err = in.receiveFile(r, from.Size)
+	} else {
+		segment, err = in.spill(r, from.Size)
 	}
 	if err == nil {
 		in.keep(from, segment)
@@ -58,34 +48,47 @@ func (in *Inbox) Receive(_ context.Context, from shuffle.Segment, r io.Reader) e
 	return err
 }
 
-// reserve finds room in memory or in the overflow file, or else neither.
-func (in *Inbox) reserve(size int64) (segment Segment, file *os.File, err error) {
+// reserve returns room in memory, or nil.
+func (in *Inbox) reserve(size int64) []byte {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	switch forMerge := max(len(in.memory.Bytes)/4, 2*in.options.cursorMemory()); {
-	case size <= int64(len(in.memory.Bytes)-forMerge-in.used):
-		segment.Data = in.memory.Bytes[in.used:][:size]
-		in.used += int(size)
-	case size <= ownFileAbove:
-		if err := in.overflow.create(); err != nil {
-			return Segment{}, nil, err
-		}
-		segment, file = in.overflow.segment(in.overflow.size, in.overflow.size+size), in.overflow.file
-		in.overflow.size += size
+	forMerge := max(len(in.memory.Bytes)/4, 2*in.options.cursorMemory())
+	if size > int64(len(in.memory.Bytes)-forMerge-in.used) {
+		return nil
 	}
-	return segment, file, nil
+	in.used += int(size)
+	return in.memory.Bytes[in.used-int(size) : in.used]
 }
 
-func (in *Inbox) receiveFile(r io.Reader, size int64) (string, error) {
-	own := spillFile{dir: in.options.Dir}
-	if _, err := io.CopyN(&own, r, size); err != nil {
-		own.remove()
-		return "", err
+func (in *Inbox) spill(r io.Reader, size int64) (Segment, error) {
+	file := in.borrow()
+	defer in.giveBack(file)
+	if err := file.begin(size); err != nil {
+		return Segment{}, err
 	}
+	start := file.size
+	if _, err := io.CopyN(file, r, size); err != nil {
+		_ = file.drop(start) // only to free the space: the next segment overwrites what stays
+		return Segment{}, err
+	}
+	return file.segment(start, file.size), nil
+}
+
+func (in *Inbox) borrow() *spillFile {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.ownFiles = append(in.ownFiles, own.file.Name())
-	return own.file.Name(), own.file.Close()
+	if len(in.overflow) == 0 {
+		return &spillFile{disks: in.options.Disks}
+	}
+	file := in.overflow[len(in.overflow)-1]
+	in.overflow = in.overflow[:len(in.overflow)-1]
+	return file
+}
+
+func (in *Inbox) giveBack(file *spillFile) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.overflow = append(in.overflow, file)
 }
 
 // Adopt implements shuffle.Sink.
@@ -119,9 +122,8 @@ func (in *Inbox) Merge() (*Merge, error) {
 
 // Close removes the Inbox's own files and gives the memory back.
 func (in *Inbox) Close() {
-	in.overflow.remove()
-	for _, path := range in.ownFiles {
-		os.Remove(path)
+	for _, file := range in.overflow {
+		file.remove()
 	}
 	arenas.Put(&in.memory)
 }

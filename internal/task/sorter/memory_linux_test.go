@@ -36,8 +36,8 @@ func TestTenTimesTheBudget(t *testing.T) {
 		}
 		return
 	}
-	options := Options{Dir: t.TempDir(), Budget: budget}
-	file, err := os.Create(filepath.Join(options.Dir, "map output"))
+	options := Options{Disks: []string{t.TempDir()}, Budget: budget}
+	file, err := os.Create(filepath.Join(options.Disks[0], "map output"))
 	must(t, err)
 	defer file.Close()
 	b, err := NewBuffer(options, Job{Partitions: 1})

@@ -40,7 +40,7 @@ func newMerge(segments []Segment, memory []byte, options *Options) (*Merge, erro
 		width = min(width, max(options.Width, 2))
 	}
 	segments = slices.DeleteFunc(segments, func(s Segment) bool { return s.Length == 0 })
-	m := &Merge{options: options, files: openFiles{}, passes: spillFile{dir: options.Dir}}
+	m := &Merge{options: options, files: openFiles{}, passes: spillFile{disks: options.Disks}}
 	for next := 0; len(segments) > width; next++ {
 		if len(segments)-next < 2 {
 			next = 0
@@ -63,6 +63,9 @@ func newMerge(segments []Segment, memory []byte, options *Options) (*Merge, erro
 func (m *Merge) pass(segments []Segment, memory []byte) (Segment, error) {
 	defer m.closeCursors()
 	if err := m.open(segments, memory); err != nil {
+		return Segment{}, err
+	}
+	if err := m.passes.begin(m.total); err != nil {
 		return Segment{}, err
 	}
 	start := m.passes.size

@@ -25,6 +25,7 @@ package sorter
 import (
 	"fmt"
 
+	"bobbin/internal/sys/disks"
 	"bobbin/internal/sys/slab"
 )
 
@@ -41,9 +42,9 @@ const (
 
 // Options are the settings that a Buffer and an Inbox share.
 type Options struct {
-	Dir         string // for spills
-	Budget      int64  // bytes of memory
-	Width       int    // most segments merged at once; 0 means what the budget allows
+	Disks       disks.Set // for spills
+	Budget      int64     // bytes of memory
+	Width       int       // most segments merged at once; 0 means what the budget allows
 	Compression Compression
 	// Tick is called for every block of work. Its error stops the work.
 	Tick func() error

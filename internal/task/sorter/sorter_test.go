@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/iotest"
 
@@ -96,7 +97,7 @@ func reduce(t *testing.T, options Options, maps [][]byte, order []int) ([]pair, 
 		switch {
 		case from.Size == 0:
 		case m%3 == 2:
-			path := filepath.Join(options.Dir, fmt.Sprint("map", m))
+			path := filepath.Join(options.Disks[0], fmt.Sprint("map", m))
 			must(t, os.WriteFile(path, append([]byte("before"), maps[m]...), 0o600))
 			defer os.Remove(path)
 			must(t, in.Adopt(t.Context(), from, path, 6))
@@ -114,7 +115,7 @@ func reduce(t *testing.T, options Options, maps [][]byte, order []int) ([]pair, 
 
 func drawOptions(t *rapid.T, dir string) Options {
 	return Options{
-		Dir:         dir,
+		Disks:       []string{dir},
 		Budget:      rapid.SampledFrom([]int64{1, 20_000, 50_000, 1 << 20}).Draw(t, "budget"),
 		Width:       rapid.IntRange(0, 5).Draw(t, "width"),
 		Compression: Compression(rapid.IntRange(0, 2).Draw(t, "compression")),
@@ -199,7 +200,7 @@ func TestOrderHoldsWhileCountingSwitchesOffAndOn(t *testing.T) {
 	for i := range 3 * trialRecords {
 		records = append(records, pair{fmt.Sprint(i), ""})
 	}
-	b, err := NewBuffer(Options{Dir: t.TempDir(), Budget: 32 << 20}, Job{Partitions: 1})
+	b, err := NewBuffer(Options{Disks: []string{t.TempDir()}, Budget: 32 << 20}, Job{Partitions: 1})
 	must(t, err)
 	defer b.Close()
 	added := 0
@@ -221,7 +222,7 @@ func TestOrderHoldsWhileCountingSwitchesOffAndOn(t *testing.T) {
 	}
 	var out segments
 	must(t, b.Finish(&out))
-	got, err := reduce(t, Options{}, out, []int{0})
+	got, err := reduce(t, Options{Disks: []string{t.TempDir()}, }, out, []int{0})
 	must(t, err)
 	slices.SortStableFunc(records, func(a, b pair) int { return cmp.Compare(a.key, b.key) })
 	if !slices.Equal(got, records) {
@@ -230,7 +231,7 @@ func TestOrderHoldsWhileCountingSwitchesOffAndOn(t *testing.T) {
 }
 
 func TestMoreFilesThanAreKeptOpen(t *testing.T) {
-	options := Options{Dir: t.TempDir(), Budget: 1 << 20, blockSize: 64}
+	options := Options{Disks: []string{t.TempDir()}, Budget: 1 << 20, blockSize: 64}
 	var maps [][]byte
 	var want []pair
 	for m := range 5 * maxOpenFiles {
@@ -246,7 +247,7 @@ func TestMoreFilesThanAreKeptOpen(t *testing.T) {
 
 func TestEveryFlippedByteIsCaught(t *testing.T) {
 	for _, compression := range []Compression{Plain, Fast, Small} {
-		options := Options{Dir: t.TempDir(), Compression: compression, blockSize: 128}
+		options := Options{Disks: []string{t.TempDir()}, Compression: compression, blockSize: 128}
 		out, _ := sortMap(t, options, Job{Partitions: 1}, []pair{{"a", "1"}, {"b", strings.Repeat("long", 70)}})
 		for i := range out[0] {
 			damaged := slices.Clone(out[0])
@@ -277,7 +278,7 @@ func TestCompressionShrinksOutput(t *testing.T) {
 
 func TestFailedReceiveIsDropped(t *testing.T) {
 	out, _ := sortMap(t, Options{}, Job{Partitions: 1}, []pair{{"k", "v"}})
-	in, err := NewInbox(Options{Dir: t.TempDir()})
+	in, err := NewInbox(Options{Disks: []string{t.TempDir()}})
 	must(t, err)
 	defer in.Close()
 	for _, size := range []int64{100, 10 << 20, 1 << 60} {
@@ -298,8 +299,8 @@ func TestFailedReceiveIsDropped(t *testing.T) {
 func TestSpillErrorsAreReturned(t *testing.T) {
 	stop := errors.New("stop")
 	for want, options := range map[error]Options{
-		os.ErrNotExist: {Dir: filepath.Join(t.TempDir(), "absent")},
-		stop:           {Dir: t.TempDir(), Tick: func() error { return stop }},
+		syscall.ENOTDIR: {Disks: []string{badDisk(t)}},
+		stop:            {Disks: []string{t.TempDir()}, Tick: func() error { return stop }},
 	} {
 		b, err := NewBuffer(options, Job{Partitions: 1})
 		must(t, err)

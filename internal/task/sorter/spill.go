@@ -68,6 +68,9 @@ func (b *Buffer) spill() error {
 	if b.arena.entries == 0 {
 		return nil
 	}
+	if err := b.spills.begin(int64(b.arena.used)); err != nil {
+		return err
+	}
 	err := b.writeArena(spillOutput{b}, b.job.Combine != nil && b.spills.size > combineSpillsAbove)
 	b.arena.reset()
 	b.repeats.forget()
@@ -79,6 +82,9 @@ func (b *Buffer) spill() error {
 func (b *Buffer) spillAlone(partition int, r *Record) error {
 	if size := max(len(r.SortKey), len(r.Key), len(r.Value)); size > maxField {
 		return fmt.Errorf("a key or value has %d bytes, and the limit is %d", size, maxField)
+	}
+	if err := b.spills.begin(int64(len(r.Key) + len(r.Value))); err != nil {
+		return err
 	}
 	for p := range b.job.Partitions {
 		var records oneRecord

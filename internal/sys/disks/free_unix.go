@@ -1,0 +1,14 @@
+//go:build linux || darwin
+
+package disks
+
+import "golang.org/x/sys/unix"
+
+// freeSpace is a variable for tests.
+var freeSpace = func(dir string) (int64, error) {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(dir, &stat); err != nil {
+		return 0, err
+	}
+	return int64(min(float64(stat.Bavail)*float64(stat.Bsize), 1<<62)), nil
+}
