@@ -31,6 +31,7 @@ type ticket struct {
 	client, server Principal
 	key            types.EncryptionKey
 	start, end     time.Time
+	renewUntil     time.Time // not after end, unless it is renewable
 	encoded        []byte
 }
 
@@ -97,7 +98,8 @@ func (r *cacheReader) ticket(version byte) ticket {
 	t.start = r.time()
 	r.time()
 	t.end = r.time()
-	r.bytes(4 + 1 + 4)
+	t.renewUntil = r.time()
+	r.bytes(1 + 4)
 	for range 2 { // addresses, then authorization data
 		for n := r.uint32(); n > 0 && !r.failed; n-- {
 			r.uint16()

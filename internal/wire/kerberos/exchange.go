@@ -83,7 +83,7 @@ func openReply(reply *messages.KDCRepFields, request *messages.KDCReqFields, key
 		key:     secret.Key,
 		start:   secret.AuthTime,
 		end:     secret.EndTime,
-		encoded: encoded,
+		encoded: encoded, renewUntil: secret.RenewTill,
 	}, err
 }
 
@@ -108,9 +108,22 @@ func (t ticket) authenticator() (types.Authenticator, error) {
 // ask trades a ticket-granting ticket for a ticket for the service of that name in its realm. The
 // KDC may answer with a referral: a ticket-granting ticket for a realm that is closer.
 func (c *Config) ask(ctx context.Context, granting ticket, name string) (ticket, error) {
+	return c.trade(ctx, granting, name, false)
+}
+
+// renew returns a ticket-granting ticket with a later end.
+func (c *Config) renew(ctx context.Context, granting ticket) (ticket, error) {
+	return c.trade(ctx, granting, granting.server.Name, true)
+}
+
+func (c *Config) trade(ctx context.Context, granting ticket, name string, renew bool) (ticket, error) {
 	realm, _ := granting.server.grantsIn()
 	request := messages.TGSReq{KDCReqFields: newRequest(msgtype.KRB_TGS_REQ, Principal{name, realm}, c.encryptionTypes("default_tgs_enctypes"))}
-	types.SetFlag(&request.ReqBody.KDCOptions, flags.Canonicalize)
+	options := []int{flags.Canonicalize}
+	if renew { // MIT's KDC makes the new ticket renewable only if asked
+		options, request.ReqBody.RTime = []int{flags.Renew, flags.Renewable}, granting.renewUntil.UTC()
+	}
+	types.SetFlags(&request.ReqBody.KDCOptions, options)
 	proof, err := granting.sign(&request.ReqBody)
 	if err != nil {
 		return ticket{}, err

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"weak"
 
 	"github.com/jcmturner/gokrb5/v8/iana/errorcode"
 )
@@ -35,7 +36,9 @@ type Login struct {
 
 	mu       sync.Mutex
 	granting ticket
+	original []byte            // granting as the source gave it, before any renewal
 	services map[string]ticket // by name; got with granting
+	renewal  *time.Timer
 }
 
 // FromCache logs in from the ticket cache that MIT's kinit would write. The cache is read again for
@@ -59,7 +62,44 @@ func newLogin(ctx context.Context, config *Config, s source) (*Login, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Login{config: config, source: s, principal: t.client, granting: t, services: map[string]ticket{}}, nil
+	l := &Login{config: config, source: s, principal: t.client, original: t.encoded}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.take(t)
+	return l, nil
+}
+
+func (l *Login) take(granting ticket) {
+	l.granting, l.services = granting, map[string]ticket{}
+	l.planRenewal()
+}
+
+// planRenewal keeps a renewable ticket alive in memory, even while nothing connects, since one that has
+// expired cannot be renewed. Each try comes when half of what is left has passed.
+func (l *Login) planRenewal() {
+	if l.renewal != nil {
+		l.renewal.Stop()
+	}
+	left := time.Until(l.granting.end)
+	if !l.granting.renewUntil.After(l.granting.end) || left < time.Second {
+		return
+	}
+	login := weak.Make(l) // a Login has no Close
+	l.renewal = time.AfterFunc(left/2, func() {
+		if l := login.Value(); l != nil {
+			l.renew()
+		}
+	})
+}
+
+func (l *Login) renew() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if t, err := l.config.renew(context.Background(), l.granting); err == nil {
+		l.take(t)
+	} else {
+		l.planRenewal() // if all tries fail, Open says that the ticket has expired
+	}
 }
 
 // Principal returns who has logged in.
@@ -85,9 +125,9 @@ func (l *Login) refresh(ctx context.Context) error {
 	switch {
 	case err != nil && time.Now().Before(l.granting.end):
 		return nil
-	case err == nil && !bytes.Equal(t.encoded, l.granting.encoded):
-		l.granting = t
-		clear(l.services)
+	case err == nil && !bytes.Equal(t.encoded, l.original):
+		l.original = t.encoded
+		l.take(t)
 	}
 	return err
 }
