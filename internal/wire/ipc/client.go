@@ -144,6 +144,8 @@ func (c *Client) call(ctx context.Context, method string, request []byte, repeat
 			return nil, context.Cause(ctx)
 		case errors.Is(err, errIdle):
 			continue
+		case lastingSafeMode(err) && !c.options.KnownToExist: // a running job has more to lose than a command
+			return nil, err
 		case remedyFor(err) == giveUp && conn != nil && conn.usable():
 			c.answered.Store(true)
 			return nil, err // the method's own exception

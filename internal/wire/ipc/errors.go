@@ -79,11 +79,19 @@ func remedyFor(err error) remedy {
 	}
 	if remote, ok := errors.AsType[*RemoteError](err); ok {
 		switch remote.Name() {
-		case "StandbyException", "ObserverRetryOnActiveException":
+		// The last is a Router's, whose NameNodes are all down (RouterRpcClient.invokeMethod).
+		case "StandbyException", "ObserverRetryOnActiveException", "ConnectException":
 			return tryNextServer
-		case "RetriableException", "NMNotYetReadyException":
+		case "RetriableException", "NMNotYetReadyException", "SafeModeException":
 			return trySameServer
 		}
 	}
 	return giveUp
+}
+
+// lastingSafeMode tells an administrator's safe mode, or that of a full disk, from the one that ends
+// by itself after a restart. Only BlockManagerSafeMode.getSafeModeTip's words show which it is.
+func lastingSafeMode(err error) bool {
+	remote, ok := errors.AsType[*RemoteError](err)
+	return ok && remote.Name() == "SafeModeException" && !strings.Contains(remote.Message, "turned off automatically")
 }
