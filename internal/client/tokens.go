@@ -1,16 +1,20 @@
 package client
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
+	"bobbin/conf"
+	"bobbin/internal/store"
 	"bobbin/internal/wire/kms"
 	"bobbin/internal/wire/login"
 	"bobbin/internal/wire/token"
 	"bobbin/internal/wire/web"
-	"bobbin/internal/wire/yarn"
 	"bobbin/staging"
 )
 
@@ -35,19 +39,38 @@ func (c *Client) credentials(ctx context.Context, plan *Plan, spec *staging.Spec
 	if err != nil {
 		return creds, nil, err
 	}
-	fetched, err = c.FS.With(ctx).DelegationTokens(renewer, touchedPaths(plan, spec)...)
-	if err == nil && spec.JavaArgs != nil {
-		err = c.addJavaTokens(ctx, &creds, identity, manager, renewer)
+	files, paths := c.FS.With(ctx), touchedPaths(plan, spec)
+	if fetched, err = files.DelegationTokens(renewer, paths...); err != nil {
+		return creds, nil, err
 	}
+	fetched = append(fetched, logToken(files, logFolder(plan.Job.Props.Read()), renewer, paths)...)
 	for _, t := range fetched {
 		creds.Add(t)
 	}
-	return creds, fetched, err
+	servers, err := files.KeyServers(renewer, paths...)
+	if err == nil {
+		err = addKeyTokens(ctx, &creds, servers, identity, c.Props)
+	}
+	if spec.JavaArgs == nil {
+		if err != nil && ctx.Err() == nil { // bobbin itself reads no encrypted file
+			slog.Warn(fmt.Sprintf("The job's programs will not be able to use encryption zones: %v", err))
+		}
+		return creds, fetched, context.Cause(ctx)
+	} else if err != nil {
+		return creds, fetched, err
+	}
+	// The streaming jar has no Kerberos login with which to submit its job.
+	submitter, err := manager.DelegationToken(ctx)
+	if err != nil {
+		return creds, fetched, fmt.Errorf("the launcher needs a token of the ResourceManager's: %w", err)
+	}
+	creds.Add(submitter)
+	return creds, fetched, nil
 }
 
-// touchedPaths has a path on every file system that the job, or a NodeManager on its behalf, uses.
+// touchedPaths has a path on every file system that the job uses.
 func touchedPaths(plan *Plan, spec *staging.Spec) []string {
-	paths := append([]string{"/", spec.Record, plan.Job.Output}, plan.settings.tokenPaths...)
+	paths := append([]string{"/", spec.Record, plan.Job.Output}, plan.Job.Props.Read().List("mapreduce.job.hdfs-servers")...)
 	if spec.JavaArgs != nil {
 		paths = append(paths, plan.Job.Inputs...)
 	}
@@ -62,32 +85,55 @@ func touchedPaths(plan *Plan, spec *staging.Spec) []string {
 	return paths
 }
 
-// addJavaTokens adds what the streaming jar needs beyond a native job's tokens. It has no Kerberos
-// login, so it can fetch none itself.
-func (c *Client) addJavaTokens(ctx context.Context, creds *token.Credentials, identity *login.Identity, manager *yarn.Client, renewer string) error {
-	submitter, err := manager.DelegationToken(ctx)
-	if err != nil {
-		return fmt.Errorf("the launcher needs a token of the ResourceManager's: %w", err)
+// logFolder is where NodeManagers put a job's logs, or "". They write in the first of the formats
+// (LogAggregationFileController.extractRemoteRootLogDir).
+func logFolder(r *conf.Reader) string {
+	if !r.Bool("yarn.log-aggregation-enable", false) {
+		return ""
 	}
-	creds.Add(submitter)
+	format := append(r.List("yarn.log-aggregation.file-formats"), "TFile")[0]
+	return cmp.Or(r.String("yarn.log-aggregation."+format+".remote-app-log-dir", ""), r.String("yarn.nodemanager.remote-app-log-dir", "/tmp/logs"))
+}
 
-	provider := c.settings.keyProvider
-	if !strings.HasPrefix(provider, "kms:") {
+// logToken returns the log folder's token, unless its store is one of those of paths. A job can run
+// without, so a failure is a warning, as in YarnClientImpl.submitApplication.
+func logToken(files *store.FS, folder, renewer string, paths []string) []token.Token {
+	if folder == "" {
 		return nil
 	}
-	request := kms.Request{Provider: provider, Renewer: renewer, DoAs: identity.ActsFor(), Negotiate: identity.Negotiate}
-	if strings.HasPrefix(provider, "kms://https@") {
-		if request.Transport, err = web.Transport(c.Props); err != nil {
-			return err
+	covered, _ := files.Stores(paths...) // an error has ended the submission already
+	needed, err := files.Stores(folder)
+	var tokens []token.Token
+	if slices.ContainsFunc(needed, func(name string) bool { return !slices.Contains(covered, name) }) {
+		tokens, err = files.DelegationTokens(renewer, folder)
+	}
+	if err != nil {
+		slog.Warn(fmt.Sprintf("The job's logs may not be kept in %s: %v", folder, err))
+	}
+	return tokens
+}
+
+// addKeyTokens adds a token of each key server that creds has none of.
+func addKeyTokens(ctx context.Context, creds *token.Credentials, servers []store.KeyServer, identity *login.Identity, props *conf.Config) error {
+	var failures []error
+	for _, server := range servers {
+		if _, held := creds.Tokens[server.Provider]; held {
+			continue
+		}
+		request := kms.Request{Provider: server.Provider, Renewer: server.Renewer, DoAs: identity.ActsFor(), Negotiate: identity.Negotiate}
+		var err error
+		if strings.HasPrefix(server.Provider, "kms://https@") {
+			if request.Transport, err = web.Transport(props); err != nil {
+				return err
+			}
+		}
+		keys, first, err := kms.Token(ctx, request)
+		if failures = append(failures, err); err == nil {
+			creds.Add(keys)
+			creds.Tokens[identity.TokenService(first)] = keys
 		}
 	}
-	keys, first, err := kms.Token(ctx, request)
-	if err != nil {
-		return err
-	}
-	creds.Add(keys)
-	creds.Tokens[identity.TokenService(first)] = keys
-	return nil
+	return errors.Join(failures...)
 }
 
 // checkLauncherTokens is for a client that has only tokens itself, as under a workflow's launcher.

@@ -19,6 +19,12 @@ type tokenIssuer interface {
 	CancelToken(ctx context.Context, t token.Token) error
 }
 
+// keyHolder is a store whose encrypted files are opened with the help of a key server.
+type keyHolder interface {
+	// KeyProvider returns "" if the store itself names none.
+	KeyProvider(ctx context.Context) (string, error)
+}
+
 // mountTable is a store whose names lead to other stores. The router follows them, so that the
 // capabilities of a path are those of where it leads.
 type mountTable interface {

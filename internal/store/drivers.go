@@ -36,6 +36,8 @@ type Settings struct {
 	root                              fspath.Path
 	trash                             bool
 	renewalExcluded                   []string // hosts
+	keyProvider                       string
+	ownKeyProviderOnly                bool
 	local                             local.Settings
 }
 
@@ -45,6 +47,8 @@ func ReadSettings(r *conf.Reader) Settings {
 		defaultFS: r.String("fs.defaultFS", ""), workingDir: r.String("mapreduce.job.working.dir", ""),
 		homePrefix: r.String("dfs.user.home.dir.prefix", ""), trash: r.Float("fs.trash.interval", 0) > 0,
 		renewalExcluded: r.List("mapreduce.job.hdfs-servers.token-renewal.exclude"), local: local.ReadSettings(r),
+		keyProvider:        r.String("hadoop.security.key.provider.path", r.String("dfs.encryption.key.provider.uri", "")),
+		ownKeyProviderOnly: r.Bool("dfs.client.ignore.namenode.default.kms.uri", false),
 	}
 	switch name := s.defaultFS; { // the old spellings of FileSystem.fixName
 	case name == "" || name == "local":

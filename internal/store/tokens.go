@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -43,13 +44,46 @@ func (f *FS) tokenFor(root fspath.Path, renewer string) (t token.Token, issued b
 	if t, held := issuer.HeldToken(); held {
 		return t, true, nil
 	}
-	if host, _, _ := strings.Cut(root.Authority, ":"); slices.Contains(f.settings.renewalExcluded, host) {
-		renewer = "" // the ResourceManager cannot reach it
-	}
-	if t, issued, err = issuer.NewToken(f.ctx, renewer); issued {
+	if t, issued, err = issuer.NewToken(f.ctx, f.renewerAt(root, renewer)); issued {
 		f.issuers.Store(string(t.Identifier), issuer)
 	}
 	return t, issued, err
+}
+
+// renewerAt gives "" for a store that the ResourceManager cannot reach.
+func (f *FS) renewerAt(root fspath.Path, renewer string) string {
+	if host, _, _ := strings.Cut(root.Authority, ":"); slices.Contains(f.settings.renewalExcluded, host) {
+		return ""
+	}
+	return renewer
+}
+
+// A KeyServer is a provider such as kms://https@host:9600/kms, and who may renew its token.
+type KeyServer struct{ Provider, Renewer string }
+
+// KeyServers returns those of the stores that paths lead to. What a store says comes before the
+// client's files, as in HdfsKMSUtil.getKeyProviderUri.
+func (f *FS) KeyServers(renewer string, paths ...string) (servers []KeyServer, err error) {
+	roots, err := f.storesOf(paths)
+	for _, root := range roots {
+		d, err := f.driver(root)
+		if err != nil {
+			return nil, err
+		}
+		holder, ok := d.(keyHolder)
+		var provider string
+		if ok && !f.settings.ownKeyProviderOnly {
+			if provider, err = holder.KeyProvider(f.ctx); err != nil {
+				return nil, fmt.Errorf("asking %s for its key server: %w", root.Root(), err)
+			}
+		}
+		provider = cmp.Or(provider, f.settings.keyProvider)
+		// Other kinds of provider are files, which issue no token.
+		if ok && strings.HasPrefix(provider, "kms:") && !slices.ContainsFunc(servers, func(s KeyServer) bool { return s.Provider == provider }) {
+			servers = append(servers, KeyServer{provider, f.renewerAt(root, renewer)})
+		}
+	}
+	return servers, err
 }
 
 // Stores names the stores from which DelegationTokens would want a token.

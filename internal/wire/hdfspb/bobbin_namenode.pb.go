@@ -1830,6 +1830,7 @@ type Defaults struct {
 	state           protoimpl.MessageState `protogen:"open.v1"`
 	EncryptTransfer *bool                  `protobuf:"varint,6,opt,name=encrypt_transfer,json=encryptTransfer" json:"encrypt_transfer,omitempty"`
 	TrashMinutes    *int64                 `protobuf:"varint,7,opt,name=trash_minutes,json=trashMinutes" json:"trash_minutes,omitempty"`
+	KeyProvider     *string                `protobuf:"bytes,9,opt,name=key_provider,json=keyProvider" json:"key_provider,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
@@ -1876,6 +1877,13 @@ func (x *Defaults) GetTrashMinutes() int64 {
 		return *x.TrashMinutes
 	}
 	return 0
+}
+
+func (x *Defaults) GetKeyProvider() string {
+	if x != nil && x.KeyProvider != nil {
+		return *x.KeyProvider
+	}
+	return ""
 }
 
 type DefaultsReply struct {
@@ -2437,10 +2445,11 @@ const file_bobbin_namenode_proto_rawDesc = "" +
 	"\x04last\x18\x03 \x01(\v2\x12.bobbin.hdfs.BlockR\x04last\x12\x14\n" +
 	"\x05inode\x18\x04 \x01(\x04R\x05inode\"&\n" +
 	"\fLeaseRequest\x12\x16\n" +
-	"\x06client\x18\x01 \x01(\tR\x06client\"Z\n" +
+	"\x06client\x18\x01 \x01(\tR\x06client\"}\n" +
 	"\bDefaults\x12)\n" +
 	"\x10encrypt_transfer\x18\x06 \x01(\bR\x0fencryptTransfer\x12#\n" +
-	"\rtrash_minutes\x18\a \x01(\x03R\ftrashMinutes\"B\n" +
+	"\rtrash_minutes\x18\a \x01(\x03R\ftrashMinutes\x12!\n" +
+	"\fkey_provider\x18\t \x01(\tR\vkeyProvider\"B\n" +
 	"\rDefaultsReply\x121\n" +
 	"\bdefaults\x18\x01 \x01(\v2\x15.bobbin.hdfs.DefaultsR\bdefaults\"s\n" +
 	"\vTransferKey\x12\x0e\n" +

@@ -1,5 +1,5 @@
-// Package kms gets a delegation token from Hadoop's key server. Where HDFS has such a server, the
-// streaming jar asks for one with every job, and encryption zones cannot be used without.
+// Package kms gets a delegation token from Hadoop's key server. Where HDFS has such a server,
+// every job gets one, since its tasks cannot use encryption zones without.
 package kms
 
 import (

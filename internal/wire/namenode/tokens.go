@@ -42,3 +42,9 @@ func (c *Client) CancelToken(t token.Token) error {
 	}
 	return err
 }
+
+// KeyProvider is the address of the nameservice's key server, or "" if the NameNode names none.
+func (c *Client) KeyProvider() (string, error) {
+	defaults, err := c.serverDefaults()
+	return defaults.GetKeyProvider(), err
+}
