@@ -211,11 +211,8 @@ func TestSimpleHDFSDataNodeKilled(t *testing.T) {
 		f.Holds(fmt.Sprint("two", i), data[:end])
 	}
 	for i, w := range loners {
-		if err := w.Close(); err == nil {
-			f.Holds(fmt.Sprint("one", i), data[:before])
-		} else if !strings.Contains(err.Error(), "every DataNode") {
-			t.Errorf("losing the only replica gave %v", err)
-		}
+		f.Want(w.Close(), nil)
+		f.Holds(fmt.Sprint("one", i), data[:before])
 	}
 	// A client that has not met the dead node is still offered it.
 	f.FS = openHDFS(t, c, hdfsConfig(t, c))

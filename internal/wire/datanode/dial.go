@@ -42,6 +42,7 @@ type Dialer struct {
 	UseHostname bool
 	Timeout     time.Duration // the longest silence of a DataNode
 	Protection  []sasl.Level  // dfs.data.transfer.protection, on a secure cluster
+	Trust       *Trust
 	// Key returns the key of dfs.encrypt.data.transfer, or nil if that is off.
 	// It must not return the rejected one again.
 	Key func(rejected *hdfspb.TransferKey) (*hdfspb.TransferKey, error)
@@ -74,11 +75,13 @@ func (d *Dialer) dial(ctx context.Context, address string, access *hadooppb.Toke
 			return nil, err
 		}
 		c := newConn(ctx, socket, timeout)
+		peer := socket.RemoteAddr().(*net.TCPAddr).AddrPort()
 		switch {
+		case d.Trust.covers(ctx, peer.Addr()):
 		case key != nil:
 			err = c.handshakeWithKey(key)
 		// A DataNode on a privileged port has proved itself, and expects no handshake.
-		case len(d.Protection) > 0 && len(access.GetIdentifier()) > 0 && socket.RemoteAddr().(*net.TCPAddr).Port >= firstFreePort:
+		case len(d.Protection) > 0 && len(access.GetIdentifier()) > 0 && peer.Port() >= firstFreePort:
 			err = c.handshake(sasl.NewDigest(access.GetIdentifier(), access.GetPassword(), digestURI, d.Protection))
 		}
 		if err == nil {
@@ -86,7 +89,7 @@ func (d *Dialer) dial(ctx context.Context, address string, access *hadooppb.Toke
 		}
 		c.Close()
 		if !errors.Is(err, errUnknownKey) || rejected != nil {
-			return nil, fmt.Errorf("securing the connection to the DataNode at %s (check dfs.data.transfer.protection): %w", address, err)
+			return nil, fmt.Errorf("securing the connection to the DataNode at %s (%s): %w", address, d.Trust.advice(), err)
 		}
 		rejected = key
 	}

@@ -21,6 +21,12 @@ const (
 // the one nearest to a failure reports it (HdfsConstants.READ_TIMEOUT_EXTENSION).
 const perNodeGrace = 5 * time.Second
 
+// statusRestart is the notice of a DataNode that is shut down for an upgrade. Only after that will it
+// go on with its open blocks when it is back.
+const statusRestart = 8
+
+var errRestarting = errors.New("it is restarting")
+
 // A NodeError blames one DataNode of a pipeline.
 type NodeError struct {
 	Node *hdfspb.Node
@@ -91,7 +97,12 @@ func (l *link) readAcks() {
 			return
 		}
 		for i, status := range slices.Backward(ack.GetStatuses()) {
-			if status != 0 && i < len(l.nodes) {
+			switch {
+			case status == 0 || i >= len(l.nodes):
+			case status == statusRestart:
+				l.err = &NodeError{l.nodes[i], errRestarting}
+				return
+			default:
 				l.err = &NodeError{l.nodes[i], fmt.Errorf("it stopped storing the block (status %d)", status)}
 				return
 			}

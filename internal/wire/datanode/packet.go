@@ -64,6 +64,9 @@ func NewPacket() *Packet {
 // Len is the amount of data so far.
 func (p *Packet) Len() int { return len(p.buf) - dataStart }
 
+// Data is valid until the packet is sent.
+func (p *Packet) Data() []byte { return p.buf[dataStart:] }
+
 // Append adds data, up to MaxPacketData in all.
 func (p *Packet) Append(data []byte) { p.buf = append(p.buf, data...) }
 

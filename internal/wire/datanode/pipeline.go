@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -13,6 +15,12 @@ import (
 
 // window is how many packets may be unacknowledged. They are kept for resending.
 const window = 16
+
+// restartPoll is how often a DataNode that is restarting is tried.
+const restartPoll = 2 * time.Second
+
+// ErrLost says that a block can only be abandoned.
+var ErrLost = errors.New("every DataNode that held the block has failed")
 
 // An Owner is the NameNode's side of a block being written.
 type Owner interface {
@@ -30,6 +38,8 @@ type BlockOptions struct {
 	Size     int64
 	Checksum Checksum
 	Owner    Owner
+	// RestartWait is how long a DataNode that has given notice may be away.
+	RestartWait time.Duration
 }
 
 // A Pipeline writes one block through a chain of DataNodes, and carries on with
@@ -44,6 +54,9 @@ type Pipeline struct {
 	unacknowledged     []*Packet
 	sequence           int64
 	sent, acknowledged int64
+
+	restarting *hdfspb.Node
+	backBy     time.Time
 }
 
 // NewPipeline starts a new block. A *NodeError says which node to avoid.
@@ -69,6 +82,9 @@ func (p *Pipeline) block(size int64) *hdfspb.Block {
 	block.Size = &size
 	return block
 }
+
+// Block is the block under its present generation stamp.
+func (p *Pipeline) Block() *hdfspb.Block { return p.block(p.acknowledged) }
 
 // Send takes over a packet. All but a block's last must hold whole chunks.
 func (p *Pipeline) Send(packet *Packet) error {
@@ -129,8 +145,8 @@ func (p *Pipeline) Abort() {
 	}
 }
 
-// recover drops one node for each failure until the rest work, as DataStreamer
-// does. The block gets a new generation stamp, which disowns the dropped replicas.
+// recover waits for or drops one node for each failure until the rest work, as
+// DataStreamer does. A new generation stamp disowns the dropped replicas.
 func (p *Pipeline) recover(stage uint32, failure error) error {
 	for failure != nil {
 		p.Abort()
@@ -141,16 +157,36 @@ func (p *Pipeline) recover(stage uint32, failure error) error {
 		case !ok:
 			return failure
 		}
-		p.options.Owner.Suspect(blamed.Node)
-		if p.drop(blamed.Node); len(p.placed.Nodes) == 0 {
-			return fmt.Errorf("every DataNode that held the block has failed; the last was %w", failure)
+		// As DataStreamer.shouldWaitForRestart has it.
+		if errors.Is(failure, errRestarting) && (len(p.placed.Nodes) == 1 || isLocal(blamed.Node)) {
+			p.restarting, p.backBy = blamed.Node, time.Now().Add(p.options.RestartWait)
+		}
+		if left := time.Until(p.backBy); blamed.Node == p.restarting && left > 0 {
+			select {
+			case <-time.After(min(left, restartPoll)):
+			case <-p.ctx.Done():
+				return context.Cause(p.ctx)
+			}
+		} else if p.drop(blamed.Node); len(p.placed.Nodes) == 0 {
+			return fmt.Errorf("%w; the last was %w", ErrLost, failure)
 		}
 		failure = p.resume(stage)
 	}
 	return nil
 }
 
+// isLocal reports whether a node has one of this machine's addresses.
+func isLocal(node *hdfspb.Node) bool {
+	ip := net.ParseIP(node.GetAddress().GetIp())
+	own, _ := net.InterfaceAddrs()
+	return ip.IsLoopback() || slices.ContainsFunc(own, func(address net.Addr) bool {
+		network, ok := address.(*net.IPNet)
+		return ok && network.IP.Equal(ip)
+	})
+}
+
 func (p *Pipeline) drop(node *hdfspb.Node) {
+	p.options.Owner.Suspect(node)
 	i := slices.Index(p.placed.Nodes, node)
 	p.placed.Nodes = without(p.placed.Nodes, i)
 	p.placed.StorageTypes = without(p.placed.StorageTypes, i)
@@ -166,7 +202,7 @@ func without[T any](list []T, i int) []T {
 }
 
 func (p *Pipeline) resume(stage uint32) error {
-	before := p.block(p.acknowledged)
+	before := p.Block()
 	fresh, err := p.options.Owner.NewGeneration(before)
 	if err != nil {
 		return err
@@ -176,7 +212,7 @@ func (p *Pipeline) resume(stage uint32) error {
 	if err := p.connect(stage, generation); err != nil {
 		return err
 	}
-	p.placed.Block = p.block(p.acknowledged)
+	p.placed.Block = p.Block()
 	p.placed.Block.Generation = &generation
 	if err := p.options.Owner.NewPipeline(before, p.placed); err != nil {
 		return err

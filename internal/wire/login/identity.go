@@ -40,6 +40,9 @@ func (id *Identity) Secure() bool {
 	return strings.EqualFold(id.cfg.Get(authenticationKey), "kerberos")
 }
 
+// InContainer reports whether this is a process of a running job.
+func (id *Identity) InContainer() bool { return id.inContainer }
+
 // HasKerberos reports whether there is a Kerberos login, without which no delegation token is issued.
 func (id *Identity) HasKerberos() bool { return id.kerberos != nil }
 

@@ -24,20 +24,47 @@ type openFile struct {
 	previous *hdfspb.Block // the last block finished
 }
 
-// startBlock adds a block, on other DataNodes each time that one fails.
+// errNoDataNode is a failure that may pass, as when the only DataNodes are restarting.
+var errNoDataNode = errors.New("no DataNode took a block")
+
+// startBlock adds a block. Unless HDFS has never been seen to work, it gives DataNodes time to restart.
 func (f *openFile) startBlock() (*datanode.Pipeline, error) {
-	options := datanode.BlockOptions{Client: f.name, Size: f.settings.blockSize, Checksum: f.settings.checksum, Owner: f}
+	var since time.Time
+	for {
+		pipeline, err := f.placeBlock()
+		if err == nil {
+			f.wrote.Store(true)
+		} else if since.IsZero() {
+			since = time.Now()
+		}
+		if !errors.Is(err, errNoDataNode) || !f.wrote.Load() && !f.id.InContainer() || time.Since(since) >= f.settings.restartWait {
+			return pipeline, err
+		}
+		if err := f.pause(min(f.settings.restartWait, 2*time.Second)); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// placeBlock asks for other DataNodes each time that one fails.
+func (f *openFile) placeBlock() (*datanode.Pipeline, error) {
+	options := datanode.BlockOptions{
+		Client: f.name, Size: f.settings.blockSize, Checksum: f.settings.checksum, Owner: f, RestartWait: f.settings.restartWait,
+	}
 	var failed []*hdfspb.Node
 	var failure error
 	for len(failed) <= max(f.settings.writeRetries, 0) {
 		avoid := slices.Concat(failed, f.suspects.list())
 		placed, err := f.addBlock(avoid)
-		if ipc.IsRemote(err, "IOException") && len(avoid) > len(failed) {
+		if foundNoNode(err) && len(avoid) > len(failed) {
 			placed, err = f.addBlock(failed) // only suspects are left, and they may be back
 		}
-		if err != nil && failure != nil {
-			return nil, fmt.Errorf("%w; and then: %w", failure, err)
-		} else if err != nil {
+		switch {
+		case foundNoNode(err) && failure != nil:
+			return nil, fmt.Errorf("%w: %w; and then: %w", errNoDataNode, failure, err)
+		case foundNoNode(err):
+			return nil, fmt.Errorf("%w: %w", errNoDataNode, err)
+		case err != nil:
 			return nil, err
 		}
 		pipeline, err := f.dialer.NewPipeline(f.ctx, placed, options)
@@ -52,12 +79,18 @@ func (f *openFile) startBlock() (*datanode.Pipeline, error) {
 		}
 		f.Suspect(blamed.Node)
 		failed, failure = append(failed, blamed.Node), err
-		abandon := &hdfspb.AbandonRequest{Block: placed.GetBlock(), Path: &f.path, Client: &f.name, Inode: &f.inode}
-		if err := f.call("abandonBlock", abandon, &hdfspb.Empty{}); err != nil {
+		if err := f.abandon(placed.GetBlock()); err != nil {
 			return nil, err
 		}
 	}
-	return nil, fmt.Errorf("%d DataNodes in turn failed to take a block; the last was %w", len(failed), failure)
+	return nil, fmt.Errorf("%w: %d failed in turn, and the last was %w", errNoDataNode, len(failed), failure)
+}
+
+// foundNoNode knows BlockManager.chooseTarget4NewBlock's refusal, which has no class of its own.
+func foundNoNode(err error) bool { return ipc.IsRemote(err, "IOException") }
+
+func (f *openFile) abandon(block *hdfspb.Block) error {
+	return f.call("abandonBlock", &hdfspb.AbandonRequest{Block: block, Path: &f.path, Client: &f.name, Inode: &f.inode}, &hdfspb.Empty{})
 }
 
 func (f *openFile) addBlock(avoid []*hdfspb.Node) (*hdfspb.PlacedBlock, error) {

@@ -9,7 +9,9 @@ package namenode
 import (
 	"context"
 	"crypto/rand"
+	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -40,6 +42,7 @@ type connection struct {
 	settings Settings
 	lease    lease
 	suspects suspects
+	wrote    atomic.Bool // some DataNode has taken a block
 
 	mu       sync.Mutex
 	defaults *hdfspb.Defaults
@@ -57,7 +60,7 @@ type caller interface {
 func New(cfg *conf.Config, settings Settings, id *login.Identity, authority string) (*Client, error) {
 	c := &Client{connection: &connection{id: id, name: "bobbin_" + rand.Text(), settings: settings}}
 	var err error
-	if c.service, err = findService(cfg, authority); err != nil {
+	if c.service, err = findService(cfg, authority, net.DefaultResolver); err != nil {
 		return nil, err
 	}
 	c.rpc, err = id.Connect(login.Endpoint{
@@ -78,7 +81,7 @@ func (c *Client) With(ctx context.Context) *Client {
 	c = &Client{connection: c.connection, ctx: ctx}
 	c.dialer = &datanode.Dialer{
 		UseHostname: c.settings.useHostname, Timeout: c.settings.timeout,
-		Protection: c.settings.protection, Key: c.transferKey,
+		Protection: c.settings.protection, Trust: c.settings.trust, Key: c.transferKey,
 	}
 	return c
 }

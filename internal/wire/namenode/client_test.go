@@ -62,12 +62,12 @@ func scripted(t *testing.T, s script) *Client {
 func TestFindService(t *testing.T) {
 	const address = "dfs.namenode.rpc-address."
 	cfg := configure("dfs.nameservices=ha,single,bare,half", "dfs.ha.namenodes.ha= a, b", address+"ha.a=one:1", address+"ha.b=two",
-		address+"single=three:3", "dfs.ha.namenodes.half=a")
+		address+"single=three:3", "dfs.ha.namenodes.half=a", "dfs.client.failover.random.order=false")
 	for authority, want := range map[string]string{
 		"ha": "one:1 two:8020 ha-hdfs:ha", "single": "three:3 ", "host": "host:8020 ", "[::1]:9": "[::1]:9 ",
 		"bare": "has no NameNodes", "half": address + "half.a is not set",
 	} {
-		s, err := findService(cfg, authority)
+		s, err := findService(cfg, authority, nil)
 		if got := strings.Join(append(s.addresses, s.logical), " "); err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %q, %v", authority, got, err)
 		}
@@ -77,7 +77,7 @@ func TestFindService(t *testing.T) {
 func TestBadSettingsAreNamed(t *testing.T) {
 	for _, setting := range []string{
 		"dfs.blocksize=1000", "dfs.blocksize=big", "dfs.replication=0", "dfs.checksum.type=MD5",
-		"dfs.bytes-per-checksum=0", "dfs.data.transfer.protection=all",
+		"dfs.bytes-per-checksum=0", "dfs.data.transfer.protection=all", "dfs.client.datanode-restart.timeout=soon",
 	} {
 		name, _, _ := strings.Cut(setting, "=")
 		r := configure(setting).Read()

@@ -121,7 +121,8 @@ func (s *source) Read(p []byte) (int, error) {
 	if s.offset >= s.size {
 		return 0, io.EOF
 	}
-	for failures := 0; ; failures++ {
+	var failures outage
+	for {
 		if !s.span.holds(s.offset) {
 			s.disconnect()
 			if err := s.relocate(); err != nil {
@@ -134,18 +135,34 @@ func (s *source) Read(p []byte) (int, error) {
 		}
 		s.disconnect()
 		s.span = nil
-		switch {
-		case s.ctx.Err() != nil:
-			return 0, context.Cause(s.ctx)
-		case failures >= s.settings.readRetries:
-			return 0, fmt.Errorf("no DataNode could serve the block at byte %d (check with hdfs fsck, "+
-				"and that this machine can reach the DataNodes): %v", s.offset, err) //nolint:errorlint // an EOF inside must not match
-		}
-		// The first retry is at once: new tokens or addresses are often all it takes.
-		if err := s.pause(time.Duration(failures) * s.settings.readPause); err != nil {
+		err = fmt.Errorf("no DataNode could serve the block at byte %d (check with hdfs fsck, "+
+			"and that this machine can reach the DataNodes): %v", s.offset, err) //nolint:errorlint // an EOF inside must not match
+		if err := s.await(&failures, err); err != nil {
 			return 0, err
 		}
 	}
+}
+
+// An outage is a run of failures to reach any replica of a block.
+type outage struct {
+	failures int
+	since    time.Time
+}
+
+// await returns nil when the next try is due, or else cause. DFSInputStream's n retries wait n² pauses
+// at most, and these a little longer.
+func (s *source) await(o *outage, cause error) error {
+	n := s.settings.readRetries
+	switch o.failures++; {
+	case s.ctx.Err() != nil:
+		return context.Cause(s.ctx)
+	case o.failures == 1 && n > 0: // new tokens or addresses are often all it takes
+		o.since = time.Now()
+		return nil
+	case o.failures > n && time.Since(o.since).Seconds() >= float64(n)*float64(n+1)*s.settings.readPause.Seconds():
+		return cause
+	}
+	return s.pause(s.settings.readPause)
 }
 
 func (s *source) readSpan(p []byte) (n int, err error) {

@@ -3,8 +3,7 @@ package namenode
 import (
 	"cmp"
 	"fmt"
-	"net"
-	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,46 +11,6 @@ import (
 	"bobbin/internal/wire/datanode"
 	"bobbin/internal/wire/sasl"
 )
-
-const defaultPort = "8020"
-
-// A service is where a nameservice's NameNodes are.
-type service struct {
-	addresses []string
-	setting   string // where the addresses came from, for messages
-	logical   string // the service name of its tokens, if it is highly available
-}
-
-func findService(cfg *conf.Config, authority string) (service, error) {
-	name := strings.TrimSuffix(authority, ":"+defaultPort)
-	addressKey := "dfs.namenode.rpc-address." + name
-	ids := cfg.Read().List("dfs.ha.namenodes." + name)
-	switch {
-	case len(ids) > 0:
-		s := service{setting: addressKey + ".*", logical: "ha-hdfs:" + name}
-		for _, id := range ids {
-			address := cfg.Get(addressKey + "." + id)
-			if address == "" {
-				return s, fmt.Errorf("dfs.ha.namenodes.%s lists %s, but %s.%s is not set; copy the cluster's hdfs-site.xml", name, id, addressKey, id)
-			}
-			s.addresses = append(s.addresses, withPort(address))
-		}
-		return s, nil
-	case cfg.Get(addressKey) != "":
-		return service{addresses: []string{withPort(cfg.Get(addressKey))}, setting: addressKey}, nil
-	case slices.Contains(cfg.Read().List("dfs.nameservices"), name) && !strings.Contains(name, "."):
-		return service{}, fmt.Errorf("the nameservice %s has no NameNodes: set dfs.ha.namenodes.%s or %s", name, name, addressKey)
-	}
-	return service{addresses: []string{withPort(authority)}, setting: "the path or fs.defaultFS"}, nil
-}
-
-func withPort(address string) string {
-	address = strings.TrimPrefix(address, "hdfs://")
-	if _, _, err := net.SplitHostPort(address); err != nil {
-		return address + ":" + defaultPort
-	}
-	return address
-}
 
 // Settings are the dfs.* properties of a client.
 type Settings struct {
@@ -61,6 +20,8 @@ type Settings struct {
 	useHostname  bool
 	timeout      time.Duration
 	protection   []sasl.Level
+	trust        *datanode.Trust
+	restartWait  time.Duration
 	writeRetries int
 	readRetries  int
 	readPause    time.Duration
@@ -80,9 +41,11 @@ func ReadSettings(r *conf.Reader) Settings {
 		// To Hadoop 0 means no limit.
 		timeout:      cmp.Or(milliseconds("dfs.client.socket-timeout", 60_000), 365*24*time.Hour),
 		writeRetries: r.Int("dfs.client.block.write.retries", 3),
-		readRetries:  r.Int("dfs.client.max.block.acquire.failures", 3),
+		readRetries:  max(r.Int("dfs.client.max.block.acquire.failures", 3), 0),
 		readPause:    milliseconds("dfs.client.retry.window.base", 3000),
 		avoidFor:     milliseconds("dfs.client.write.exclude.nodes.cache.expiry.interval.millis", 600_000),
+		trust:        datanode.ReadTrust(r),
+		restartWait:  readSeconds(r, "dfs.client.datanode-restart.timeout", "30"),
 	}
 	for _, name := range r.List("dfs.data.transfer.protection") {
 		level, err := sasl.ParseLevel(name)
@@ -105,4 +68,20 @@ func ReadSettings(r *conf.Reader) Settings {
 		r.Reject("dfs.replication", "1 or more")
 	}
 	return s
+}
+
+// readSeconds follows Configuration.getTimeDuration: a whole number, and perhaps a unit.
+func readSeconds(r *conf.Reader, name, def string) time.Duration {
+	units := map[string]time.Duration{
+		"ns": time.Nanosecond, "us": time.Microsecond, "ms": time.Millisecond, "": time.Second, "s": time.Second,
+		"m": time.Minute, "h": time.Hour, "d": 24 * time.Hour,
+	}
+	text := strings.ToLower(r.String(name, def))
+	digits := strings.TrimRight(text, "numshd")
+	n, err := strconv.ParseInt(digits, 10, 32)
+	unit, known := units[text[len(digits):]]
+	if err != nil || !known {
+		r.Reject(name, "a time such as 30s")
+	}
+	return time.Duration(n) * unit
 }

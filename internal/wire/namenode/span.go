@@ -28,8 +28,24 @@ type span struct {
 
 func (s *span) holds(offset int64) bool { return s != nil && s.start <= offset && offset < s.end }
 
-// locate finds the blocks from the current offset on, and at first the file's size.
+var errLengthUnknown = errors.New("the file is still open for writing and its length is unknown")
+
+// locate finds the blocks from the current offset on, and at first the file's size. After a restart
+// it may be a while until any DataNode can tell the length of an unfinished block.
 func (s *source) locate() error {
+	var failures outage
+	for {
+		err := s.locateOnce()
+		if !errors.Is(err, errLengthUnknown) {
+			return err
+		}
+		if err := s.await(&failures, err); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *source) locateOnce() error {
 	layout, err := s.layout(s.path, s.offset, spanBlocks*max(s.status.GetBlockSize(), 1))
 	if err != nil {
 		return err
@@ -71,7 +87,7 @@ func endOf(placed *hdfspb.PlacedBlock) int64 { return placed.GetOffset() + place
 // visibleSize asks DataNodes how much of a block still being written can be read.
 func (c *Client) visibleSize(placed *hdfspb.PlacedBlock) (int64, error) {
 	if len(placed.GetNodes()) == 0 && placed.GetBlock().GetSize() > 0 { // as DFSInputStream.getLastBlockLength has it
-		return 0, errors.New("the file is still open for writing, and no DataNode has reported its last block; try again shortly")
+		return 0, fmt.Errorf("%w: no DataNode has reported its last block; try again shortly", errLengthUnknown)
 	}
 	var failure error
 	for _, node := range placed.GetNodes() {
@@ -88,12 +104,14 @@ func (c *Client) visibleSize(placed *hdfspb.PlacedBlock) (int64, error) {
 		var reply hdfspb.VisibleSizeReply
 		err = rpc.Call(c.ctx, "getReplicaVisibleLength", &hdfspb.VisibleSizeRequest{Block: placed.GetBlock()}, &reply)
 		rpc.Close()
-		if err == nil {
+		switch {
+		case err == nil && reply.GetSize() >= 0:
 			return reply.GetSize(), nil
-		}
-		// A block that no node has yet is empty.
-		if !ipc.IsRemote(err, "ReplicaNotFoundException") {
-			failure = fmt.Errorf("the file is still open for writing and its length is unknown: %w", err)
+		case err == nil: // ReplicaWaitingToBeRecovered
+			failure = fmt.Errorf("%w: its last block has not been recovered since a DataNode restarted; "+
+				"if the writer died, `hdfs debug recoverLease -path` closes it", errLengthUnknown)
+		case !ipc.IsRemote(err, "ReplicaNotFoundException"): // a block that no node has yet is empty
+			failure = fmt.Errorf("%w: %w", errLengthUnknown, err)
 		}
 	}
 	return 0, failure

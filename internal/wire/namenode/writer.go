@@ -3,6 +3,9 @@ package namenode
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"sync"
 	"time"
@@ -28,6 +31,7 @@ type Writer struct {
 	packet    *datanode.Packet   // being filled, or nil
 	pipeline  *datanode.Pipeline // of the current block, or nil
 	inBlock   int64              // bytes given to pipeline
+	copy      blockCopy          // of those bytes
 	heartbeat *time.Timer
 	err       error
 }
@@ -47,6 +51,9 @@ func (c *Client) Create(path string, perm Perm, replication int) (*Writer, error
 	}
 	c.holdLease()
 	w := &Writer{file: openFile{Client: c, path: path, inode: reply.GetStatus().GetInode()}}
+	if c.id.InContainer() {
+		w.copy.dir = "." // on one of the NodeManager's disks
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.heartbeat = time.AfterFunc(w.heartbeatGap(), w.beat)
@@ -59,7 +66,7 @@ func (w *Writer) beat() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.err == nil && w.pipeline != nil {
-		w.stopOn(w.pipeline.Heartbeat())
+		w.stopOn(w.rewriteIfLost(w.pipeline.Heartbeat(), (*datanode.Pipeline).Heartbeat))
 	}
 	if w.err == nil {
 		w.stopOn(cmp.Or(context.Cause(w.file.ctx), context.Cause(w.file.life)))
@@ -96,16 +103,61 @@ func (w *Writer) sendPacket() (err error) {
 	}
 	packet := w.packet
 	w.packet, w.inBlock = nil, w.inBlock+int64(packet.Len())
-	if err := w.pipeline.Send(packet); err != nil || w.inBlock < w.file.settings.blockSize {
+	w.copy.add(packet.Data())
+	if err := w.rewriteIfLost(w.pipeline.Send(packet), (*datanode.Pipeline).Heartbeat); err != nil || w.inBlock < w.file.settings.blockSize {
 		return err
 	}
 	return w.finishBlock()
 }
 
-func (w *Writer) finishBlock() (err error) {
-	w.file.previous, err = w.pipeline.Finish()
+func (w *Writer) finishBlock() error {
+	finish := func(p *datanode.Pipeline) error {
+		block, err := p.Finish()
+		if err == nil {
+			w.file.previous = block
+		}
+		return err
+	}
+	err := w.rewriteIfLost(finish(w.pipeline), finish)
 	w.pipeline, w.inBlock = nil, 0
+	w.copy.reset()
 	return err
+}
+
+// rewriteIfLost answers the loss of a block by writing it to other DataNodes. confirm waits until
+// they have it.
+func (w *Writer) rewriteIfLost(err error, confirm func(*datanode.Pipeline) error) error {
+	for tries := 0; errors.Is(err, datanode.ErrLost) && tries <= w.file.settings.writeRetries; tries++ {
+		if w.copy.err != nil {
+			return fmt.Errorf("%w; and no copy could be kept to write it again: %v", err, w.copy.err) //nolint:errorlint // not about the file in HDFS
+		}
+		if err = w.rewrite(); err == nil {
+			err = confirm(w.pipeline)
+		}
+	}
+	return err
+}
+
+func (w *Writer) rewrite() (err error) {
+	if err := w.file.abandon(w.pipeline.Block()); err != nil {
+		return err
+	}
+	if w.pipeline, err = w.file.startBlock(); err != nil {
+		return err
+	}
+	kept, buffer := w.copy.reader(), make([]byte, w.file.settings.checksum.PacketSize())
+	for left := w.inBlock; left > 0; left -= int64(len(buffer)) {
+		buffer = buffer[:min(left, int64(len(buffer)))]
+		if _, err := io.ReadFull(kept, buffer); err != nil {
+			return fmt.Errorf("reading the copy of a lost block: %w", err)
+		}
+		packet := datanode.NewPacket()
+		packet.Append(buffer)
+		if err := w.pipeline.Send(packet); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Close returns nil once the NameNode has the whole file.
@@ -145,6 +197,7 @@ func (w *Writer) stopOn(err error) {
 	w.err = err
 	w.heartbeat.Stop()
 	w.file.releaseLease()
+	w.copy.close()
 	if w.pipeline != nil {
 		w.pipeline.Abort()
 	}
