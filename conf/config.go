@@ -20,8 +20,13 @@ type Config struct {
 	props      map[string]property
 	finalUnset map[string]bool     // names that a file marks final without giving a value
 	getenv     func(string) string // nil: the process's environment
-	dir        string              // the site's folder, if any
 	warnings   []warning
+
+	// LoadSite sets these, and nothing changes them after.
+	dir, origin string // the site's folder, if any, and why that one
+	siteFinals  map[string]siteFinal
+	misplaced   []misplaced
+	siteSlips   []string
 
 	knownSecrets map[string]string // beyond those that the properties show to be secrets
 }
@@ -34,6 +39,7 @@ type warning struct {
 type property struct {
 	Value, Source string
 	Final         bool
+	FromSite      bool
 }
 
 // SourceDefault is the source of a property that nobody has set.
@@ -77,7 +83,8 @@ func (c *Config) Get(name string) string {
 }
 
 // Set gives a property a value. The source says where the value came from, for messages.
-// As in Hadoop, a property marked final holds against later files but not against Set.
+// As in Hadoop, a property marked final holds against later files but not against Set, until
+// [ParseStreaming] makes a job.
 func (c *Config) Set(name, value, source string) {
 	if c.props == nil {
 		c.props = map[string]property{}
@@ -92,6 +99,9 @@ func (c *Config) Unset(name string) { delete(c.props, canonical(name)) }
 // Source says where a property's value came from: a file, an option or [SourceDefault].
 // It is "" if the property is not set.
 func (c *Config) Source(name string) string { return c.props[canonical(name)].Source }
+
+// FromSite reports whether a property's value is a site file's, and so not the user's to mend.
+func (c *Config) FromSite(name string) bool { return c.props[canonical(name)].FromSite }
 
 // Clone returns an independent copy.
 func (c *Config) Clone() *Config {

@@ -9,6 +9,7 @@ type storedProperty struct {
 	Value  string `json:"value"`
 	Bytes  []byte `json:"bytes,omitempty"` // instead of Value, which JSON would alter, if it is not UTF-8
 	Source string `json:"source,omitempty"`
+	Site   bool   `json:"site,omitempty"` // so that the master is as lenient as the client
 }
 
 // MarshalJSON stores the values unexpanded, so that they expand where they are read.
@@ -16,9 +17,9 @@ func (c *Config) MarshalJSON() ([]byte, error) {
 	stored := make(map[string]storedProperty, len(c.props))
 	for name, p := range c.props {
 		if utf8.ValidString(p.Value) {
-			stored[name] = storedProperty{Value: p.Value, Source: p.Source}
+			stored[name] = storedProperty{Value: p.Value, Source: p.Source, Site: p.FromSite}
 		} else {
-			stored[name] = storedProperty{Bytes: []byte(p.Value), Source: p.Source}
+			stored[name] = storedProperty{Bytes: []byte(p.Value), Source: p.Source, Site: p.FromSite}
 		}
 	}
 	return json.Marshal(stored)
@@ -32,7 +33,7 @@ func (c *Config) UnmarshalJSON(data []byte) error {
 	}
 	c.props = make(map[string]property, len(stored))
 	for name, p := range stored {
-		c.Set(name, p.Value+string(p.Bytes), p.Source)
+		c.props[canonical(name)] = property{Value: p.Value + string(p.Bytes), Source: p.Source, FromSite: p.Site}
 	}
 	return nil
 }

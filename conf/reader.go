@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // A Reader reads typed values from a Config. A bad value yields the default and is kept for Err,
@@ -27,6 +28,17 @@ func (r *Reader) Reject(name, want string) {
 		r.err = &ValueError{Name: name, Value: value, Source: r.config.Source(name), Want: want}
 	}
 }
+
+// RejectTyped is [Reader.Reject] for a value that Hadoop would go on with. A site file's passes in
+// silence, so the caller must go on too, with the nearest thing to what Hadoop does.
+func (r *Reader) RejectTyped(name, want string) {
+	if !r.FromSite(name) {
+		r.Reject(name, want)
+	}
+}
+
+// FromSite is [Config.FromSite].
+func (r *Reader) FromSite(name string) bool { return r.config.FromSite(name) }
 
 // Given reports whether a property was set by the site or the user, and not left at its default.
 func (r *Reader) Given(name string) bool { return r.config.given(name) }
@@ -100,6 +112,31 @@ func parseSize(text string) (int64, bool) {
 	return n << shift, err == nil && n <= math.MaxInt64>>shift && n >= math.MinInt64>>shift
 }
 
+var timeUnits = map[string]time.Duration{
+	"ns": time.Nanosecond, "us": time.Microsecond, "ms": time.Millisecond,
+	"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour,
+}
+
+// Duration returns a whole number of unit, or of the unit that it ends in: ns, us, ms, s, m, h or d.
+// It is for the properties that Hadoop reads with Configuration.getTimeDuration.
+func (r *Reader) Duration(name string, def, unit time.Duration) time.Duration {
+	text := strings.ToLower(r.String(name, ""))
+	if text == "" {
+		return def
+	}
+	number := strings.TrimRight(text, "numshd")
+	if number != text {
+		unit = timeUnits[text[len(number):]]
+	}
+	n, err := strconv.ParseInt(number, 10, 64)
+	if err != nil || unit == 0 {
+		r.Reject(name, "a length of time, such as 500ms, 30s or 5m")
+		return def
+	}
+	most := math.MaxInt64 / unit
+	return min(max(time.Duration(n), -most), most) * unit
+}
+
 // Float returns a number, which may end in f or d as Java's may.
 func (r *Reader) Float(name string, def float64) float64 {
 	text := r.String(name, "")
@@ -117,8 +154,8 @@ func (r *Reader) Float(name string, def float64) float64 {
 	return f
 }
 
-// Bool returns true or false, written in any letter case. Hadoop takes any other word for the
-// default, silently; here it is a bad value.
+// Bool returns true or false, written in any letter case. Configuration takes any other word for the
+// default; here that goes only for a site file's.
 func (r *Reader) Bool(name string, def bool) bool {
 	switch strings.ToLower(r.String(name, "")) {
 	case "":
@@ -127,7 +164,7 @@ func (r *Reader) Bool(name string, def bool) bool {
 	case "false":
 		return false
 	default:
-		r.Reject(name, "true or false")
+		r.RejectTyped(name, "true or false")
 	}
 	return def
 }

@@ -19,7 +19,7 @@ func Resolve(props *Config) (*Job, error) {
 		OnYARN:   onYARN(props),
 		Inputs:   splitPaths(r.Raw(inputsProperty, "")),
 		Output:   r.Raw(outputProperty, ""),
-		Reduces:  r.between(reducesProperty, 1, 0, math.MaxInt32),
+		Reduces:  r.Int(reducesProperty, 1),
 		Files:    readShipped(r, filesProperty, cachedFilesProperty),
 		Archives: readShipped(r, archivesProperty, cachedArchivesProperty),
 		LibJars:  splitPaths(r.String(jarsProperty, "")),
@@ -32,6 +32,9 @@ func Resolve(props *Config) (*Job, error) {
 	j.Map.Command, j.Map.Class = mapper.read(r, identityMapper)
 	j.Reduce.Command, j.Reduce.Class = reducer.read(r, identityReducer)
 	j.CombineCommand, j.CombineClass = combiner.read(r, "")
+	if j.Reduces < 0 {
+		r.Reject(reducesProperty, "0 or more")
+	}
 	if !slices.Contains([]Engine{EngineAuto, EngineNative, EngineJava}, j.Engine) {
 		r.Reject("bobbin.engine", "auto, native or java")
 	}
@@ -45,16 +48,27 @@ func Resolve(props *Config) (*Job, error) {
 	return j, nil
 }
 
-func onYARN(c *Config) bool { return strings.EqualFold(c.Get("mapreduce.framework.name"), "yarn") }
+func onYARN(c *Config) bool { return strings.EqualFold(c.Get(frameworkProperty), "yarn") }
 
-func (r *Reader) between(name string, def, least, most int) int {
+// nearest returns a number within bounds. A site file's that is outside them is moved in.
+func (r *Reader) nearest(name string, def, least, most int) int {
 	n := r.Int(name, def)
 	if n < least && most == math.MaxInt32 {
-		r.Reject(name, fmt.Sprintf("%d or more", least))
+		r.RejectTyped(name, fmt.Sprintf("%d or more", least))
 	} else if n < least || n > most {
-		r.Reject(name, fmt.Sprintf("from %d to %d", least, most))
+		r.RejectTyped(name, fmt.Sprintf("from %d to %d", least, most))
 	}
-	return n
+	return min(max(n, least), most)
+}
+
+// masterMemory takes a site's 0, which YARN would round up to its least container, for the default.
+func masterMemory(r *Reader, name string) int {
+	const byDefault = 1536
+	if mb := r.Int(name, byDefault); mb > 0 {
+		return mb
+	}
+	r.RejectTyped(name, "1 or more")
+	return byDefault
 }
 
 func readTimeout(r *Reader) time.Duration {
@@ -70,9 +84,9 @@ func readPhase(r *Reader, phase string) Phase {
 	return Phase{
 		Debug:            r.String(prefix+"debug.script", ""),
 		MemoryMB:         readMemory(r, prefix+"resource.", taskMemory(r, prefix)),
-		Cores:            r.between(prefix+"resource.vcores", max(1, r.Int(prefix+"cpu.vcores", 1)), 1, math.MaxInt32),
+		Cores:            r.nearest(prefix+"resource.vcores", max(1, r.Int(prefix+"cpu.vcores", 1)), 1, math.MaxInt32),
 		MaxAttempts:      max(1, r.Int(prefix+"maxattempts", 4)),
-		MaxFailedPercent: r.between(prefix+"failures.maxpercent", 0, 0, 100),
+		MaxFailedPercent: r.nearest(prefix+"failures.maxpercent", 0, 0, 100),
 		RunningLimit:     max(0, r.Int("mapreduce.job.running."+phase+".limit", 0)),
 		Speculative:      r.Bool(prefix+"speculative", true),
 		NodeLabel:        r.String(prefix+"node-label-expression", ""),
@@ -108,7 +122,7 @@ var megabytesPer = map[string]float64{
 func readMemory(r *Reader, prefix string, def int) int {
 	for _, name := range []string{prefix + "memory-mb", prefix + "memory"} {
 		text := r.String(name, "")
-		if text == "" {
+		if text == "" || r.FromSite(name) && (text == "0" || text == "-1") {
 			continue
 		}
 		unit := strings.TrimLeft(text, "0123456789")
@@ -130,8 +144,8 @@ func readYARN(r *Reader) YARN {
 		Tags:            r.List("mapreduce.job.tags"),
 		NodeLabel:       r.String("mapreduce.job.node-label-expression", ""),
 		MasterNodeLabel: r.String("mapreduce.job.am.node-label-expression", ""),
-		MasterMemoryMB:  readMemory(r, master, r.between(master+"mb", 1536, 1, math.MaxInt32)),
-		MasterCores:     r.between(master+"vcores", max(1, r.Int(master+"cpu-vcores", 1)), 1, math.MaxInt32),
+		MasterMemoryMB:  readMemory(r, master, masterMemory(r, master+"mb")),
+		MasterCores:     r.nearest(master+"vcores", max(1, r.Int(master+"cpu-vcores", 1)), 1, math.MaxInt32),
 		MaxAttempts:     max(1, r.Int("mapreduce.am.max-attempts", 2)),
 		// An ACL is "users groups", so a leading space matters.
 		ViewACL:   r.Raw("mapreduce.job.acl-view-job", " "),

@@ -29,7 +29,7 @@ func ParseStreaming(args []string, site *Config) (*Job, error) {
 	case o.first("output") == "":
 		return nil, usagef("-output is required: a folder that does not exist yet")
 	}
-	c, err := o.overlay(site)
+	c, err := o.overlay(site, true)
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +53,8 @@ func (o options) job(c *Config) (*Job, error) {
 		}
 	}
 	o.setPlain(c)
+	c.holdSiteFinals()
+	c.warnOfLostFramework()
 
 	job, err := Resolve(c)
 	if err != nil {

@@ -2,6 +2,7 @@ package conf
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
@@ -19,30 +22,44 @@ import (
 
 // Limits on one configuration file together with all that it includes.
 const (
-	maxXMLBytes = 64 << 20
-	maxIncludes = 256
-	maxXMLDepth = 100
+	maxXMLBytes   = 64 << 20
+	maxIncludes   = 256
+	maxXMLDepth   = 100
+	maxEntityUses = 100_000 // as in Hadoop's parser
+)
+
+var newline = []byte("\n")
+
+// fileKind says whose a file is.
+type fileKind int
+
+const (
+	usersFile       fileKind = iota
+	copyOfSitesFile          // given with -conf: its values are read as a site's are
+	sitesFile
 )
 
 // xmlLoader applies one configuration file, and those that it includes, to a Config.
 type xmlLoader struct {
-	config          *Config
-	bytes, includes int
+	config                      *Config
+	kind                        fileKind
+	bytes, includes, entityUses int
 }
 
 // xmlFile is a file being read.
 type xmlFile struct {
 	*xml.Decoder
-	path string
+	path  string
+	added addedLines
 }
 
 func (f xmlFile) place() string {
 	line, _ := f.InputPos()
-	return fmt.Sprintf("%s:%d", f.path, line)
+	return fmt.Sprintf("%s:%d", f.path, f.added.written(line))
 }
 
-func (c *Config) loadFile(path string) error {
-	l := &xmlLoader{config: c}
+func (c *Config) loadFile(path string, kind fileKind) error {
+	l := &xmlLoader{config: c, kind: kind}
 	data, err := l.read(path)
 	if err != nil {
 		return fmt.Errorf("cannot read the configuration file: %w", err)
@@ -64,24 +81,19 @@ func (l *xmlLoader) read(path string) ([]byte, error) {
 }
 
 func (l *xmlLoader) parse(path string, data []byte) error {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, err := decodeXML(data)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	f := xmlFile{xml.NewDecoder(bytes.NewReader(text)), path}
-	f.CharsetReader = func(label string, rest io.Reader) (io.Reader, error) {
-		if !bytes.Equal(text, data) { // a byte order mark outranks the declaration
-			return rest, nil
-		}
-		encoding, err := htmlindex.Get(label)
-		if err != nil {
-			return nil, err
-		}
-		return encoding.NewDecoder().Reader(rest), nil
+	f := xmlFile{path: path}
+	if text, f.added, err = l.expandEntities(path, text); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
+	f.Decoder = xml.NewDecoder(bytes.NewReader(text))
 	found := false
 	err = f.eachChild(func(name string, e xml.StartElement) error {
-		if found = true; name != "configuration" && name != "property" {
+		// Configuration minds no element's name, but the user may have named the wrong file.
+		if found = true; l.kind == usersFile && l.includes == 0 && name != "configuration" && name != "property" {
 			return fmt.Errorf("%s: found <%s> where a Hadoop configuration file has <configuration>", f.place(), e.Name.Local)
 		}
 		return l.element(f, name, e, 0)
@@ -90,6 +102,33 @@ func (l *xmlLoader) parse(path string, data []byte) error {
 		return fmt.Errorf("%s has no <configuration> element; it must be a Hadoop XML file", path)
 	}
 	return err
+}
+
+var (
+	xmlDeclaration   = regexp.MustCompile(`^\s*<\?xml\s[^>]*\?>`)
+	declaredEncoding = regexp.MustCompile(`encoding\s*=\s*["']([^"']*)`)
+)
+
+// decodeXML returns a file as UTF-8, and without its declaration, since package xml refuses version 1.1.
+func decodeXML(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, err
+	}
+	hasMark, declaration := !bytes.Equal(text, data), xmlDeclaration.Find(text)
+	text = append(bytes.Repeat(newline, bytes.Count(declaration, newline)), text[len(declaration):]...)
+	label := declaredEncoding.FindSubmatch(declaration)
+	if hasMark || label == nil { // a byte order mark outranks the declaration
+		return text, nil
+	}
+	encoding, err := htmlindex.Get(string(label[1]))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the encoding %q is not known; save the file as UTF-8", label[1])
+	case encoding == unicode.UTF8: // whose decoder would hide bad bytes
+		return text, nil
+	}
+	return encoding.NewDecoder().Bytes(text)
 }
 
 // eachChild visits the elements up to the end of the current one. visit must consume its element.
@@ -117,6 +156,9 @@ func (f xmlFile) malformed(err error) error {
 	if err == nil {
 		return nil
 	}
+	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
+		syntax.Line = f.added.written(syntax.Line)
+	}
 	return fmt.Errorf("%s is not well-formed XML in the encoding that it declares (UTF-8 if none): %w", f.path, err)
 }
 
@@ -140,35 +182,79 @@ func (l *xmlLoader) property(f xmlFile, e xml.StartElement, depth int) error {
 	source := f.place()
 	name, value, final := attribute(e, "name"), attribute(e, "value"), attribute(e, "final")
 	fields := map[string]*string{"name": &name, "value": &value, "final": &final}
+	// Configuration takes an empty <value> for no value, but not an empty attribute.
+	hasValue := slices.ContainsFunc(e.Attr, func(a xml.Attr) bool { return a.Name.Local == "value" })
 	err := f.eachChild(func(child string, e xml.StartElement) error {
-		if field := fields[child]; field != nil {
-			return f.malformed(f.DecodeElement(field, &e))
+		field := fields[child]
+		if field == nil {
+			return l.element(f, child, e, depth+1)
 		}
-		return l.element(f, child, e, depth+1)
+		text, err := f.text()
+		*field = cmp.Or(text, *field)
+		return err
 	})
-	if err == nil {
-		l.config.setFromFile(canonical(name), value, source, strings.EqualFold(trim(final), "true"))
+	if err != nil {
+		return err
 	}
-	return err
+	if final != "true" && strings.EqualFold(trim(final), "true") {
+		l.slip("%s: %s is not final, as in Hadoop, which takes only <final>true</final> in just those letters", source, trim(name))
+	}
+	l.set(canonical(name), property{Value: value, Source: source, Final: final == "true", FromSite: l.kind != usersFile}, hasValue || value != "")
+	return nil
 }
 
-func (c *Config) setFromFile(name, value, source string, final bool) {
+// text returns all the text up to the end of the current element.
+func (f xmlFile) text() (string, error) {
+	var text []byte
+	for depth := 1; depth > 0; {
+		token, err := f.Token()
+		if err != nil {
+			return "", f.malformed(err)
+		}
+		switch t := token.(type) {
+		case xml.StartElement:
+			depth++
+		case xml.EndElement:
+			depth--
+		case xml.CharData:
+			text = append(text, t...)
+		}
+	}
+	return string(text), nil
+}
+
+func (l *xmlLoader) set(name string, p property, hasValue bool) {
+	c := l.config
 	earlier, set := c.props[name]
 	switch {
-	case value == "" && !final: // Configuration takes an empty <value> for no value
+	case !hasValue && !p.Final:
 	case name == "":
-		c.remark("%s: a <property> with no <name> is ignored", source)
+		l.slip("%s: a <property> with no <name> is ignored", p.Source)
 	case earlier.Final || c.finalUnset[name]:
-		if value != earlier.Value {
-			c.warn("%s: %s is ignored, because an earlier file marks it final", source, name)
+		if hasValue && p.Value != earlier.Value {
+			l.slip("%s: %s is ignored, because an earlier file marks it final", p.Source, name)
 		}
-	case value != "":
-		c.props[name] = property{Value: value, Source: source, Final: final}
+	case hasValue:
+		// A file of the user's that only repeats the site's value does not make it the user's.
+		p.FromSite = p.FromSite || earlier.FromSite && earlier.Value == p.Value
+		c.props[name] = p
 	case set:
 		earlier.Final = true
 		c.props[name] = earlier
 	default:
 		c.finalUnset[name] = true
+	}
+	if _, marked := c.siteFinals[name]; l.kind == sitesFile && p.Final && name != "" && !marked {
+		c.siteFinals[name] = siteFinal{c.props[name], p.Source}
+	}
+}
+
+// slip notes what a file says to no effect. Of a site's own files only `bobbin doctor` tells.
+func (l *xmlLoader) slip(format string, args ...any) {
+	if l.kind == sitesFile {
+		l.config.siteSlips = append(l.config.siteSlips, fmt.Sprintf(format, args...))
+	} else {
+		l.config.warn(format, args...)
 	}
 }
 
@@ -178,8 +264,12 @@ func (l *xmlLoader) include(f xmlFile, e xml.StartElement, depth int) error {
 	if l.includes++; l.includes > maxIncludes {
 		return fmt.Errorf("%s: more than %d includes; look for a file that includes itself", place, maxIncludes)
 	}
+	if href == "" {
+		l.slip("%s: an include with no href is ignored", place)
+		return l.children(f, depth)
+	}
 	path, local := localPath(href)
-	if !local || href == "" {
+	if !local {
 		return fmt.Errorf("%s: cannot include %q; href must name a file on this machine", place, href)
 	}
 	if !filepath.IsAbs(path) {

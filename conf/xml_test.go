@@ -1,6 +1,7 @@
 package conf
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -69,20 +70,20 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestFinalIncludesAndSources(t *testing.T) {
 	c, err := loadSite(t, map[string]string{
 		"core-site.xml": configuration(`
-			<property><name>locked</name><value>core</value><final> true </final></property>
+			<property><name>locked</name><value>core</value><final>true</final></property>
 			<property><name>void</name><final>true</final></property>
 			<property><name>kept</name><value>core</value></property>
 			<xi:include href="parts/one.xml"><xi:fallback><property name="unused" value="1"/></xi:fallback></xi:include>
 			<xi:include href="absent.xml"><xi:fallback><property name="spare" value="1"/></xi:fallback></xi:include>`),
 		"parts/one.xml": configuration(`<xi:include href="two.xml"/>`),
-		"parts/two.xml": `<property name="mapred.reduce.tasks" value="5"/>`,
+		"parts/two.xml": `<property name="dfs.umaskmode" value="077"/>`,
 		"mapred-site.xml": configuration(`<property name="locked" value="mapred"/><property name="void" value="1"/>
 			<property><name>kept</name><value></value></property>`),
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]string{"locked": "core", "void": "", "kept": "core", "unused": "", "spare": "1", "mapreduce.job.reduces": "5"} {
+	for name, want := range map[string]string{"locked": "core", "void": "", "kept": "core", "unused": "", "spare": "1", "fs.permissions.umask-mode": "077"} {
 		if got := c.Get(name); got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
@@ -90,8 +91,8 @@ func TestFinalIncludesAndSources(t *testing.T) {
 	if got := c.Source("kept"); !strings.HasSuffix(got, "core-site.xml:4") {
 		t.Errorf("got source %q", got)
 	}
-	if got := c.Warnings(); len(got) != 2 || !strings.Contains(got[0], "locked is ignored") {
-		t.Errorf("got warnings %q", got)
+	if got := c.SiteSlips(); len(got) != 2 || !strings.Contains(got[0], "locked is ignored") || len(c.Warnings()) > 0 {
+		t.Errorf("got slips %q and warnings %q", got, c.Warnings())
 	}
 }
 
@@ -99,7 +100,6 @@ func TestBadFiles(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                          "no <configuration>",
 		"a=b\n":                     "no <configuration>",
-		"<project/>":                "<project>",
 		"<configuration><property>": "not well-formed",
 		configuration("\n<property><value>a & b</value></property>"): "line 2",
 		configuration("<property><value>caf\xe9</value></property>"): "encoding",
@@ -114,19 +114,80 @@ func TestBadFiles(t *testing.T) {
 	}
 }
 
-func TestFindingTheSite(t *testing.T) {
-	home := writeFiles(t, map[string]string{"etc/hadoop/yarn-site.xml": configuration(`<property name="a" value="1"/>`)})
-	if c, err := LoadSite(environment(map[string]string{"HADOOP_HOME": home})); err != nil || c.Get("a") != "1" {
-		t.Errorf("HADOOP_HOME was not read: %v", err)
+func TestOnlyAUsersFileMustHaveTheRightRoot(t *testing.T) {
+	const project = `<project><include/><property><name>a</name><value>1<b>2</b>3</value></property></project>`
+	if c, err := loadSite(t, map[string]string{"core-site.xml": project}); err != nil || c.Get("a") != "123" {
+		t.Errorf("the site's file was not read: %v", err)
 	}
-	_, err := LoadSite(environment(map[string]string{"HADOOP_HOME": home, "HADOOP_CONF_DIR": filepath.Join(home, "absent")}))
-	wantError(t, err, "HADOOP_CONF_DIR", "absent")
+	_, _, err := ParseGeneric([]string{"-conf", writeFiles(t, map[string]string{"pom.xml": project}) + "/pom.xml"}, New())
+	wantError(t, err, "pom.xml", "<project>")
+}
+
+// The values are those that Hadoop 3.4.2 gives for these files.
+func TestEntities(t *testing.T) {
+	c, err := loadSite(t, map[string]string{
+		"core-site.xml": `<?xml version="1.1"?>
+			<!DOCTYPE configuration SYSTEM "parts/site.dtd" [
+				<!-- <!ENTITY b "in a comment"> -->
+				<!ENTITY % more SYSTEM "parts/more.ent"> %more;
+				<!ENTITY a "one &b; &#38;#60;"> <!ENTITY b "t'wo"> <!ENTITY b "second">
+				<!ENTITY file SYSTEM "parts/common.xml"> <!ENTITY unused SYSTEM "absent.xml">
+				<!ENTITY whole "<property><name>whole</name><value>&b;</value></property>">
+			]>
+			<configuration>&file;&whole; <!-- &unused; -->
+				<property><name>nested</name><value>&a;<![CDATA[&a;]]>&amp;b;&d;&e;</value></property>
+				<property name="attribute" value='&b;'/><property name="emptied" value=""/>
+			</configuration>`,
+		"parts/common.xml": "<?xml version='1.0' encoding='ISO-8859-1'?>\n<property name='included' value='caf\xe9'/>\n<property name='emptied' value='2'/>\n",
+		"parts/more.ent":   `<!ENTITY d "dee">`,
+		"parts/site.dtd":   `<!ENTITY e "eh"> <!ENTITY d "outranked">`,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{
+		"nested": "one t'wo <&a;&b;deeeh", "attribute": "t'wo", "whole": "t'wo", "included": "café", "emptied": "",
+	} {
+		if got, set := c.Lookup(name); got != want || !set {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+	for name, line := range map[string]string{"included": ":9", "whole": ":9", "nested": ":10", "attribute": ":11"} {
+		if got := c.Source(name); !strings.HasSuffix(got, "core-site.xml"+line) {
+			t.Errorf("%s is from %s, want line %s", name, got, line)
+		}
+	}
+}
+
+func TestBadEntities(t *testing.T) {
+	tenfold := func(text string, levels int) string {
+		declarations := `<!ENTITY a0 "` + text + `">`
+		for i := range levels {
+			declarations += fmt.Sprintf(`<!ENTITY a%d "%s">`, i+1, strings.Repeat(fmt.Sprintf("&a%d;", i), 10))
+		}
+		return declarations + fmt.Sprintf(`<!ENTITY a "&a%d;">`, levels)
+	}
+	for _, test := range []struct{ declarations, want string }{
+		{`<!ENTITY b "1">`, "&a;"},
+		{`<!ENTITY a "&b;"><!ENTITY b "&a;">`, "uses itself"},
+		{`<!ENTITY % p "&#37;p;"> %p;`, "uses itself"},
+		{`<!ENTITY a SYSTEM "absent.xml">`, "absent.xml"},
+		{`<!ENTITY a SYSTEM "hdfs:///a.xml">`, "on this machine"},
+		{tenfold("", 9), "100000 uses"},
+		{tenfold(strings.Repeat("x", 1<<20), 2), "64 MB"},
+	} {
+		_, err := loadSite(t, map[string]string{
+			"core-site.xml": "<!DOCTYPE configuration [" + test.declarations + "]>" + configuration(`<property name="a" value="&a;"/>`),
+		})
+		wantError(t, err, "core-site.xml", test.want)
+	}
 }
 
 func FuzzXML(f *testing.F) {
 	f.Add([]byte(configuration(`<property><name>a</name><value>${b}<![CDATA[<]]></value><final>true</final></property><property name="b" value="${a}${env.X:-y}"/>`)))
 	f.Add([]byte("\xff\xfe<\x00a\x00/\x00>\x00"))
 	f.Add([]byte(`<?xml version="1.0" encoding="latin1"?><configuration><include href="a"><fallback/></include></configuration>`))
+	f.Add([]byte(`<!DOCTYPE c SYSTEM "d" [<!ENTITY % p "<!ENTITY a 'b'>">%p;<!ENTITY f SYSTEM "f">]><property name="&a;" value="&f;"/>`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c := New()
 		// With the allowance of includes spent, no input can make the test open a file.

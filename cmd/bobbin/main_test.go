@@ -2,16 +2,19 @@ package main
 
 import (
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"regexp"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"bobbin/conf"
 	"bobbin/internal/wire/yarn/yarntest"
 )
 
 func TestMain(m *testing.M) {
+	conf.PackagedSiteDir = os.Getenv("PACKAGED_SITE_DIR") // never this machine's own
 	testscript.Main(m, map[string]func(){
 		"bobbin": main, "hadoop": main, "mapred": main, "yarn": main,
 		"bobbin-x86_64": main, "bobbin-aarch64": main, // in a container

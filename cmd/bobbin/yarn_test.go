@@ -70,7 +70,7 @@ func startCluster(ts *testscript.TestScript, env []string) *yarntest.Cluster {
 		properties += fmt.Sprintf("<property><name>%s</name><value>%s</value></property>", name, value)
 	}
 	ts.Check(os.Mkdir(ts.MkAbs("conf"), 0o700))
-	ts.Check(os.WriteFile(ts.MkAbs("conf/core-site.xml"), []byte("<configuration>"+properties+"</configuration>"), 0o600))
+	ts.Check(os.WriteFile(ts.MkAbs("conf/yarn-site.xml"), []byte("<configuration>"+properties+"</configuration>"), 0o600))
 	ts.Setenv("HADOOP_CONF_DIR", ts.MkAbs("conf"))
 	return cluster
 }
