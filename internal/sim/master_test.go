@@ -21,7 +21,8 @@ type masterModel struct {
 
 	containers  []*container // by number
 	news        yarn.Response
-	cutOffUntil time.Time // from the ResourceManager
+	unheard     []yarn.ContainerID // releases that yarn.Master would repeat
+	cutOffUntil time.Time          // from the ResourceManager
 
 	workers map[string]*workerModel // that are connected
 	ended   map[ids.Job]bool        // as far as this master knows
@@ -34,7 +35,11 @@ type masterModel struct {
 func newMaster(app *application) *masterModel {
 	name := fmt.Sprintf("master %d of %d", app.masters, app.report.ID.Sequence)
 	m := &masterModel{process: app.newProcess(name), app: app, number: app.masters, workers: map[string]*workerModel{}, ended: map[ids.Job]bool{}, lastWork: map[ids.Job]time.Time{}}
-	config := master.Config{Master: m.number, Patience: time.Minute, Inside: []master.Inside{{ID: "inside", Node: "own:1", Host: "own"}}}
+	config := master.Config{Master: m.number, Patience: time.Minute}
+	if m.number == 1 {
+		config.Inside = []master.Inside{{ID: "inside", Node: "own:1", Host: "own"}}
+	}
+	config.Manager = master.Manager{HeartbeatInterval: time.Second, ManagerPatience: 20 * time.Second}
 	if app.shared {
 		config.Inbox = &master.Inbox{Folder: app.first.history(m.files), Open: func(id ids.Job) (master.Job, error) {
 			m.sleep(m.latency)

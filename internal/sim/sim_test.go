@@ -147,7 +147,7 @@ func TestSimulation(t *testing.T) {
 	for _, kind := range slices.Sorted(maps.Keys(seen)) {
 		t.Logf("%9d  %s", seen[kind], kind)
 	}
-	const kinds = 18 // of fault and of end
+	const kinds = 20 // of fault and of end
 	if ends := seen["SUCCEEDED"] + seen["FAILED"] + seen["KILLED"]; !t.Failed() && *seedCount >= 500 && (len(seen) < kinds || seen["SUCCEEDED"] < ends/3) {
 		t.Error("some fault never came, or too few jobs survived for the checks on success to mean much")
 	}

@@ -21,9 +21,9 @@ type manager struct {
 }
 
 type node struct {
-	host, address string
-	lost          bool
-	containers    []*container
+	host, address  string
+	lost, draining bool
+	containers     []*container
 }
 
 type container struct {
@@ -123,14 +123,20 @@ func (m *manager) allocate(master *masterModel, request yarn.Request) (yarn.Resp
 	if master.app.master != master {
 		return yarn.Response{}, yarn.ErrAttemptOver
 	}
-	for _, id := range request.Release {
+	if m.mishap("a heartbeat is refused", m.faults.refusal) {
+		master.unheard = append(master.unheard, request.Release...)
+		return yarn.Response{}, errors.New("refused")
+	}
+	releases := slices.Concat(master.unheard, request.Release)
+	master.unheard = nil
+	for _, id := range releases {
 		m.stop(master.containers[id.Number], yarn.ExitAborted)
 	}
 	var granted []yarn.Container
 	for _, ask := range slices.Backward(request.Asks) { // reducers first, which is the worst order for the maps
 		for tries := 0; ask.Count > 0 && m.free > 0 && tries < len(m.nodes); tries++ {
 			n := m.nodes[m.rand.IntN(len(m.nodes))]
-			if !n.lost && len(n.containers) < m.slots && !slices.Contains(request.Blacklist, n.host) {
+			if !n.lost && !n.draining && len(n.containers) < m.slots && !slices.Contains(request.Blacklist, n.host) {
 				ask.Count--
 				granted = append(granted, m.grant(master, n, ask))
 			}
@@ -167,13 +173,19 @@ func (m *manager) loseNode() {
 		for _, c := range slices.Clone(n.containers) {
 			m.stop(c, yarn.ExitAborted)
 		}
-		for _, app := range m.apps {
-			if app.master != nil {
-				app.master.news.UnusableNodes = append(app.master.news.UnusableNodes, yarn.Node{Address: n.address, State: "LOST"})
-			}
-		}
+		m.tellMasters(func(news *yarn.Response) {
+			news.UnusableNodes = append(news.UnusableNodes, yarn.Node{Address: n.address, State: "LOST"})
+		})
 		m.nodes[i] = &node{host: n.host + "x", address: n.host + "x:1"}
 	})
+}
+
+func (m *manager) tellMasters(add func(*yarn.Response)) {
+	for _, app := range m.apps {
+		if app.master != nil {
+			add(&app.master.news)
+		}
+	}
 }
 
 // disturb is the cluster's faults of one second.
@@ -182,7 +194,16 @@ func (m *manager) disturb() {
 		m.loseNode()
 	}
 	if n := m.nodes[m.rand.IntN(len(m.nodes))]; len(n.containers) > 0 && m.mishap("a container is preempted", m.faults.preemption) {
-		m.stop(n.containers[0], yarn.ExitPreempted)
+		c := n.containers[0]
+		c.master.news.Recalled = append(c.master.news.Recalled, c.ID)
+		m.within(5*time.Second, func() { m.stop(c, yarn.ExitPreempted) })
+	}
+	if n := m.nodes[m.rand.IntN(len(m.nodes))]; !n.draining && m.mishap("a node drains", m.faults.nodeLoss) {
+		n.draining = true
+		m.tellMasters(func(news *yarn.Response) {
+			news.DrainingNodes = append(news.DrainingNodes, yarn.Node{Address: n.address})
+		})
+		m.within(20*time.Second, func() { n.draining = false })
 	}
 	for _, app := range m.apps {
 		if old := app.master; old != nil && m.mishap("two masters live", m.faults.replacement) {

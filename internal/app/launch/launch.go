@@ -116,6 +116,9 @@ func (s Settings) MemoryToMap(addressSpaceMB int) int {
 	return int(math.Ceil(float64(addressSpaceMB) / s.addressRatio))
 }
 
+// MayMap is the address space, in MB, that a container of that size may have; 0 if that is not checked.
+func (s Settings) MayMap(memoryMB int) int { return int(float64(memoryMB) * s.addressRatio) }
+
 // addressSpaceMB is what bobbin and a small interpreter map without using it: the Go runtime alone
 // reserves 1.2 GiB.
 const addressSpaceMB = 1800

@@ -25,8 +25,10 @@ type Config struct {
 	Local    bool
 	Inside   []Inside
 	Queue    string
+	Largest  yarn.Size     // container, when the master registered; zero if that is unknown
 	Address  string        // where workers find the master
 	Patience time.Duration // how long one may be silent before it counts as lost
+	Manager
 	// Inbox is set if further jobs may join.
 	Inbox *Inbox
 	// Elsewhere is set if the application's job is run by another program, which sends Outside.
@@ -42,13 +44,16 @@ type App struct {
 	config Config
 	jobs   []*job // that have not ended, oldest first
 
-	workers map[string]*peer
-	all     []*peer
-	free    []*peer // up, and lent to no job
-	shapes  []shape
-	beat    heartbeat
-	inbox   inbox
-	outside Outside
+	workers   map[string]*peer
+	all       []*peer
+	free      []*peer // up, and lent to no job
+	shapes    []shape
+	beat      heartbeat
+	turnover  turnover
+	awaySince map[string]time.Time // nodes whose NodeManagers have not answered since
+	lostNodes map[string]bool      // for a job that has yet to recover its maps
+	inbox     inbox
+	outside   Outside
 
 	end      End
 	exited   bool
@@ -60,7 +65,10 @@ type App struct {
 
 // New returns a master that has no job yet. Its first event is JobAdded, unless that job runs Elsewhere.
 func New(config Config) *App {
-	a := &App{config: config, workers: map[string]*peer{}, end: End{Result: yarn.FinalSucceeded}}
+	a := &App{
+		config: config, workers: map[string]*peer{}, awaySince: map[string]time.Time{}, lostNodes: map[string]bool{},
+		beat: heartbeat{interval: config.HeartbeatInterval}, end: End{Result: yarn.FinalSucceeded},
+	}
 	for i, inside := range config.Inside {
 		w := &peer{Inside: inside, slot: i, inMaster: true, up: true}
 		a.add(w)
@@ -76,7 +84,7 @@ func (a *App) Step(now time.Time, event Event) []Action {
 	}
 	a.now, a.actions = now, nil
 	if a.nextTick.IsZero() {
-		a.nextTick, a.inbox.activeAt = now.Add(tick), now
+		a.nextTick, a.inbox.activeAt, a.beat.answeredAt, a.turnover.givenAt = now.Add(tick), now, now, now
 	}
 	switch e := event.(type) {
 	case JobAdded:
@@ -124,6 +132,7 @@ func (a *App) Wake() time.Time {
 func (a *App) onTick() {
 	a.nextTick = a.now.Add(tick)
 	a.dropSilentWorkers()
+	a.nextRoundIfDue()
 	for _, j := range a.jobs {
 		j.onTick()
 	}

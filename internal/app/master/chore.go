@@ -36,7 +36,7 @@ type Claim struct {
 // Earlier is what a later master finds in a job's record.
 type Earlier struct {
 	Progress stat.Status
-	Attempts []stat.Attempt // those that were accepted, or after which a task was abandoned
+	Attempts []stat.Attempt // those that were accepted or lost, or after which a task was abandoned
 }
 
 func (c Claim) Do() Done {
@@ -46,7 +46,7 @@ func (c Claim) Do() Done {
 	}
 	done.Earlier.Progress, _ = c.Output.History.Status() // only for its failures
 	done.Err = c.Output.History.Attempts(func(attempt stat.Attempt) {
-		if attempt.Stderr = ""; attempt.Accepted || attempt.Abandoned {
+		if attempt.Stderr = ""; attempt.Accepted || attempt.Abandoned || attempt.Outcome == stat.AttemptLost {
 			done.Earlier.Attempts = append(done.Earlier.Attempts, attempt)
 		}
 	})

@@ -14,8 +14,12 @@ import (
 	"bobbin/job/stat"
 )
 
-// launchTimeout allows for a node's first download of the job's files.
-const launchTimeout = 20 * time.Minute
+const (
+	// launchTimeout allows for a node's first download of the job's files.
+	launchTimeout = 20 * time.Minute
+	// restartPatience is how long a NodeManager may be away before it is blamed, as long as NMProxy waits.
+	restartPatience = 3 * time.Minute
+)
 
 // A shape is one kind of request. YARN rounds sizes up, so each has a priority of its own, by which a
 // grant is matched to it.
@@ -43,7 +47,7 @@ type demand struct {
 	heldUntil         time.Time
 	starting          [2]int
 	avoided           map[string]bool // nodes
-	busyAt            time.Time       // when it last had a container running or starting
+	busyAt            time.Time       // when it last had an attempt running, or was granted a first container
 	lastLaunchFailure string
 }
 
@@ -108,7 +112,7 @@ func (a *App) request() yarn.Request {
 func (a *App) addAsk(asks []yarn.Ask, j *job, kind ids.Kind, count int) []yarn.Ask {
 	s := j.shape(kind)
 	ask := yarn.Ask{Priority: a.priority(s), Size: s.size, Count: count, NodeLabel: s.asked}
-	if kind == ids.Map && s.label == "" { // YARN refuses hosts together with a label
+	if kind == ids.Map {
 		ask.Hosts = j.demand.want.Hosts
 	}
 	at := slices.IndexFunc(asks, func(other yarn.Ask) bool { return other.Priority == ask.Priority })
@@ -120,16 +124,8 @@ func (a *App) addAsk(asks []yarn.Ask, j *job, kind ids.Kind, count int) []yarn.A
 }
 
 func (a *App) allocated(e Allocated) {
-	asking := a.beat.asking
-	a.beat.receive(a.now, e.Err == nil)
-	switch {
-	case errors.Is(e.Err, yarn.ErrAttemptOver), e.Err != nil && len(asking) == 0:
-		a.exit(Exit{Err: e.Err})
-		return
-	case e.Err != nil:
-		for _, j := range asking {
-			j.stop(stat.Failed, "the ResourceManager did not take the master's request: "+e.Err.Error())
-		}
+	if a.beat.receive(a.now, e.Err); e.Err != nil {
+		a.heartbeatFailed(e.Err)
 		return
 	}
 	a.beat.latest = e.Response
@@ -142,12 +138,32 @@ func (a *App) allocated(e Allocated) {
 			a.lose(w, explainExit(w, completion))
 		}
 	}
+	a.heed(e.Response)
 	for _, j := range a.jobs {
 		j.reportCapacity()
 	}
 }
 
+// heartbeatFailed follows RMContainerAllocator. Most refusals pass: the largest container, for one, shrinks
+// while the large nodes are away. If this one does not, the next master has a go.
+func (a *App) heartbeatFailed(err error) {
+	if errors.Is(err, yarn.ErrAttemptOver) || a.now.Sub(a.beat.answeredAt) >= a.config.ManagerPatience {
+		a.exit(Exit{Err: err})
+		return
+	}
+	for _, j := range a.beat.asking {
+		for kind, count := range j.wanted() {
+			s, largest := j.shape(ids.Kind(kind)), a.config.Largest
+			tooLarge := largest != yarn.Size{} && (s.size.MemoryMB > largest.MemoryMB || s.size.Cores > largest.Cores)
+			if count > 0 && (tooLarge || errors.Is(err, yarn.ErrBadLabel)) {
+				j.stop(stat.Failed, "the ResourceManager did not take the master's request: "+err.Error())
+			}
+		}
+	}
+}
+
 func (a *App) loseNode(node yarn.Node) {
+	a.lostNodes[node.Address] = true
 	lost := stat.Attempt{Outcome: stat.AttemptLost, Cause: fmt.Sprintf("its node is %s %s", node.State, node.Health)}
 	a.loseAll(func(w *peer) (stat.Attempt, bool) { return lost, w.Node == node.Address })
 	for _, j := range a.jobs {
@@ -177,19 +193,36 @@ next:
 
 func (a *App) launch(container yarn.Container, j *job, s shape) {
 	id := container.ID.String()
-	a.add(&peer{Inside: Inside{id, container.Node, container.Host, id}, granted: container, shape: s, job: j, deadline: a.now.Add(launchTimeout)})
+	a.add(&peer{
+		Inside: Inside{id, container.Node, container.Host, id}, granted: container, shape: s, job: j,
+		launchedAt: a.now, deadline: a.now.Add(launchTimeout),
+	})
+	if j.demand.starting == [2]int{} {
+		j.demand.busyAt = a.now
+	}
 	j.demand.starting[s.kind]++
 	a.emit(Launch{container})
 }
 
 func (a *App) launchFailed(e LaunchFailed) {
+	w := a.workers[e.Worker]
+	if w == nil {
+		return
+	}
 	ended := stat.Attempt{Outcome: stat.AttemptFailed, Cause: e.Err.Error()}
-	if errors.Is(e.Err, yarn.ErrGrantExpired) {
+	if errors.Is(e.Err, yarn.ErrGrantExpired) || errors.Is(e.Err, yarn.ErrNodeAway) && a.mayBeRestarting(w.Node) {
 		ended.Outcome = stat.AttemptLost
 	}
-	if w := a.workers[e.Worker]; w != nil {
+	if !w.up { // or else only the answer was lost
 		a.lose(w, ended)
 	}
+}
+
+func (a *App) mayBeRestarting(node string) bool {
+	if _, known := a.awaySince[node]; !known {
+		a.awaySince[node] = a.now
+	}
+	return a.now.Sub(a.awaySince[node]) < restartPatience
 }
 
 func (j *job) reportCapacity() {
@@ -199,22 +232,7 @@ func (j *job) reportCapacity() {
 	latest := j.app.beat.latest
 	capacity := sched.Capacity{Starting: j.demand.starting, Nodes: latest.ClusterNodes}
 	for kind, phase := range j.Settings.Phases {
-		capacity.Headroom[kind] = latest.Headroom.MemoryMB / max(phase.Container.MemoryMB, 1)
+		capacity.Headroom[kind] = latest.Room(phase.Container)
 	}
 	j.step(capacity)
-}
-
-// waitingFor explains a job that has asked for containers and has nothing running.
-func (j *job) waitingFor() string {
-	a := j.app
-	if j.demand.starting != [2]int{} || j.schedule.Counts(ids.Map).Running+j.schedule.Counts(ids.Reduce).Running > 0 {
-		j.demand.busyAt = a.now
-	}
-	for kind, count := range j.wanted() {
-		if count > 0 && a.now.Sub(j.demand.busyAt) > explainWaitAfter {
-			return fmt.Sprintf("the job is waiting for containers of %d MB: queue %s, or the user's share of it, is full or no node has that much free. "+
-				"Wait, choose another mapreduce.job.queuename, or lower %s", j.Settings.Phases[kind].Container.MemoryMB, a.config.Queue, memorySetting(ids.Kind(kind)))
-		}
-	}
-	return ""
 }

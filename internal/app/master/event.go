@@ -25,6 +25,8 @@ type Job struct {
 	Output   commit.Output
 	Secrets  *conf.Secrets
 	Spec     []byte // for workers
+	// LocalizedBytes is what a node fetches before it starts its first container.
+	LocalizedBytes int64
 }
 
 // Allocated answers an Ask.

@@ -9,8 +9,13 @@ import (
 	"bobbin/job/ids"
 )
 
-// linger is how long a shared application waits for another job once it has none.
-const linger = time.Minute
+const (
+	// linger is how long a shared application waits for another job once it has none.
+	linger = time.Minute
+
+	quickestLook = 10 * time.Millisecond
+	slowestLook  = time.Second
+)
 
 // Inbox is where further jobs ask to join an application.
 type Inbox struct {
@@ -62,7 +67,7 @@ func (a *App) inboxWake() time.Time {
 	if !a.awaitsJobs() || a.inbox.chore != nil {
 		return a.inbox.retryAt
 	}
-	return a.inbox.readAt.Add(min(max(a.inbox.readAt.Sub(a.inbox.activeAt)/10, quickestBeat), slowestBeat))
+	return a.inbox.readAt.Add(min(max(a.inbox.readAt.Sub(a.inbox.activeAt)/10, quickestLook), slowestLook))
 }
 
 func (a *App) pollInbox() {

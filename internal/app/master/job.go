@@ -13,11 +13,7 @@ import (
 // attemptsPerMaster keeps attempt IDs apart, as MRAppMaster does: the shuffle service caches by ID.
 const attemptsPerMaster = 1000
 
-const (
-	pollEvery = time.Second
-	// explainWaitAfter is how long a job may have nothing running before it says why.
-	explainWaitAfter = 5 * time.Second
-)
+const pollEvery = time.Second
 
 // A job goes through its phases in order, though it may skip some.
 type phase int
@@ -67,7 +63,7 @@ func (a *App) addJob(given Job) {
 	if a.config.Local {
 		j.pace.Gap = 0
 	}
-	a.jobs = append(a.jobs, j)
+	a.jobs, a.beat.saved = append(a.jobs, j), firstBeats
 	a.begin(&j.main, Claim{j.record, a.config.Master})
 }
 
@@ -107,7 +103,7 @@ func (j *job) start(earlier Earlier) {
 		config.Maps[i] = sched.Split{Hosts: split.Hosts, Bytes: split.Length()}
 	}
 	if a.config.Master > 1 {
-		config.Recovered = j.ledger.recover(earlier)
+		config.Recovered = j.recover(earlier)
 		j.ledger.notice(fmt.Sprintf("the master was lost; master %d keeps the %d task(s) that had finished", a.config.Master, len(config.Recovered)))
 	}
 	j.phase, j.schedule, j.demand.busyAt = running, sched.New(config), a.now
@@ -133,8 +129,10 @@ func (j *job) carryOut(actions []sched.Action) {
 		case sched.Release:
 			a.takeBack(a.workers[action.Worker])
 		case sched.Want:
+			if action.Maps > j.demand.want.Maps || action.Reduces > j.demand.want.Reduces || action.Maps+action.Reduces == 0 {
+				a.beat.hurry(a.now)
+			}
 			j.demand.want = action
-			a.beat.hurry(a.now)
 		case sched.AvoidNode:
 			j.avoid(action)
 		case sched.MapLost:

@@ -29,17 +29,18 @@ type ledger struct {
 	settings Settings
 
 	accepted  [2][]*commit.Accepted // by kind and task
+	counted   [2]int
 	totals    counters.Set
 	overLimit error
 	outliers  outliers
 	notices   int
 	losses    tally
 
-	unwritten   []stat.Attempt
-	holdsOutput bool // a later master would keep one of them
-	batches     int
-	batchedAt   time.Time
-	stderrKept  int
+	unwritten  []stat.Attempt
+	urgent     bool // one of them is final output, or the last map's
+	batches    int
+	batchedAt  time.Time
+	stderrKept int
 }
 
 func newLedger(job Job, now time.Time) *ledger {
@@ -58,7 +59,7 @@ func (l *ledger) add(attempt stat.Attempt) {
 	switch {
 	case attempt.Accepted:
 		l.count(attempt)
-		l.holdsOutput = l.holdsOutput || l.writesFinalOutput(attempt.ID.Task)
+		l.urgent = l.urgent || l.writesFinalOutput(attempt.ID.Task) || l.counted[ids.Map] == len(l.accepted[ids.Map])
 	case attempt.Outcome == stat.AttemptFailed || attempt.Outcome == stat.AttemptLost:
 		l.status.AddFailure(attempt)
 	}
@@ -78,6 +79,7 @@ func (l *ledger) count(attempt stat.Attempt) (first bool) {
 		return false
 	}
 	l.accepted[task.Kind][task.Index] = &commit.Accepted{Attempt: attempt.ID, Files: attempt.Files}
+	l.counted[task.Kind]++
 	l.totals.Merge(attempt.Counters)
 	l.overLimit = cmp.Or(l.overLimit, l.settings.Counters.Check(l.totals))
 	l.outliers.add(attempt)
@@ -103,25 +105,40 @@ func (l *ledger) noteLack(task ids.Task) {
 		task.In(l.status.JobID), task.Kind, l.settings.Phases[task.Kind].MaxFailedPercent))
 }
 
-// recover takes over what earlier masters journalled, and returns the tasks that need not run again.
-func (l *ledger) recover(earlier Earlier) (finished []ids.Task) {
+// recover takes over what earlier masters journalled, and returns the attempt that stands for each task
+// that has one.
+func (l *ledger) recover(earlier Earlier) (standing []stat.Attempt) {
 	if before := earlier.Progress; !before.Started.IsZero() {
 		l.status.Started, l.status.Failures, l.status.FailureCount = before.Started, before.Failures, before.FailureCount
 	}
 	var lacking []ids.Task
-	for _, attempt := range earlier.Attempts {
+	served := make([]*stat.Attempt, len(l.accepted[ids.Map])) // a map's latest output, unless that was lost
+	for i, attempt := range earlier.Attempts {
 		switch task := attempt.ID.Task; {
-		case attempt.Abandoned && !l.writesFinalOutput(task) && !slices.Contains(lacking, task):
-			lacking = append(lacking, task)
-		case attempt.Accepted && l.count(attempt) && l.writesFinalOutput(task):
-			finished = append(finished, task)
+		case l.writesFinalOutput(task):
+			if attempt.Accepted && l.count(attempt) {
+				standing = append(standing, attempt)
+			}
+		case task.Index >= len(served):
+		case attempt.Accepted && !attempt.Abandoned:
+			l.count(attempt)
+			served[task.Index] = &earlier.Attempts[i]
+		case attempt.Abandoned && !slices.Contains(lacking, task):
+			lacking, served[task.Index] = append(lacking, task), nil
+		case served[task.Index] != nil && served[task.Index].ID == attempt.ID:
+			served[task.Index] = nil
 		}
 	}
 	// An abandoned map gets another chance, but not with the reducers that have done without it.
-	for i := 0; i < len(lacking) && len(finished) > 0; i++ {
+	for i := 0; i < len(lacking) && len(standing) > 0; i++ {
 		l.noteLack(lacking[i])
 	}
-	return finished
+	for _, attempt := range served {
+		if attempt != nil {
+			standing = append(standing, *attempt)
+		}
+	}
+	return standing
 }
 
 func (l *ledger) files() (files []commit.Accepted) {
@@ -152,7 +169,7 @@ func (l *ledger) caveat(text string) {
 // journalIsDue puts batches further apart as the job ages, so that a long job leaves few files.
 func (l *ledger) journalIsDue(now time.Time, ending bool) bool {
 	gap := max(time.Second, now.Sub(l.status.Started)/20)
-	if l.holdsOutput {
+	if l.urgent {
 		gap = finalOutputDelay
 	}
 	return len(l.unwritten) > 0 && (ending || len(l.unwritten) >= journalBatch || now.Sub(l.batchedAt) >= gap)
@@ -160,7 +177,7 @@ func (l *ledger) journalIsDue(now time.Time, ending bool) bool {
 
 func (l *ledger) takeBatch(now time.Time) (number int, attempts []stat.Attempt) {
 	l.batches++
-	attempts, l.unwritten, l.holdsOutput, l.batchedAt = l.unwritten, nil, false, now
+	attempts, l.unwritten, l.urgent, l.batchedAt = l.unwritten, nil, false, now
 	return l.batches, attempts
 }
 

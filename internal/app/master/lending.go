@@ -48,7 +48,7 @@ func (a *App) takeBack(w *peer) {
 
 // canUse goes by what the job wants just now, except for a worker in the master, which it then keeps.
 func (j *job) canUse(w *peer) bool {
-	if j.phase != running || slices.Contains(w.spurnedBy, j) || !w.inMaster && j.demand.avoided[w.Node] {
+	if j.phase != running || w.leaving || slices.Contains(w.spurnedBy, j) || !w.inMaster && j.demand.avoided[w.Node] {
 		return false
 	}
 	runs, want := j.runs(w), j.demand.want
@@ -80,7 +80,7 @@ func (a *App) lendFreeWorkers() {
 		w := a.free[i]
 		if at := slices.IndexFunc(a.jobs, func(j *job) bool { return j.canUse(w) }); at >= 0 {
 			a.lend(w, a.jobs[at])
-		} else if !w.inMaster && (!a.awaitsJobs() || a.now.Sub(w.freeSince) >= idleLimit || slices.ContainsFunc(a.jobs, (*job).asks)) {
+		} else if !w.inMaster && (w.leaving || !a.awaitsJobs() || a.now.Sub(w.freeSince) >= idleLimit || slices.ContainsFunc(a.jobs, (*job).asks)) {
 			a.remove(w)
 		} else {
 			i++

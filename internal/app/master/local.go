@@ -27,7 +27,7 @@ func RunLocal(ctx context.Context, job Job, host *worker.Host) error {
 	l.containers = noContainers{}
 	defer context.AfterFunc(ctx, func() { l.post(Interrupted{context.Cause(ctx).Error()}) })()
 
-	config := Config{Master: 1, Local: true}
+	config := Config{Master: 1, Local: true, Manager: job.Settings.Manager}
 	name, _ := os.Hostname() // only shown
 	slots := max(job.Settings.Phases[ids.Map].LocalSlots, job.Settings.Phases[ids.Reduce].LocalSlots)
 	for i := range min(slots, max(len(job.Splits), job.Settings.Schedule.Reduces)) {

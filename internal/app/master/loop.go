@@ -154,7 +154,7 @@ func (l *loop) greet(conn *control.Worker) {
 func NewJob(spec *staging.Spec, job *conf.Job, files hdfsio.FS) (Job, error) {
 	r := job.Props.Read()
 	j := Job{
-		Status: spec.Status(job), Settings: ReadSettings(r, job), Splits: spec.Splits, Secrets: job.Props.Secrets(),
+		Status: spec.Status(job), Settings: ReadSettings(r, job), Splits: spec.Splits, Secrets: job.Props.Secrets(), LocalizedBytes: spec.LocalizedBytes(),
 		Output: commit.Output{FS: files, Dir: job.Output, Job: spec.JobID, History: history.Folder{FS: files, Dir: spec.Record}},
 	}
 	return j, r.Err()

@@ -16,6 +16,21 @@ type mapOutputs struct {
 	announced int
 }
 
+// recover keeps what earlier masters finished. Their maps' output stays with its NodeManager for as long
+// as the application runs.
+func (j *job) recover(earlier Earlier) (kept []sched.Recovered) {
+	for _, attempt := range j.ledger.recover(earlier) {
+		if !j.ledger.writesFinalOutput(attempt.ID.Task) {
+			if attempt.Shuffle == "" || j.app.lostNodes[attempt.Node] {
+				continue
+			}
+			j.mapReady(attempt)
+		}
+		kept = append(kept, sched.Recovered{Attempt: attempt.ID, Node: attempt.Node})
+	}
+	return kept
+}
+
 func (j *job) mapReady(ended stat.Attempt) {
 	j.outputs.log = append(j.outputs.log, executor.MapOutput{Attempt: ended.ID, Address: ended.Shuffle})
 }

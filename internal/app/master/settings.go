@@ -2,17 +2,15 @@ package master
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"runtime"
-	"strconv"
-	"strings"
 	"time"
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/app/launch"
 	"bobbin/internal/app/sched"
+	"bobbin/internal/app/worker"
 	"bobbin/internal/wire/yarn"
 	"bobbin/job/counters"
 	"bobbin/job/ids"
@@ -23,8 +21,11 @@ const (
 	ownMemoryMB = 256
 	// maxTasksInside is the size of job past which the master needs its container to itself.
 	maxTasksInside = 10_000
+	// safetyMB is how far short of its container's memory the master stops an attempt.
+	safetyMB = 64
 
-	portsSetting = "yarn.app.mapreduce.am.job.client.port-range"
+	// MemorySetting sizes the master's container.
+	MemorySetting = "yarn.app.mapreduce.am.resource.mb"
 )
 
 // Settings are all that a master reads of a job's properties.
@@ -41,8 +42,24 @@ type Settings struct {
 	SmallBytes int64 // the most input that gets a head start
 	Alone      time.Duration
 	Patience   time.Duration
+	Manager
 
-	ports [][2]int
+	containers launch.Settings
+	ports      [][2]int
+}
+
+// Manager says how a master deals with the ResourceManager.
+type Manager struct {
+	HeartbeatInterval time.Duration
+	ManagerPatience   time.Duration // how long its heartbeats may fail
+}
+
+func readManager(r *conf.Reader) Manager {
+	const prefix = "yarn.app.mapreduce.am.scheduler."
+	return Manager{
+		HeartbeatInterval: time.Duration(max(r.Int(prefix+"heartbeat.interval-ms", 1000), 10)) * time.Millisecond,
+		ManagerPatience:   time.Duration(r.Int64(prefix+"connection.wait.interval-ms", 360_000)) * time.Millisecond,
+	}
 }
 
 // Phase is what maps and reduces have separately.
@@ -68,8 +85,9 @@ func ReadSettings(r *conf.Reader, job *conf.Job) Settings {
 		Container: containers.Size(job.YARN.MasterMemoryMB, job.YARN.MasterCores),
 		Room:      yarn.Size{MemoryMB: job.YARN.MasterMemoryMB - ownMemoryMB, Cores: job.YARN.MasterCores},
 		Label:     cmp.Or(job.YARN.MasterNodeLabel, job.YARN.NodeLabel),
-		RunsTasks: r.Bool("bobbin.master.runs.tasks", true), SmallBytes: r.Size("bobbin.small.job.bytes", 16<<20),
+		RunsTasks: r.Bool("bobbin.master.runs.tasks", true) && hasSuccessor(r, job), SmallBytes: r.Size("bobbin.small.job.bytes", 16<<20),
 		Alone: milliseconds("bobbin.small.job.ms", 2000), Patience: milliseconds(patienceSetting, 60_000),
+		Manager: readManager(r), containers: containers,
 	}
 	if s.Patience < 2*time.Second {
 		r.Reject(patienceSetting, "at least 2000")
@@ -91,23 +109,19 @@ func ReadSettings(r *conf.Reader, job *conf.Job) Settings {
 	return s
 }
 
-func readPorts(r *conf.Reader) (ranges [][2]int) {
-	for _, text := range r.List(portsSetting) {
-		first, last, isRange := strings.Cut(text, "-")
-		if !isRange {
-			last = first
-		}
-		low, lowErr := strconv.ParseUint(strings.TrimSpace(first), 10, 16)
-		high, highErr := strconv.ParseUint(strings.TrimSpace(last), 10, 16)
-		if errors.Join(lowErr, highErr) != nil || low > high {
-			r.Reject(portsSetting, "ports or ranges such as 50000-50050,50100")
-		}
-		ranges = append(ranges, [2]int{int(low), int(high)})
+// hasSuccessor says whether YARN would replace the first master. A program can always kill the process
+// that started it, and that must not end the job.
+func hasSuccessor(r *conf.Reader, job *conf.Job) bool {
+	allowed := r.Int("yarn.resourcemanager.am.global.max-attempts", r.Int("yarn.resourcemanager.am.max-attempts", 2)) // as in RMAppImpl
+	return min(job.YARN.MaxAttempts, allowed) > 1
+}
+
+// limits keep the master's container within what YARN checks.
+func (s Settings) limits() worker.Limits {
+	return worker.Limits{
+		Resident: int64(s.Container.MemoryMB-safetyMB) << 20,
+		Mapped:   int64(max(0, s.containers.MayMap(s.Container.MemoryMB)-safetyMB)) << 20,
 	}
-	if ranges == nil {
-		return [][2]int{{0, 0}}
-	}
-	return ranges
 }
 
 func (p Phase) fits(room yarn.Size, label string) bool {
@@ -120,6 +134,19 @@ func (s Settings) RunsInside(maps int) (kinds [2]bool) {
 		kinds[kind] = s.RunsTasks && maps+s.Schedule.Reduces <= maxTasksInside && phase.fits(s.Room, s.Label)
 	}
 	return kinds
+}
+
+// MemoryForSmallJob is the size of a master that can run a small job's tasks, as far as the largest
+// container allows. Many sites give a master no more than a task.
+func (s Settings) MemoryForSmallJob(splits []hdfsio.Split, largest yarn.Size) int {
+	size := s.Container.MemoryMB
+	s.Room.MemoryMB = largest.MemoryMB - ownMemoryMB
+	for kind, fits := range s.RunsInside(len(splits)) {
+		if fits && s.HeadStart(splits) > 0 && (ids.Kind(kind) == ids.Map || s.Schedule.Reduces > 0) {
+			size = max(size, s.Phases[kind].Needs.MemoryMB+ownMemoryMB)
+		}
+	}
+	return size
 }
 
 // HeadStart is how long the master works alone before it asks for containers. A small job ends

@@ -1,6 +1,7 @@
 package master
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -76,7 +77,10 @@ func (p *player) run(verb string, args []string) (actions []string) {
 	case "job": // NUMBER MAPS PROPERTY...
 		p.define(p.jobID(args[0]), p.number(args[1]), args[2:])
 	case "master": // NUMBER [shared]
-		config := Config{Master: p.number(args[0]), Patience: time.Minute, Queue: "q", Inside: []Inside{{ID: p.worker("1"), Node: "own:1"}}}
+		config := Config{
+			Master: p.number(args[0]), Patience: time.Minute, Queue: "q", Manager: p.first().Settings.Manager, Largest: yarn.Size{MemoryMB: 8192, Cores: 4},
+			Inside: []Inside{{ID: p.worker("1"), Node: "own:1"}},
+		}
 		if len(args) > 1 {
 			config.Inbox = &Inbox{p.first().Output.History, func(id ids.Job) (Job, error) { return p.jobs[id], nil }}
 		}
@@ -116,7 +120,8 @@ func (p *player) define(id ids.Job, maps int, properties []string) {
 	}
 	job, err := conf.ParseStreaming(append(args, "-input", "in", "-output", "memory:/"+id.String(), "-mapper", "cat"), conf.New())
 	p.must(err)
-	spec := &staging.Spec{JobID: id, Record: "memory:/jobs/" + id.String(), Props: job.Props, Splits: make([]hdfsio.Split, maps)}
+	spec := &staging.Spec{JobID: id, Record: "memory:/jobs/" + id.String(), Props: job.Props, Splits: slices.Repeat([]hdfsio.Split{{Hosts: []string{"data"}}}, maps)}
+	spec.Binaries = []staging.Resource{{Size: 99e6}}
 	p.must(p.files.MkdirAll(spec.Record, 0))
 	p.jobs[id], err = NewJob(spec, job, p.files)
 	p.must(err)
@@ -128,6 +133,13 @@ func (p *player) event(verb string, args []string) Event {
 		return Allocated{Response: p.news(args)}
 	case "replaced":
 		return Allocated{Err: yarn.ErrAttemptOver}
+	case "refused": // [label]
+		if len(args) > 0 {
+			return Allocated{Err: yarn.ErrBadLabel}
+		}
+		return Allocated{Err: errors.New("too large")}
+	case "node-away":
+		return LaunchFailed{p.worker(args[0]), yarn.ErrNodeAway}
 	case "joined":
 		return Joined{p.worker(args[0])}
 	case "hung-up":
@@ -137,7 +149,7 @@ func (p *player) event(verb string, args []string) Event {
 	case "succeeded", "failed", "killed":
 		for id, worker := range p.running {
 			if short(id) == args[0] {
-				return Reported{worker, control.Report{Ended: &stat.Attempt{ID: id, Outcome: stat.Outcome(strings.ToUpper(verb))}}}
+				return Reported{worker, control.Report{Ended: &stat.Attempt{ID: id, Outcome: stat.Outcome(strings.ToUpper(verb)), Shuffle: "port"}}}
 			}
 		}
 	case "do", "fail":
@@ -155,14 +167,27 @@ func (p *player) event(verb string, args []string) Event {
 	return nil
 }
 
-// news reads grant=WORKER and WORKER=EXIT_STATUS.
+// news reads grant=WORKER[@NODE], recall=WORKER, draining=NODE, lost=NODE, room=MB, cores=FREE and
+// WORKER=EXIT_STATUS. A worker is on the node of its own number, unless it says otherwise.
 func (p *player) news(args []string) yarn.Response {
 	news := yarn.Response{ClusterNodes: 2, Headroom: yarn.Size{MemoryMB: 4096}}
 	for _, arg := range args {
-		if name, value, _ := strings.Cut(arg, "="); name == "grant" {
+		switch name, value, _ := strings.Cut(arg, "="); name {
+		case "grant":
 			ask := p.asked.Asks[0]
-			news.Granted = append(news.Granted, yarn.Container{ID: p.container(value), Node: "node" + value + ":1", Size: ask.Size, Priority: ask.Priority})
-		} else {
+			worker, node, _ := strings.Cut(value, "@")
+			news.Granted = append(news.Granted, yarn.Container{ID: p.container(worker), Node: cmp.Or(node, "node"+worker) + ":1", Size: ask.Size, Priority: ask.Priority})
+		case "recall":
+			news.Recalled = append(news.Recalled, p.container(value))
+		case "draining":
+			news.DrainingNodes = append(news.DrainingNodes, yarn.Node{Address: value + ":1"})
+		case "lost":
+			news.UnusableNodes = append(news.UnusableNodes, yarn.Node{Address: value + ":1", State: "LOST"})
+		case "room":
+			news.Headroom.MemoryMB = p.number(value)
+		case "cores":
+			news.CountsCores, news.Headroom.Cores = true, p.number(value)
+		default:
 			news.Completed = append(news.Completed, yarn.Completion{ID: p.container(name), ExitStatus: p.number(value)})
 		}
 	}
@@ -197,6 +222,9 @@ func (p *player) describe(action Action) string {
 		text := "heartbeat"
 		for _, ask := range a.Request.Asks {
 			text += fmt.Sprintf(" ask=%dx%dMB", ask.Count, ask.Size.MemoryMB)
+			if ask.NodeLabel != "" {
+				text += fmt.Sprint(" label=", ask.NodeLabel, " near=", ask.Hosts)
+			}
 		}
 		for _, id := range a.Request.Release {
 			text += fmt.Sprint(" release=", id.Number)

@@ -25,8 +25,10 @@ type peer struct {
 	granted  yarn.Container // zero for those
 	shape    shape
 
-	up       bool
-	deadline time.Time // when its silence becomes its loss; zero in the master
+	launchedAt time.Time
+	up         bool
+	leaving    bool      // it is to start no further attempt
+	deadline   time.Time // when its silence becomes its loss; zero in the master
 	// job is the one that it is lent to or, until it is up, the one that asked for it.
 	job       *job
 	running   *attempt
@@ -69,6 +71,7 @@ func (a *App) joined(id string) {
 		return
 	}
 	w.up, w.deadline = true, a.now.Add(a.config.Patience)
+	delete(a.awaySince, w.Node)
 	if j := w.job; j != nil {
 		j.demand.starting[w.shape.kind]--
 		j.borrow(w)
@@ -102,6 +105,7 @@ func (a *App) reported(e Reported) {
 		j.endHeadStart()
 		j.step(sched.WorkerLost{ID: w.ID})
 	default:
+		j.takeTurns(w)
 		j.attemptEnded(j.conclude(w, *report.Ended))
 	}
 }

@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"net"
-	"strconv"
 	"time"
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/app/control"
 	"bobbin/internal/app/launch"
 	"bobbin/internal/app/worker"
 	"bobbin/internal/outcome/commit"
@@ -61,7 +58,7 @@ func registered(ctx context.Context, container *launch.Container, spec *staging.
 	l, y := newLoop(ctx), &onYARN{Master: cluster, launching: make(chan struct{}, parallelLaunches)}
 	defer l.end(nil)
 	l.containers = y
-	exit := run(l, y, Config{Master: container.ID.Attempt, Queue: limits.Queue})
+	exit := run(l, y, Config{Master: container.ID.Attempt, Queue: limits.Queue, Largest: limits.MaxSize, Manager: readManager(spec.Props.Read())})
 	if exit.Err != nil {
 		return exit.Err
 	}
@@ -77,7 +74,7 @@ func RunContainer(ctx context.Context, container *launch.Container, spec *stagin
 		if err != nil {
 			return Exit{Err: err}
 		}
-		listener, err := listen(container, first.Settings.ports)
+		listener, err := listen(container.Host, container.Secret(), first.Settings.ports)
 		if err != nil {
 			end, err := commit.Noted(first.Output.Abort(first.Status.Ended(stat.Failed, time.Now(), err.Error())))
 			return Exit{End{yarn.FinalFailed, end.Public()}, err}
@@ -85,15 +82,18 @@ func RunContainer(ctx context.Context, container *launch.Container, spec *stagin
 		defer listener.Close()
 		go listener.Serve(l.ctx, l.greet)
 
-		id := container.ID.String()
-		config.Inside, config.Patience = []Inside{{id, container.Node, container.Host, id}}, first.Settings.Patience
-		config.Address = net.JoinHostPort(container.Host, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+		// A program may be what took the last master down.
+		if id := container.ID.String(); config.Master == 1 {
+			config.Inside = []Inside{{id, container.Node, container.Host, id}}
+		}
+		ips, _ := net.DefaultResolver.LookupHost(l.ctx, container.Host) // the name may do without them
+		config.Address, config.Patience = addressesOf(container.Host, ips, listener.Addr().(*net.TCPAddr).Port), first.Settings.Patience
 		y.worker = launch.Worker(spec, resolved, container.Credentials, config.Address)
 		if spec.Shared() {
 			config.Inbox = inboxOf(first.Output.History, container, files)
 		}
 		host := worker.HostIn(container)
-		host.ReadsOwnOutput, host.MemoryLimit = true, int64(first.Settings.Room.MemoryMB)<<20
+		host.ReadsOwnOutput, host.Limits = true, first.Settings.limits()
 		defer host.Close()
 		return l.run(config, host, JobAdded{first})
 	})
@@ -150,17 +150,4 @@ func Accompany(ctx context.Context, container *launch.Container, spec *staging.S
 		exit.Err = cmp.Or(failure, exit.Err)
 		return exit
 	})
-}
-
-// listen opens the workers' port on the node's own address, within the range that MRAppMaster
-// would keep to.
-func listen(container *launch.Container, ranges [][2]int) (listener *control.Listener, err error) {
-	for _, ports := range ranges {
-		for port := ports[0]; port <= ports[1]; port++ {
-			if listener, err = control.Listen(net.JoinHostPort(container.Host, strconv.Itoa(port)), container.Secret()); err == nil {
-				return listener, nil
-			}
-		}
-	}
-	return nil, fmt.Errorf("the master cannot open a port for its workers (see %s): %w", portsSetting, err)
 }

@@ -94,10 +94,16 @@ func (s *State) endShuffle(a *attempt) {
 }
 
 func (s *State) attemptEnded(e AttemptEnded) {
-	if a := s.attempt(e.Attempt); a != nil {
-		s.becomeIdle(a.worker)
-		s.end(a, e.Outcome)
+	a := s.attempt(e.Attempt)
+	if a == nil {
+		return
 	}
+	if a.worker.retiring {
+		s.release(a.worker)
+	} else {
+		s.becomeIdle(a.worker)
+	}
+	s.end(a, e.Outcome)
 }
 
 func (s *State) end(a *attempt, outcome Outcome) {

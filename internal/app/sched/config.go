@@ -15,12 +15,16 @@ type Config struct {
 
 	// FirstAttempt numbers each task's first attempt: 0, or 1000 in a second master.
 	FirstAttempt int
-	// Recovered lists tasks whose final output an earlier master accepted:
-	// reduces, or the maps of a job without reducers.
-	Recovered []ids.Task
+	Recovered    []Recovered
 	// Fixed means that no container can be asked for, as in local mode. There is
 	// then no Want, Release, AvoidNode or speculation.
 	Fixed bool
+}
+
+// Recovered is an attempt that an earlier master accepted.
+type Recovered struct {
+	Attempt ids.Attempt
+	Node    string // which serves a map's output
 }
 
 // Settings are a job's scheduling properties.

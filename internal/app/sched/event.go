@@ -15,7 +15,7 @@ type WorkerUp struct {
 	// AskedFor is the request that the container answered. Unless InMaster,
 	// the worker is counted off that kind in the last Capacity's Starting.
 	AskedFor ids.Kind
-	// InMaster marks a worker in the master's own container, which is never released.
+	// InMaster marks a worker in the master's own container, which is kept while it is idle.
 	InMaster bool
 }
 
@@ -26,6 +26,9 @@ type WorkerLost struct {
 	// kill, but not after preemption.
 	Charged bool
 }
+
+// Retire gives a worker no further attempt. Its Release comes as soon as it is idle, even if it is InMaster.
+type Retire struct{ ID string }
 
 // LaunchFailed says that a container ended before its worker came up.
 type LaunchFailed struct{ Node string }
@@ -76,6 +79,7 @@ type Tick struct{}
 
 func (WorkerUp) event()     {}
 func (WorkerLost) event()   {}
+func (Retire) event()       {}
 func (LaunchFailed) event() {}
 func (NodeLost) event()     {}
 func (Progressed) event()   {}

@@ -59,7 +59,7 @@ func (s *State) victims() []*attempt {
 	var victims []*attempt
 	for _, a := range s.reduces.running {
 		w := a.worker
-		if !a.shuffling || w.permanent && (!w.runs[ids.Map] || w.node.avoided) {
+		if !a.shuffling || w.permanent && (w.retiring || !w.runs[ids.Map] || w.node.avoided) {
 			continue
 		}
 		if a.killed {

@@ -53,15 +53,20 @@ func (s *State) queueFirstAttempts() {
 	slices.SortStableFunc(s.maps.first, func(a, b *task) int { return cmp.Compare(s.inputBytes(b), s.inputBytes(a)) })
 	for _, t := range s.maps.first {
 		for _, name := range s.inputHosts(t) {
-			h := s.hosts[hostKey(name)]
-			if h == nil {
-				h = &host{}
-				s.hosts[hostKey(name)] = h
-			}
+			h := s.host(name)
 			h.first = append(h.first, t)
 			h.waiting++
 		}
 	}
+}
+
+func (s *State) host(name string) *host {
+	h := s.hosts[hostKey(name)]
+	if h == nil {
+		h = &host{}
+		s.hosts[hostKey(name)] = h
+	}
+	return h
 }
 
 func (s *State) enqueue(t *task, w wish) {
@@ -75,7 +80,7 @@ func (s *State) dequeue(t *task) {
 	if t.wants == nothing {
 		return
 	}
-	if p := s.phaseOf(t); t.launched > 0 {
+	if p := s.phaseOf(t); !t.queuedAt.IsZero() {
 		p.again = without(p.again, t)
 	}
 	s.countWish(t, -1)
@@ -89,7 +94,7 @@ func (s *State) countWish(t *task, n int) {
 		p.waiting += n
 	}
 	for _, name := range s.inputHosts(t) {
-		s.hosts[hostKey(name)].waiting += n
+		s.host(name).waiting += n
 	}
 }
 

@@ -30,8 +30,8 @@ type ledger struct {
 
 func newLedger(c Config) ledger {
 	l := ledger{started: map[ids.Attempt]bool{}, settled: map[ids.Task]bool{}, ready: map[int]*simAttempt{}}
-	for _, id := range c.Recovered {
-		l.settled[id] = true
+	for _, earlier := range c.Recovered {
+		l.settled[earlier.Attempt.Task] = true
 	}
 	return l
 }

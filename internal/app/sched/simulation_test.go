@@ -43,9 +43,9 @@ func randomScenario(r *rand.Rand) scenario {
 	if r.IntN(5) == 0 {
 		c.FirstAttempt = 1000
 		if c.Reduces > 0 {
-			c.Recovered = []ids.Task{{Kind: ids.Reduce, Index: r.IntN(c.Reduces)}}
+			c.Recovered = []Recovered{{Attempt: ids.Attempt{Task: ids.Task{Kind: ids.Reduce, Index: r.IntN(c.Reduces)}}}}
 		} else if len(c.Maps) > 0 {
-			c.Recovered = []ids.Task{{Kind: ids.Map, Index: r.IntN(len(c.Maps))}}
+			c.Recovered = []Recovered{{Attempt: ids.Attempt{Task: ids.Task{Kind: ids.Map, Index: r.IntN(len(c.Maps))}}}}
 		}
 	}
 	return sc

@@ -45,9 +45,9 @@ func New(c Config) *State {
 	s := &State{config: c, workers: map[string]*worker{}, nodes: map[string]*node{}, hosts: map[string]*host{}}
 	s.phases = [2]phase{newPhase(ids.Map, len(c.Maps), c.Map), newPhase(ids.Reduce, c.Reduces, c.Reduce)}
 	s.maps, s.reduces = &s.phases[ids.Map], &s.phases[ids.Reduce]
-	for _, id := range c.Recovered {
-		if t := s.task(id); t != nil && s.writesFinalOutput(t) && !t.done {
-			s.markDone(t)
+	for _, earlier := range c.Recovered {
+		if t := s.task(earlier.Attempt.Task); t != nil && !t.done {
+			s.keep(&attempt{id: earlier.Attempt, task: t}, earlier.Node)
 		}
 	}
 	s.queueFirstAttempts()
@@ -65,6 +65,8 @@ func (s *State) Step(now time.Time, e Event) []Action {
 		s.workerUp(e)
 	case WorkerLost:
 		s.workerLost(e)
+	case Retire:
+		s.retire(e.ID)
 	case LaunchFailed:
 		s.launchFailed(e.Node)
 	case NodeLost:

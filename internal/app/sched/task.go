@@ -48,7 +48,7 @@ type task struct {
 	id       ids.Task
 	wants    wish
 	done     bool
-	queuedAt time.Time
+	queuedAt time.Time  // for a further attempt; zero until it wants one
 	attempts []*attempt // on a worker now, killed ones included
 
 	launched, failures, losses int
@@ -92,14 +92,18 @@ func (s *State) markDone(t *task) {
 	}
 }
 
-func (s *State) succeed(a *attempt) {
-	t := a.task
-	s.markDone(t)
-	s.phaseOf(t).pace.add(s.now.Sub(s.workingSince(a)), s.inputBytes(t))
-	if !s.writesFinalOutput(t) {
-		t.output = a
+// keep makes an attempt the one that counts for its task.
+func (s *State) keep(a *attempt, node string) {
+	if s.markDone(a.task); !s.writesFinalOutput(a.task) {
+		a.task.output, a.node = a, s.node(node)
 		a.node.outputs = append(a.node.outputs, a)
 	}
+}
+
+func (s *State) succeed(a *attempt) {
+	t := a.task
+	s.keep(a, a.node.id)
+	s.phaseOf(t).pace.add(s.now.Sub(s.workingSince(a)), s.inputBytes(t))
 	s.emit(Accept{a.id})
 	for _, other := range t.attempts {
 		s.kill(other, fmt.Sprintf("%v finished first", a.id.Short()))

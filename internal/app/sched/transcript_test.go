@@ -59,6 +59,8 @@ func (p *player) event(verb string, args []string) Event {
 		return e
 	case "crashed", "preempted":
 		return WorkerLost{args[0], verb == "crashed"}
+	case "retire":
+		return Retire{args[0]}
 	case "launch-failed":
 		return LaunchFailed{args[0]}
 	case "node-lost":
@@ -108,8 +110,9 @@ func (p *player) config(args []string) Config {
 			c.Maps = append(c.Maps, Split{strings.Split(hosts, ","), int64(p.number(bytes))})
 		case "slowstart":
 			c.SlowStart = float64(p.number(strings.TrimSuffix(value, "%"))) / 100
-		case "recovered":
-			c.Recovered = append(c.Recovered, p.attempt(value+".0").Task)
+		case "recovered": // TASK@NODE
+			task, node, _ := strings.Cut(value, "@")
+			c.Recovered = append(c.Recovered, Recovered{p.attempt(task + ".0"), node})
 		case "speculative":
 			c.Map.Speculative, c.Reduce.Speculative = true, true
 		case "fixed":

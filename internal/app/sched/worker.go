@@ -16,6 +16,7 @@ type worker struct {
 	node      *node
 	runs      [2]bool // by Kind
 	permanent bool
+	retiring  bool
 
 	attempt   *attempt
 	idleSince time.Time
@@ -54,6 +55,14 @@ func (s *State) workerLost(e WorkerLost) {
 	}
 }
 
+func (s *State) retire(id string) {
+	if w := s.workers[id]; w != nil {
+		if w.retiring = true; w.attempt == nil {
+			s.release(w)
+		}
+	}
+}
+
 func (s *State) becomeIdle(w *worker) {
 	w.idleSince, w.newlyIdle = s.now, true
 	s.idle = append(s.idle, w)
@@ -84,9 +93,12 @@ func (s *State) releaseIdle() {
 }
 
 func (s *State) releaseUnlessUseful(w *worker) {
-	if w.permanent || s.usefulSoon(w) {
-		return
+	if !w.permanent && !s.usefulSoon(w) {
+		s.release(w)
 	}
+}
+
+func (s *State) release(w *worker) {
 	s.forget(w)
 	s.queueFull = false
 	s.emit(Release{w.id})

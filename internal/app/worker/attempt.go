@@ -43,18 +43,20 @@ func (a *attempt) report() *control.Progress {
 
 func (a *attempt) run(ctx context.Context) {
 	defer a.cancel(nil)
+	if a.Limits != (Limits{}) {
+		go a.Limits.guard(ctx, a.cancel)
+	}
 	result, files, err := a.execute(ctx)
 	ended := Describe(result, err)
 	ended.ID, ended.Shuffle, ended.Files = a.Attempt, a.Address, files
-	if err != nil && a.MemoryLimit > 0 && result.PeakRSS > a.MemoryLimit {
-		ended.Outcome, ended.Ended = stat.AttemptLost, ""
-		ended.Cause = fmt.Sprintf("at %d MB it outgrew the master's container, and moves to one of its own", result.PeakRSS>>20)
-	}
-	if err != nil && ctx.Err() != nil {
-		if !errors.Is(context.Cause(ctx), errKilled) {
-			return // the container is going, and its exit status tells the master why
-		}
+	switch stopped := context.Cause(ctx); {
+	case err == nil || stopped == nil:
+	case errors.Is(stopped, errOutgrown):
+		ended.Outcome, ended.Ended, ended.Cause = stat.AttemptLost, "", stopped.Error()
+	case errors.Is(stopped, errKilled):
 		ended = stat.Attempt{ID: a.Attempt, Outcome: stat.AttemptKilled}
+	default:
+		return // the container is going, and its exit status tells the master why
 	}
 	a.ended.Store(true)
 	a.master.Send(control.Report{Ended: &ended})
@@ -97,7 +99,7 @@ func (a *attempt) runTask(ctx context.Context, job *Job, output commit.Output) (
 	dir, run := a.localDir(a.Attempt), job.plan.RunMap
 	task := executor.Attempt{
 		ID: a.Attempt, FS: output.FS, Split: a.Split, Maps: a.Maps, Shuffle: job.shuffle,
-		OutputDir: output.AttemptDir(a.Attempt), Stderr: stderr, Progress: &a.progress, MemoryLimit: a.MemoryLimit,
+		OutputDir: output.AttemptDir(a.Attempt), Stderr: stderr, Progress: &a.progress,
 	}
 	if a.Attempt.Task.Kind == ids.Reduce {
 		run, task.MapOutputs = job.plan.RunReduce, &source{attempt: a, job: job}

@@ -3,8 +3,10 @@ package worker
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"bobbin/conf"
 	"bobbin/internal/app/control"
@@ -49,7 +51,7 @@ func loadIn(ctx context.Context, container *launch.Container, encoded []byte) (_
 
 // RunContainer is the life of a worker's container: it lasts until the master hangs up.
 func RunContainer(ctx context.Context, container *launch.Container) error {
-	master, err := control.Dial(ctx, container.Master, container.Secret())
+	master, err := dialAny(ctx, strings.Split(container.Master, ","), container.Secret())
 	if err != nil {
 		return fmt.Errorf("cannot reach the master at %s: %w. If a firewall lies between the nodes, set "+
 			"yarn.app.mapreduce.am.job.client.port-range to ports that it lets through", container.Master, err)
@@ -60,4 +62,15 @@ func RunContainer(ctx context.Context, container *launch.Container) error {
 	defer host.Close()
 	host.Serve(ctx, master)
 	return nil
+}
+
+func dialAny(ctx context.Context, addresses []string, secret []byte) (_ *control.Master, failures error) {
+	for _, address := range addresses {
+		master, err := control.Dial(ctx, address, secret)
+		if err == nil {
+			return master, nil
+		}
+		failures = errors.Join(failures, err)
+	}
+	return nil, failures
 }

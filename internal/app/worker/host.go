@@ -26,9 +26,9 @@ type Host struct {
 
 	// ReadsOwnOutput lets reducers read this process's map output from disk.
 	ReadsOwnOutput bool
-	// MemoryLimit, in bytes, stops an attempt before YARN would kill the master for it. The attempt
-	// is then lost, not failed: whether it may use that much is for YARN to say.
-	MemoryLimit int64
+	// Limits are set in a master. An attempt that passes them is lost, not failed: whether it may use
+	// that much in a container of its own is for YARN to say.
+	Limits Limits
 	// OpenStderr returns where an attempt's stderr goes.
 	OpenStderr func(attemptID string) io.WriteCloser
 	// Load gets ready for a job that the master has sent. It is called at the job's first attempt.

@@ -54,8 +54,8 @@ func (e Exit) String() string {
 
 // Usage is what a program and its living descendants use.
 type Usage struct {
-	RSS int64 // bytes
-	CPU time.Duration
+	RSS, Mapped int64 // bytes
+	CPU         time.Duration
 	// OnlySleep says that all that is left of it is sleep(1), which writes nothing.
 	OnlySleep bool
 }

@@ -38,25 +38,37 @@ func forgetLeader(pid int) { leaders.Delete(pid) }
 
 // Usage adds up the program and its descendants, as YARN does.
 func (p *Process) Usage() (Usage, bool) {
-	var total Usage
 	pending := p.orphans()
 	select {
 	case <-p.exited:
 	default:
 		pending = append(pending, p.pid)
 	}
+	return addUp(pending), true
+}
+
+// OwnUsage adds up this process and all its descendants, which is what YARN holds against a container.
+func OwnUsage() Usage {
+	// Until it runs its program, a child seems to have all of our memory.
+	starting.Lock()
+	defer starting.Unlock()
+	return addUp([]int{os.Getpid()})
+}
+
+func addUp(pending []int) (total Usage) {
 	total.OnlySleep = len(pending) > 0
 	for len(pending) > 0 {
 		pid := pending[0]
 		pending = pending[1:]
 		if s, ok := readStat(pid); ok {
 			total.RSS += s.RSS
+			total.Mapped += s.Mapped
 			total.CPU += s.CPU
 			total.OnlySleep = total.OnlySleep && s.OnlySleep
 			pending = append(pending, children(pid)...)
 		}
 	}
-	return total, true
+	return total
 }
 
 // killStrays kills and reaps the program's orphans. Each death makes orphans
@@ -185,6 +197,7 @@ func readStat(pid int) (stat, bool) {
 	return stat{
 		Usage: Usage{
 			RSS:       field(24) * int64(os.Getpagesize()),
+			Mapped:    field(23),
 			CPU:       time.Duration(field(14)+field(15)+field(16)+field(17)) * clockTick,
 			OnlySleep: bytes.Contains(text, []byte(" (sleep) ")),
 		},

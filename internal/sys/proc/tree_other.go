@@ -10,6 +10,9 @@ func AdoptOrphans() {}
 // Usage is not known here.
 func (p *Process) Usage() (Usage, bool) { return Usage{}, false }
 
+// OwnUsage is not known here.
+func OwnUsage() Usage { return Usage{} }
+
 // Unread is not known here.
 func (p *Process) Unread() int { return 0 }
 

@@ -3,6 +3,8 @@ package yarn
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"bobbin/internal/wire/hadooppb"
 	"bobbin/internal/wire/ipc"
@@ -25,12 +27,28 @@ type Response struct {
 	Granted       []Container
 	Completed     []Completion // each container once
 	UnusableNodes []Node       // map output on them is lost
-	Headroom      Size
-	ClusterNodes  int
+	DrainingNodes []Node       // being decommissioned: they wait for their containers, and serve map output
+	// Recalled are containers that the scheduler is about to preempt.
+	Recalled     []ContainerID
+	Headroom     Size
+	CountsCores  bool // the scheduler does, and so Headroom's mean something
+	ClusterNodes int
 	// Reregistered says that the ResourceManager restarted or failed over. Running containers go on,
 	// but those granted earlier and not yet started will fail with ErrGrantExpired.
 	Reregistered bool
 }
+
+// Room is how many containers of a size fit in the Headroom, as ResourceCalculatorUtils counts them.
+func (r Response) Room(size Size) int {
+	room := r.Headroom.MemoryMB / max(size.MemoryMB, 1)
+	if r.CountsCores {
+		room = min(room, r.Headroom.Cores/max(size.Cores, 1))
+	}
+	return room
+}
+
+// ErrBadLabel says that an Ask names a node label that the cluster lacks or the queue may not use.
+var ErrBadLabel = errors.New("the node label cannot be used")
 
 // A Container is a grant of room on a node.
 type Container struct {
@@ -99,6 +117,9 @@ func (m *Master) Allocate(ctx context.Context, r Request) (Response, error) {
 		if _, refused := errors.AsType[*ipc.RemoteError](err); refused {
 			m.unanswered = nil
 		}
+		if ipc.IsRemote(err, "InvalidLabelResourceRequestException") {
+			return true, fmt.Errorf("%w: %w", ErrBadLabel, err)
+		}
 		return true, attemptError("asking the ResourceManager for containers", err)
 	})
 	if err != nil {
@@ -113,8 +134,13 @@ func (m *Master) Allocate(ctx context.Context, r Request) (Response, error) {
 }
 
 func (m *Master) digest(reply *hadooppb.AllocateReply) Response {
-	response := Response{Headroom: sizeFrom(reply.Headroom), ClusterNodes: int(reply.GetClusterNodes()), Reregistered: m.reregistered}
+	response := Response{
+		Headroom: sizeFrom(reply.Headroom), CountsCores: m.countsCores, ClusterNodes: int(reply.GetClusterNodes()), Reregistered: m.reregistered,
+	}
 	m.reregistered = false
+	for _, victim := range slices.Concat(reply.Preemption.GetStrict().GetVictims(), reply.Preemption.GetNegotiable().GetVictims()) {
+		response.Recalled = append(response.Recalled, containerIDFrom(victim.Id))
+	}
 	for _, p := range reply.Granted {
 		c := Container{
 			ID:          containerIDFrom(p.Id),
@@ -142,6 +168,8 @@ func (m *Master) digest(reply *hadooppb.AllocateReply) Response {
 		}
 		if !node.Usable() {
 			response.UnusableNodes = append(response.UnusableNodes, node)
+		} else if node.State == "DECOMMISSIONING" {
+			response.DrainingNodes = append(response.DrainingNodes, node)
 		}
 	}
 	return response

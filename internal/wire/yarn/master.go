@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -32,6 +33,7 @@ type Master struct {
 	mu           sync.Mutex
 	registration Registration
 	limits       Limits
+	countsCores  bool
 	responseID   int32
 	ledger       ledger
 	unanswered   *update // may have been applied, so it must be repeated as it is
@@ -113,7 +115,8 @@ func (m *Master) register(ctx context.Context) error {
 	request := &hadooppb.RegisterRequest{Host: &r.Host, Port: new(int32(r.Port)), TrackingUrl: &r.TrackingURL}
 	switch err := m.rm.Call(ctx, "registerApplicationMaster", request, &reply); {
 	case err == nil:
-		m.limits = Limits{MaxSize: sizeFrom(reply.MaxSize), Queue: reply.GetQueue()}
+		const cpu = 1 // of SchedulerResourceTypes
+		m.limits, m.countsCores = Limits{MaxSize: sizeFrom(reply.MaxSize), Queue: reply.GetQueue()}, slices.Contains(reply.Counted, cpu)
 	case !refusedAs(err, "already registered"): // which means that a reply was lost
 		return attemptError("registering with the ResourceManager", err)
 	}

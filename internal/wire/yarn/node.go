@@ -23,6 +23,8 @@ var (
 	// ErrGrantExpired says that a container was started too late, or was granted by a
 	// ResourceManager that has since restarted. The node is not at fault: ask for another.
 	ErrGrantExpired = errors.New("the grant is no longer valid")
+	// ErrNodeAway says that a NodeManager did not answer or was not ready, as while it restarts.
+	ErrNodeAway = errors.New("the NodeManager is not up")
 	// ErrNoSuchService says that a node lacks a service named in a Launch's ServiceData.
 	ErrNoSuchService = errors.New("the node lacks an auxiliary service; see yarn.nodemanager.aux-services")
 )
@@ -116,6 +118,9 @@ func classifyStart(err error) error {
 		return fmt.Errorf("%w (%w)", ErrNoSuchService, err)
 	case ipc.IsRemote(err, "InvalidContainerException"), strings.Contains(err.Error(), "token is expired"):
 		return fmt.Errorf("%w (%w)", ErrGrantExpired, err)
+	// One that restarts without recovery has forgotten the key of its old token.
+	case !errors.As(err, new(*ipc.RemoteError)), ipc.IsRemote(err, "NMNotYetReadyException"), ipc.IsRemote(err, "InvalidToken"):
+		return fmt.Errorf("%w (%w)", ErrNodeAway, err)
 	}
 	return err
 }
