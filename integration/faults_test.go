@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -114,10 +115,10 @@ func killMaster(j *gatedJob) {
 	})
 	j.kill(master)
 	j.await("r_000001_1000")
-	j.finish(`master 2 keeps the 1 task`)
+	j.finish(`master 2 keeps the 5 task`)
 	j.checkCountedOnce()
-	if _, again := j.sighted("r_000000_1000"); again {
-		j.Error("the committed reduce ran again")
+	if again, _ := filepath.Glob(j.gates + "/at-*_1000"); len(again) != 1 {
+		j.Errorf("the second master ran %q", again)
 	}
 }
 

@@ -98,8 +98,8 @@ func TestSimplePrivateThingsStayPrivate(t *testing.T) {
 		}
 	})
 	t.Run("a master that dies", func(t *testing.T) {
-		ran := c.Bobbin(t, job("/died", show+"; sleep 1; kill -9 $PPID", "-D", "mapreduce.am.max-attempts=1")...)
-		wantSaid(t, ran, "exitCode: 137")
+		ran := c.Bobbin(t, job("/died", show+"; case $CONTAINER_ID in *_01_000001) sleep 1; kill -9 $PPID; esac", "-D", alone)...)
+		wantSaid(t, ran, "the master was lost")
 		wantNone(t, "anyone can read", c.seenByStrangers(t, runningJobLine.FindStringSubmatch(ran.Stderr)[1]), "HUSH|card-4111|own-words")
 	})
 	t.Run("a job that is handed to Java", func(t *testing.T) {

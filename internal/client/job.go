@@ -7,13 +7,16 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/app/handover"
 	"bobbin/internal/app/launch"
+	"bobbin/internal/app/notify"
 	"bobbin/internal/app/worker"
 	"bobbin/internal/client/cluster"
 	"bobbin/internal/outcome/commit"
@@ -37,6 +40,7 @@ type Job struct {
 	Serial bool
 
 	announced bool
+	localized atomic.Int64 // the spec's LocalizedBytes, once they are known
 }
 
 func (j *Job) describedBy(status stat.Status) *Job {
@@ -111,7 +115,9 @@ func (j *Job) judge(ctx context.Context, report cluster.Report, reportErr error)
 	case lost || report.State.Ended():
 		return j.finishAlone(ctx, status, report)
 	}
-	status.Waiting = cmp.Or(waitingForMaster(report.Report), status.Waiting)
+	if lacksMaster(report.Report, status) {
+		status.Waiting = j.waitingForMaster(ctx, report.Report)
+	}
 	return status, nil
 }
 
@@ -146,7 +152,19 @@ func (j *Job) finishAlone(ctx context.Context, status stat.Status, report cluste
 	if status.HandedOver {
 		return j.abandonJava(ctx, proposed)
 	}
+	defer j.notify(ctx)
 	return j.settled(j.output(ctx, status).Abort(proposed))
+}
+
+// notify stands in for a master that is gone.
+func (j *Job) notify(ctx context.Context) {
+	spec, err := j.spec(ctx)
+	if err != nil {
+		return
+	}
+	if err := notify.FromRecord(ctx, j.history(ctx), spec.Props); err != nil {
+		slog.Warn(err.Error())
+	}
 }
 
 // withoutCounters is the end of a job that succeeded, but whose master could not say so in its record.
@@ -217,6 +235,9 @@ func (j *Job) kill(ctx context.Context, why string) (stat.Status, error) {
 	}
 	if err != nil {
 		return j.settled(status, errors.Join(err, stopErr))
+	}
+	if !j.Shared {
+		defer j.notify(ctx)
 	}
 	if status, err = j.settled(output.Settle(verdict)); err == nil && stopErr != nil {
 		status.Notices = append(status.Notices, fmt.Sprintf("%s could not be stopped, but can commit nothing: %v", j.App, stopErr))

@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,14 +8,16 @@ import (
 	"time"
 
 	"bobbin/conf"
+	"bobbin/internal/app/master"
 	"bobbin/internal/client/cluster"
+	"bobbin/internal/sys/units"
 	"bobbin/internal/wire/yarn"
 	"bobbin/job/stat"
 )
 
 const (
 	// explainQueueAfter is how long a job may wait for its master before the client says why.
-	explainQueueAfter = 8 * time.Second
+	explainQueueAfter = 5 * time.Second
 	// unregisterGrace is how long an application gets to end after its only job, so that it has left its
 	// queue by the time that the next is submitted.
 	unregisterGrace = 3 * time.Second
@@ -26,8 +27,7 @@ const (
 func (j *Job) Wait(ctx context.Context, observer Observer) (stat.Status, error) {
 	w := &watch{Job: j, observer: observer, began: time.Now(), readAt: time.Now(), announced: j.announced}
 	for {
-		report, err := j.Cluster.Report(ctx, j.App)
-		if status, done, err := w.look(ctx, report, err); ctx.Err() != nil && !status.State.Final() {
+		if status, done, err := w.look(ctx); ctx.Err() != nil && !status.State.Final() {
 			return stat.Status{}, context.Cause(ctx)
 		} else if done {
 			return status, err
@@ -36,7 +36,7 @@ func (j *Job) Wait(ctx context.Context, observer Observer) (stat.Status, error) 
 		// far, so a short job is noticed at once and a long one costs a call a second.
 		select {
 		case <-time.After(min(max(time.Since(w.began)/50, 10*time.Millisecond), time.Second)):
-		case <-report.Ends:
+		case <-w.report.Ends:
 		case <-ctx.Done():
 			return stat.Status{}, context.Cause(ctx)
 		}
@@ -46,45 +46,61 @@ func (j *Job) Wait(ctx context.Context, observer Observer) (stat.Status, error) 
 // watch is one call of Wait.
 type watch struct {
 	*Job
-	observer               Observer
-	began, readAt, endSeen time.Time
-	announced              bool
-	queued                 string // what was first said of the wait for a master
+	observer                           Observer
+	began, readAt, reportedAt, endSeen time.Time
+	report                             cluster.Report
+	announced                          bool
+	queued                             string // what was said of the wait for a master
 }
 
-func (w *watch) look(ctx context.Context, report cluster.Report, reportErr error) (_ stat.Status, done bool, _ error) {
-	// The record is read less often than the report, unless it alone can show the job's end.
-	alone := reportErr != nil || report.State.Ended() || w.Shared
-	if !alone && w.announced && time.Since(w.readAt) < max(250*time.Millisecond, time.Since(w.began)/100) {
+// reportIsDue spares the ResourceManager, which everyone shares. The record shows the job's end, so a report
+// is needed only to learn that there is no master to write one.
+func reportIsDue(age, sinceLast time.Duration) bool {
+	return sinceLast >= min(max(age/3, 100*time.Millisecond), 10*time.Second)
+}
+
+func (w *watch) look(ctx context.Context) (_ stat.Status, done bool, _ error) {
+	if w.endSeen.IsZero() && w.history(ctx).HasEnded() {
+		w.endSeen = time.Now()
+	}
+	ended := !w.endSeen.IsZero()
+	var reportErr error
+	if ended || w.ID.Local || reportIsDue(time.Since(w.began), time.Since(w.reportedAt)) {
+		w.report, reportErr = w.Cluster.Report(ctx, w.App)
+		w.reportedAt = time.Now()
+	}
+	last := reportErr != nil || w.report.State.Ended() || ended && (w.Shared || w.report.Ends == nil && time.Since(w.endSeen) > unregisterGrace)
+	if !last && (ended || w.announced && time.Since(w.readAt) < max(250*time.Millisecond, time.Since(w.began)/100)) {
 		return stat.Status{}, false, nil
 	}
 	w.readAt = time.Now()
-	status, err := w.judge(ctx, report, reportErr)
+	status, err := w.judge(ctx, w.report, reportErr)
 	switch {
-	case err != nil && !alone: // progress can wait
+	case err != nil && !last: // progress can wait
 	case errors.Is(err, ErrResultUnknown):
 		return status, true, err
 	case err != nil:
 		return status, true, fmt.Errorf("lost sight of %s, which may well go on, so %w: %w. `bobbin job wait %[1]s` takes it up again", w.ID, ErrResultUnknown, err)
 	case !status.State.Final():
-		w.show(status, report)
+		w.show(status)
+	case last:
+		w.observer.Finished(status)
+		return status, true, nil
 	default:
-		if w.endSeen = cmp.Or(w.endSeen, w.readAt); alone || time.Since(w.endSeen) > unregisterGrace {
-			w.observer.Finished(status)
-			return status, true, nil
-		}
+		w.endSeen = w.readAt // version 1 has no end of its own
 	}
 	return stat.Status{}, false, nil
 }
 
-func (w *watch) show(status stat.Status, report cluster.Report) {
+func (w *watch) show(status stat.Status) {
 	if !w.announced {
 		w.announced = true
-		w.observer.Submitted(w.ID, w.App, report.TrackingURL)
+		w.observer.Submitted(w.ID, w.App, w.report.TrackingURL)
 	}
-	if report.State == yarn.Accepted {
-		if time.Since(w.began) > explainQueueAfter {
-			w.queued = cmp.Or(w.queued, status.Waiting) // YARN's words change with the queue's figures
+	if lacksMaster(w.report.Report, status) {
+		// YARN's words change with the queue's figures.
+		if ours, _, _ := strings.Cut(status.Waiting, yarnSays); w.reportedAt.Sub(w.began) > explainQueueAfter && !strings.HasPrefix(w.queued, ours) {
+			w.queued = status.Waiting
 		}
 		status.Waiting = w.queued
 	}
@@ -105,15 +121,26 @@ func (j *Job) WaitOrKill(ctx context.Context, observer Observer) (stat.Status, e
 	return status, err
 }
 
-// waitingForMaster is "" once the master has its container.
-func waitingForMaster(report yarn.Report) string {
-	if report.State != yarn.Accepted || report.Containers > 0 {
-		return ""
+const yarnSays = ". YARN says: "
+
+// lacksMaster allows for a report that is older than the status.
+func lacksMaster(report yarn.Report, status stat.Status) bool {
+	return report.State == yarn.Accepted && (status.State == stat.Waiting || report.Attempt > 1)
+}
+
+func (j *Job) waitingForMaster(ctx context.Context, report yarn.Report) string {
+	if report.Containers > 0 {
+		if j.localized.Load() == 0 {
+			if spec, err := j.spec(ctx); err == nil {
+				j.localized.Store(spec.LocalizedBytes())
+			}
+		}
+		return "the job is waiting for its master to start: its node is localizing " + units.Size(j.localized.Load())
 	}
 	text := fmt.Sprintf("the job is waiting for its first container: queue %s is full, or its share for masters is. "+
-		"Wait, or choose another mapreduce.job.queuename", report.Queue)
+		"Wait, choose another mapreduce.job.queuename, or lower %s", report.Queue, master.MemorySetting)
 	if said := strings.Join(strings.Fields(report.Diagnostics), " "); said != "" {
-		text += ". YARN says: " + said
+		text += yarnSays + said
 	}
 	return text
 }

@@ -1,11 +1,14 @@
 package master
 
 import (
+	"context"
 	"errors"
 	"io/fs"
+	"log/slog"
 	"time"
 
 	"bobbin/conf"
+	"bobbin/internal/app/notify"
 	"bobbin/internal/outcome/commit"
 	"bobbin/internal/outcome/history"
 	"bobbin/job/stat"
@@ -125,24 +128,44 @@ func (c Settle) Do() Done {
 	return Done{Job: c.Output.Job, Chore: c, End: end, Err: err}
 }
 
-// maxTries is how often a chore is tried. The store's own client has waited out any failover by then.
-const maxTries = 6
+// Notify calls the job's end-notification URL. It has its own retries, and its failure is only logged.
+type Notify struct {
+	onRecord
+	Settings notify.Settings
+	End      stat.Status
+}
+
+func (c Notify) Do() Done {
+	if err := c.Settings.Once(context.Background(), c.Output.History, c.End); err != nil {
+		slog.Warn(c.secrets.Mask(err.Error()))
+	}
+	return Done{Job: c.Output.Job, Chore: c}
+}
+
+const (
+	// minTries is how often any chore is tried. The store's own client has waited out any failover by then.
+	minTries = 6
+	// storePatience is for the steps that end a job on a cluster, where all its work is at stake, and
+	// where safe mode or a lack of DataNodes passes.
+	storePatience = 3 * time.Minute
+)
 
 // A lane runs one chore at a time.
 type lane struct {
 	chore   Chore // nil when the lane is idle
 	tries   int
+	begun   time.Time
 	retryAt time.Time // zero while the chore is under way
 }
 
 func (a *App) begin(l *lane, chore Chore) {
-	*l = lane{chore: chore}
+	*l = lane{chore: chore, begun: a.now}
 	a.emit(chore)
 }
 
 // again plans another try at a chore that has failed. If there is to be none, the lane is idle.
-func (a *App) again(l *lane, err error) bool {
-	if l.tries++; err == nil || l.tries == maxTries || isLasting(err) {
+func (a *App) again(l *lane, err error, patience time.Duration) bool {
+	if l.tries++; err == nil || l.tries >= minTries && a.now.Sub(l.begun) >= patience || isLasting(err) {
 		*l = lane{}
 		return false
 	}

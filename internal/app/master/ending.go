@@ -49,8 +49,13 @@ func (j *job) proceed(e Done) {
 			a.exit(Exit{Err: fmt.Errorf("%s is unfinished: %w", j.id, err)})
 			return
 		}
-		j.phase, a.inbox.activeAt = over, a.now
 		a.note(end)
+		if j.phase, a.inbox.activeAt = over, a.now; j.Settings.Notify.Wanted() {
+			j.phase = notifying
+			a.begin(&j.main, Notify{j.record, j.Settings.Notify, end})
+		}
+	case notifying:
+		j.phase = over
 	}
 }
 

@@ -79,7 +79,7 @@ func (a *App) pollInbox() {
 
 // inboxRead passes over what cannot be read. Such a job's client ends it once the application is gone.
 func (a *App) inboxRead(e Done) {
-	if a.again(&a.inbox.lane, e.Err) {
+	if a.again(&a.inbox.lane, e.Err, 0) {
 		return
 	}
 	switch a.inbox.readAt = a.now; {

@@ -26,6 +26,7 @@ const (
 	deciding
 	draining // its journal, and the attempts in this process
 	settling
+	notifying
 	over
 )
 
@@ -83,11 +84,15 @@ func (j *job) done(e Done) {
 		// While the job runs no batch is given up, since a later master needs every one before the last.
 		if j.phase == running && e.Err != nil {
 			j.journal.retryAt = a.now.Add(time.Second)
-		} else if !a.again(&j.journal, e.Err) && e.Err != nil {
+		} else if !a.again(&j.journal, e.Err, 0) && e.Err != nil {
 			j.ledger.unwritten = nil
 		}
 	default:
-		if !a.again(&j.main, e.Err) {
+		var patience time.Duration
+		if j.phase >= deciding && !a.config.Local {
+			patience = storePatience
+		}
+		if !a.again(&j.main, e.Err, patience) {
 			j.proceed(e)
 		}
 	}

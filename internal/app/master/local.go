@@ -1,6 +1,7 @@
 package master
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -26,6 +27,9 @@ func RunLocal(ctx context.Context, job Job, host *worker.Host) error {
 	l := newLoop(context.WithoutCancel(ctx))
 	l.containers = noContainers{}
 	defer context.AfterFunc(ctx, func() { l.post(Interrupted{context.Cause(ctx).Error()}) })()
+
+	job.Output.History.Reserve(cmp.Or(job.Settings.Schedule.Reduces, len(job.Splits)))
+	defer job.Output.History.Release()
 
 	config := Config{Master: 1, Local: true, Manager: job.Settings.Manager}
 	name, _ := os.Hostname() // only shown

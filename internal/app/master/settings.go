@@ -9,6 +9,7 @@ import (
 	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/app/launch"
+	"bobbin/internal/app/notify"
 	"bobbin/internal/app/sched"
 	"bobbin/internal/app/worker"
 	"bobbin/internal/wire/yarn"
@@ -34,6 +35,7 @@ type Settings struct {
 	Phases   [2]Phase // by kind
 	Counters counters.Limits
 	Marker   bool // _SUCCESS is wanted
+	Notify   notify.Settings
 
 	Container  yarn.Size // what is asked for the master
 	Room       yarn.Size // what it leaves for attempts
@@ -87,7 +89,7 @@ func ReadSettings(r *conf.Reader, job *conf.Job) Settings {
 		Label:     cmp.Or(job.YARN.MasterNodeLabel, job.YARN.NodeLabel),
 		RunsTasks: r.Bool("bobbin.master.runs.tasks", true) && hasSuccessor(r, job), SmallBytes: r.Size("bobbin.small.job.bytes", 16<<20),
 		Alone: milliseconds("bobbin.small.job.ms", 2000), Patience: milliseconds(patienceSetting, 60_000),
-		Manager: readManager(r), containers: containers,
+		Manager: readManager(r), Notify: notify.ReadSettings(r), containers: containers,
 	}
 	if s.Patience < 2*time.Second {
 		r.Reject(patienceSetting, "at least 2000")

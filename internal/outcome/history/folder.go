@@ -6,7 +6,9 @@
 //	ROOT/JOB/status.json          progress, replaced whole
 //	ROOT/JOB/attempts-M-N.json    the Nth batch of attempts that ended under master M
 //	ROOT/JOB/verdict              whether the job commits, written once
-//	ROOT/JOB/end                  its last status, written once
+//	ROOT/JOB/end                  its last status, written once; empty if that is the verdict's
+//	ROOT/JOB/notified             empty; someone has called the job's end-notification URL
+//	ROOT/JOB/reserve              room for the verdict, while a local job runs
 //	ROOT/JOB/inbox-N              the Nth job to join its application, written once
 //
 // Version 1 has neither a verdict nor an end, and its last status is in status.json.
@@ -19,6 +21,7 @@ import (
 	"io"
 	"io/fs"
 	"strings"
+	"syscall"
 
 	"bobbin/hdfsio"
 	"bobbin/job/stat"
@@ -37,7 +40,6 @@ type Folder struct {
 const (
 	progressName = "status.json"
 	verdictName  = "verdict"
-	endName      = "end"
 	batchPrefix  = "attempts-"
 )
 
@@ -57,15 +59,6 @@ func (f Folder) Status() (stat.Status, error) {
 func (f Folder) SetProgress(status stat.Status) error {
 	status.Version = stat.Version
 	return f.put(progressName, status, false)
-}
-
-// End reads the job's last status. The error is fs.ErrNotExist until there is one.
-func (f Folder) End() (stat.Status, error) { return read[stat.Status](f, endName) }
-
-// SetEnd returns the end that stands, whoever wrote it.
-func (f Folder) SetEnd(status stat.Status) (stat.Status, error) {
-	status.Version = stat.Version
-	return elect(f, endName, status)
 }
 
 type batch struct {
@@ -102,6 +95,8 @@ func (f Folder) Attempts(visit func(stat.Attempt)) error {
 	return nil
 }
 
+var errEmpty = errors.New("it is empty")
+
 func read[T any](f Folder, name string) (value T, err error) {
 	path := hdfsio.Join(f.Dir, name)
 	file, err := f.FS.Open(path)
@@ -112,6 +107,9 @@ func read[T any](f Folder, name string) (value T, err error) {
 	data, err := io.ReadAll(io.LimitReader(file, MaxFileBytes))
 	if err != nil {
 		return value, err
+	}
+	if len(data) == 0 {
+		return value, fmt.Errorf("cannot read the job record %s: %w", path, errEmpty)
 	}
 	var header struct{ Version int }
 	if json.Unmarshal(data, &header) == nil && header.Version > stat.Version {
@@ -129,9 +127,17 @@ func (f Folder) put(name string, value any, once bool) error {
 	})
 }
 
+// touch makes an empty file, which takes no room on a disk and no DataNode.
+func (f Folder) touch(name string) error {
+	return f.FS.Put(hdfsio.Join(f.Dir, name), hdfsio.PutOptions{Perm: 0o600, Once: true}, func(io.Writer) error { return nil })
+}
+
 // elect writes a file unless it is there, and returns what it holds. After an error that is unknown.
 func elect[T any](f Folder, name string, proposed T) (T, error) {
 	err := f.put(name, proposed, true)
+	if (errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)) && f.Release() {
+		err = f.put(name, proposed, true)
+	}
 	if err == nil {
 		return proposed, nil
 	}

@@ -222,7 +222,7 @@ func TestOrderHoldsWhileCountingSwitchesOffAndOn(t *testing.T) {
 	}
 	var out segments
 	must(t, b.Finish(&out))
-	got, err := reduce(t, Options{Disks: []string{t.TempDir()}, }, out, []int{0})
+	got, err := reduce(t, Options{Disks: []string{t.TempDir()}}, out, []int{0})
 	must(t, err)
 	slices.SortStableFunc(records, func(a, b pair) int { return cmp.Compare(a.key, b.key) })
 	if !slices.Equal(got, records) {

@@ -1,0 +1,64 @@
+package history
+
+import (
+	"errors"
+	"io/fs"
+
+	"bobbin/hdfsio"
+	"bobbin/job/stat"
+)
+
+const (
+	endName      = "end"
+	notifiedName = "notified"
+	reserveName  = "reserve"
+)
+
+// HasEnded is one cheap call. It is false after an error.
+func (f Folder) HasEnded() bool {
+	ended, _ := hdfsio.Exists(f.FS, hdfsio.Join(f.Dir, endName))
+	return ended
+}
+
+// End reads the job's last status. The error is fs.ErrNotExist until there is one.
+func (f Folder) End() (stat.Status, error) {
+	end, err := read[stat.Status](f, endName)
+	if !errors.Is(err, errEmpty) {
+		return end, err
+	}
+	verdict, err := read[Verdict](f, verdictName)
+	return verdict.Status, err
+}
+
+// SetEnd returns the end that stands, whoever wrote it. On a store that takes no more bytes it leaves the
+// verdict to speak for the end, if the two agree.
+func (f Folder) SetEnd(status stat.Status) (stat.Status, error) {
+	status.Version = stat.Version
+	end, err := elect(f, endName, status)
+	if err == nil {
+		return end, nil
+	}
+	if verdict, _ := f.Verdict(); verdict == nil || verdict.Status.State != status.State {
+		return end, err
+	}
+	if touchErr := f.touch(endName); touchErr != nil && !errors.Is(touchErr, fs.ErrExist) {
+		return end, err
+	}
+	return f.End()
+}
+
+// FirstToNotify is false for all callers but one, unless the record cannot be written.
+func (f Folder) FirstToNotify() bool { return !errors.Is(f.touch(notifiedName), fs.ErrExist) }
+
+// Reserve takes room for the verdict of a job with that many output files, whose tasks may fill the disk.
+// A job goes on without it, so there is no error.
+func (f Folder) Reserve(files int) {
+	const forStatus, forFile = 128 << 10, 256
+	if file, err := f.FS.Create(hdfsio.Join(f.Dir, reserveName), 0o600); err == nil {
+		_, _ = file.Write(make([]byte, forStatus+forFile*files))
+		_ = file.Close()
+	}
+}
+
+// Release gives that room back, and reports whether there was any.
+func (f Folder) Release() bool { return f.FS.Remove(hdfsio.Join(f.Dir, reserveName)) == nil }

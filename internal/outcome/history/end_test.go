@@ -1,0 +1,75 @@
+package history
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"syscall"
+	"testing"
+
+	"bobbin/conf"
+	"bobbin/hdfsio"
+	"bobbin/internal/store"
+	"bobbin/internal/store/memory"
+	"bobbin/job/stat"
+)
+
+// fullDisk takes empty files, and others only in the room that a reserve has left.
+type fullDisk struct {
+	hdfsio.FS
+	room int64
+}
+
+func (d *fullDisk) Remove(path string) error {
+	info, _ := d.Stat(path)
+	d.room += info.Size
+	return d.FS.Remove(path)
+}
+
+func (d *fullDisk) Put(path string, options hdfsio.PutOptions, fill func(io.Writer) error) error {
+	var content bytes.Buffer
+	if err := fill(&content); err != nil || int64(content.Len()) > d.room {
+		return &fs.PathError{Op: "write", Path: path, Err: syscall.ENOSPC}
+	}
+	d.room -= int64(content.Len())
+	return d.FS.Put(path, options, fill)
+}
+
+func decidedOnAFullDisk(t *testing.T) (Folder, *fullDisk, stat.Status) {
+	files := store.New(t.Context(), conf.New(), nil)
+	files.Mount("memory:", memory.New())
+	disk := &fullDisk{FS: files}
+	record := Folder{disk, "memory:/job"}
+	if err := files.MkdirAll(record.Dir, 0); err != nil {
+		t.Fatal(err)
+	}
+	record.Reserve(1)
+	status := stat.Status{State: stat.Succeeded}
+	status.Counters.Add("mine", "rows", 7)
+	if _, err := record.Decide(Verdict{Status: status, Commit: &Manifest{}}); err != nil {
+		t.Fatal(err)
+	}
+	return record, disk, status
+}
+
+func TestAJobEndsWithItsCountersOnAFullDisk(t *testing.T) {
+	record, disk, status := decidedOnAFullDisk(t)
+	disk.room = 0
+	for range 2 {
+		if end, err := record.SetEnd(status); err != nil || end.Counters.Get("mine", "rows") != 7 {
+			t.Errorf("the end is %+v, %v", end, err)
+		}
+	}
+	if end, err := record.Status(); err != nil || !record.HasEnded() || end.State != stat.Succeeded || end.Counters.Get("mine", "rows") != 7 {
+		t.Errorf("later the job is %+v, %v", end, err)
+	}
+}
+
+func TestAFailedCommitIsNotTakenForItsVerdict(t *testing.T) {
+	record, disk, _ := decidedOnAFullDisk(t)
+	disk.room = 0
+	if _, err := record.SetEnd(stat.Status{State: stat.Failed}); !errors.Is(err, syscall.ENOSPC) || record.HasEnded() {
+		t.Errorf("the job has ended, with %v", err)
+	}
+}
