@@ -7,13 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
 	"software.sslmate.com/src/go-pkcs12"
 
 	"bobbin/conf"
+	"bobbin/internal/wire/credential"
 )
 
 const (
@@ -43,8 +43,12 @@ func (s Settings) TrustStore(site *conf.Config) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the trust store: %w; set %s to a copy on this machine", err, locationProperty)
 	}
-	password, _ := ssl.Lookup(passwordProperty)
+	// FileBasedKeyStoresFactory goes on past a provider that it cannot read, and a store may open without it.
+	password, unread := credential.Password(ssl, passwordProperty)
 	certificates, err := decodeStore(store, kind, password)
+	if err != nil && unread != nil {
+		return nil, fmt.Errorf("the password of the trust store %s: %w", path, unread)
+	}
 	if err == nil && len(certificates) == 0 {
 		err = errors.New("it holds no trusted certificate")
 	}
@@ -64,27 +68,21 @@ func withSSLClient(cfg *conf.Config, name string) (*conf.Config, error) {
 	if name == "" {
 		return cfg, nil
 	}
-	for _, path := range sslClientPlaces(name) {
-		if _, err := os.Stat(path); err != nil {
-			continue
-		}
-		ssl, _, err := conf.ParseGeneric([]string{"-conf", path}, cfg)
+	path := cfg.SiteFile(name)
+	if _, err := os.Stat(path); err != nil {
+		return cfg, nil //nolint:nilerr // SSLFactory too falls back on the other files
+	}
+	ssl, _, err := conf.ParseGeneric([]string{"-conf", path}, cfg)
+	if err != nil || ssl.Source(passwordProperty) == cfg.Source(passwordProperty) {
 		return ssl, err
 	}
-	return cfg, nil
-}
-
-func sslClientPlaces(name string) []string {
-	dir, home := os.Getenv("HADOOP_CONF_DIR"), os.Getenv("HADOOP_HOME")
-	switch {
-	case filepath.IsAbs(name):
-		return []string{name}
-	case dir != "":
-		return []string{filepath.Join(dir, name)}
-	case home != "":
-		return []string{filepath.Join(home, "etc", "hadoop", name), filepath.Join(home, "conf", name)}
+	// SSLFactory reads this file alone, so what the others say of providers does not displace its password.
+	for name := range cfg.All() {
+		if strings.HasPrefix(name, "hadoop.security.credential.") && ssl.Source(name) == cfg.Source(name) {
+			ssl.Unset(name)
+		}
 	}
-	return nil
+	return ssl, nil
 }
 
 // decodeStore takes jks and pkcs12 for each other, as Java's KeyStore does:
