@@ -7,7 +7,8 @@ import (
 
 const environmentProperty = "stream.addenvironment"
 
-// setEnvironment joins the -cmdenv settings with spaces, as StreamJob does.
+// setEnvironment stores what the tasks' environment takes from the client. It joins the -cmdenv
+// settings with spaces, as StreamJob does.
 func setEnvironment(c *Config, settings []string) {
 	all := []string{"HADOOP_ROOT_LOGGER="}
 	for _, setting := range settings {
@@ -29,6 +30,8 @@ func setEnvironment(c *Config, settings []string) {
 		all = append(all, variables...)
 	}
 	c.Set(environmentProperty, strings.Join(all, " "), "-cmdenv")
+	c.carryJVMProperties()
+	c.warnOfCutValues()
 }
 
 // splitEnvironment cuts a list before each word that looks like NAME=value. PipeMapRed cuts at
@@ -48,10 +51,10 @@ func splitEnvironment(list string) []string {
 	return variables
 }
 
-// listedVariable follows Apps.setEnvFromInputString: a value may hold commas unless a NAME= follows.
 var listedVariable = regexp.MustCompile(`(?:^|,)\s*([A-Za-z_]\w*)=`)
 
-// SplitVariables cuts a list such as mapreduce.map.env into its NAME=value items.
+// SplitVariables cuts a list such as mapreduce.map.env before each NAME=. An item is all that
+// was written for its variable, though a container gets only what precedes the first comma.
 func SplitVariables(list string) (variables []string) {
 	starts := listedVariable.FindAllStringSubmatchIndex(list, -1)
 	for i, at := range starts {

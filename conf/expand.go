@@ -83,20 +83,19 @@ func (c *Config) lookupEnv(name string) (string, bool) {
 	return given, given != "" || set && value == ""
 }
 
-// systemProperty stands in for the JVM's properties: those that Hadoop's scripts would pass on with
-// -D, then the standard ones that mean something without Java.
-func (c *Config) systemProperty(name string) (value string, found bool) {
-	for _, variable := range []string{"HADOOP_OPTS", "HADOOP_CLIENT_OPTS"} {
-		options, _ := c.lookupEnv(variable)
-		for option := range strings.FieldsSeq(options) {
-			if given, ok := strings.CutPrefix(option, "-D"+name+"="); ok {
-				value, found = given, true
-			}
-		}
+// systemProperty stands in for the JVM's properties: those given with -D, then the standard ones.
+func (c *Config) systemProperty(name string) (string, bool) {
+	if p := c.props[name]; p.Source == SourceJVM {
+		return p.Value, true
 	}
-	if found {
+	if value, ok := c.clientOption(name); ok {
 		return value, true
 	}
+	return c.standardProperty(name)
+}
+
+// standardProperty knows those of every JVM's properties that mean something without Java.
+func (c *Config) standardProperty(name string) (string, bool) {
 	switch name {
 	case "user.name":
 		// A submitted job carries its user, who is not always the container's.

@@ -90,27 +90,43 @@ func (j *Job) CheckNative() error {
 	}
 	if j.OnYARN {
 		for _, name := range slices.Sorted(maps.Keys(j.Props.props)) {
-			if what := containerDemand(name, j.Props.props[name].Value); what != "" {
-				return needs(name, what)
+			if asksForResource(name, j.Props.props[name].Value) {
+				return needs(name, "a resource other than memory and cores")
 			}
+		}
+		if name := j.runtimeDemand(); name != "" {
+			return needs(name, "a container runtime")
 		}
 	}
 	return r.Err()
 }
 
-// containerDemand says what a property asks of YARN's containers beyond memory and cores, if anything.
-func containerDemand(name, value string) string {
-	for _, owner := range []string{"mapreduce.map.", "mapreduce.reduce.", "mapred.child.", "yarn.app.mapreduce.am."} {
-		setting, ok := strings.CutPrefix(name, owner)
-		if !ok {
-			continue
+func asksForResource(name, value string) bool {
+	for _, owner := range []string{"mapreduce.map.", "mapreduce.reduce.", "yarn.app.mapreduce.am."} {
+		if resource, ok := strings.CutPrefix(name, owner+"resource."); ok {
+			return trim(value) != "0" && !slices.Contains([]string{"mb", "memory", "memory-mb", "vcores", "cpu-vcores"}, resource)
 		}
-		if resource, ok := strings.CutPrefix(setting, "resource."); ok && trim(value) != "0" &&
-			!slices.Contains([]string{"mb", "memory", "memory-mb", "vcores", "cpu-vcores"}, resource) {
-			return "a resource other than memory and cores"
-		}
-		if strings.HasPrefix(setting, "env") && strings.Contains(setting+value, "YARN_CONTAINER_RUNTIME_TYPE") {
-			return "a container runtime"
+	}
+	return false
+}
+
+// RuntimeVariables starts the names of those by which a NodeManager chooses and sets up a container's runtime.
+const RuntimeVariables = "YARN_CONTAINER_RUNTIME_"
+
+// runtimeDemand names a property that would put one of MapReduce's containers in another runtime, or
+// another image, than bobbin's get by asking for none. The nodes apply their default to both alike.
+func (j *Job) runtimeDemand() string {
+	isPlain := func(kind string) bool { return kind == "" || kind == "default" }
+	plainByDefault := isPlain(j.Props.Get("yarn.nodemanager.runtime.linux.type"))
+	lists := []variableList{masterAdminList, masterList, adminList, phaseList("map")}
+	if j.Reduces > 0 {
+		lists = append(lists, phaseList("reduce"))
+	}
+	for _, list := range lists {
+		for _, v := range list.read(j.Props) {
+			if v.name == RuntimeVariables+"TYPE" && !isPlain(trim(v.value)) || !plainByDefault && strings.HasPrefix(v.name, RuntimeVariables) {
+				return v.property
+			}
 		}
 	}
 	return ""

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,7 +55,7 @@ func Environment(job *conf.Job, isMap bool) map[string]string {
 	return e.fixed
 }
 
-// newEnvironment layers, as PipeMapRed does, the process's variables, the
+// newEnvironment layers, as PipeMapRed does, the container's variables, the
 // job's properties and -cmdenv. phase is "map" or "reduce".
 func newEnvironment(job *conf.Job, props *conf.Reader, phase string) (*environment, error) {
 	e := &environment{
@@ -68,10 +67,18 @@ func newEnvironment(job *conf.Job, props *conf.Reader, phase string) (*environme
 			e.fixed[name] = value
 		}
 	}
-	e.addContainerVariables(job, phase)
-	e.searchPath = e.fixed["PATH"]
+	ofContainer, err := job.TaskVariables(phase, os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	for name, value := range ofContainer {
+		if e.fixed[name] = value; strings.Contains(value, "${") {
+			e.unfilled = append(e.unfilled, name)
+		}
+	}
+	e.searchPath = strings.ReplaceAll(e.fixed["PATH"], conf.WorkDir, ".")
 	variables := slices.Clone(job.Env)
-	for name, value := range job.Props.All() {
+	for name, value := range job.Props.AllInTask(phase) {
 		if job.Props.Source(name) == conf.SourceSecret {
 			variables = append(variables, name+"="+value)
 			continue
@@ -101,41 +108,6 @@ func newEnvironment(job *conf.Job, props *conf.Reader, phase string) (*environme
 		e.list = append(e.list, name+"="+e.fixed[name])
 	}
 	return e, nil
-}
-
-var variableReference = regexp.MustCompile(`\$[A-Za-z_]\w*|\$\{[A-Za-z_]\w*\}|\{\{[A-Za-z_]\w*\}\}`)
-
-// addContainerVariables sets what Hadoop gives to the task's JVM.
-func (e *environment) addContainerVariables(job *conf.Job, phase string) {
-	set := func(name, value string) {
-		e.fixed[name] = variableReference.ReplaceAllStringFunc(value, func(reference string) string {
-			if name := strings.Trim(reference, "${}"); name != "PWD" {
-				return e.fixed[name]
-			}
-			return "${PWD}"
-		})
-		if strings.Contains(e.fixed[name], "${PWD}") {
-			e.unfilled = append(e.unfilled, name)
-		}
-	}
-	properties := []string{"mapreduce." + phase + ".env"}
-	if job.Props.Get(properties[0]) == "" {
-		properties = []string{"mapred.child.env", properties[0]}
-	}
-	if job.OnYARN {
-		properties = slices.Insert(properties, 0, "mapreduce.admin.user.env")
-	}
-	for _, property := range properties {
-		for _, variable := range conf.SplitVariables(job.Props.Get(property)) {
-			name, value, _ := strings.Cut(variable, "=")
-			set(name, value)
-		}
-		for name, value := range job.Props.All() {
-			if name, ok := strings.CutPrefix(name, property+"."); ok {
-				set(name, value)
-			}
-		}
-	}
 }
 
 // mangle turns every UTF-16 unit but an ASCII letter or digit into _.
@@ -194,7 +166,7 @@ func taskProperties(a *Attempt, isMap bool) map[string]string {
 // forAttempt returns one attempt's whole environment.
 func (e *environment) forAttempt(a *Attempt, isMap bool) []string {
 	own := map[string]string{"TMPDIR": a.ScratchDir, "PWD": a.WorkDir}
-	references := []string{"${PWD}", a.WorkDir}
+	references := []string{conf.WorkDir, a.WorkDir}
 	for name, value := range taskProperties(a, isMap) {
 		for _, alias := range conf.Aliases(name) {
 			own[mangle(alias)] = e.shorten(value)

@@ -150,7 +150,7 @@ func TestEnvironment(t *testing.T) {
 printenv long | wc -c | tr -d ' '; test -d "$TMPDIR"`,
 		"-D", "my.app-é=x", "-D", "mapreduce.job.name=N", "-D", "won=property", "-cmdenv", "won=cmdenv",
 		"-D", "per.task=p${mapred.task.partition}", "-D", "mapreduce.map.env=FIRST=a,b,LISTED=$FIRST:c", "-D", "long="+strings.Repeat("x", 200_000))
-	wantEqual(t, "variables", strings.Join(strings.Fields(j.run("ab\n")), " "), "x N attempt_7_0001_m_000000_0 job_7_0001 3 cmdenv p0 a,b:c 0")
+	wantEqual(t, "variables", strings.Join(strings.Fields(j.run("ab\n")), " "), "x N attempt_7_0001_m_000000_0 job_7_0001 3 cmdenv p0 a:c 0")
 	wantAll(t, strings.Join(j.plan.Warnings(), "\n"), "long is left out")
 	_, _, err := compile("-cmdenv", "LONG="+strings.Repeat("x", 200_000))
 	wantAll(t, fmt.Sprint(err), "LONG cannot reach the tasks")
