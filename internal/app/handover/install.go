@@ -16,30 +16,49 @@ import (
 	"bobbin/internal/sys/hadoopcmd"
 )
 
-// vendorHomes are where distributions put MapReduce.
+// vendorHomes are patterns for where distributions put MapReduce.
 var vendorHomes = []string{
 	"/opt/cloudera/parcels/CDH/lib/hadoop-mapreduce",
+	"/opt/cloudera/parcels/CDH/jars",
 	"/usr/hdp/current/hadoop-mapreduce-client",
 	"/usr/lib/hadoop-mapreduce", // EMR, Dataproc, Bigtop
 	"/usr/lib/hadoop",
+	"/opt/tdp/hadoop",
 	"/opt/hadoop",
 	"/usr/local/hadoop",
+	"/opt/hadoop-[0-9]*",
+}
+
+// javaHomes are patterns for where Java is, on a node whose settings do not say.
+var javaHomes = []string{"/usr/java/default", "/usr/lib/jvm/default-java", "/usr/lib/jvm/*", "/usr/lib/jvm/*/jre", "/usr/java/*", "/usr/jdk64/*"}
+
+// matching lists what the patterns match, in their order.
+func matching(patterns []string) (paths []string) {
+	for _, pattern := range patterns {
+		matches, _ := filepath.Glob(pattern)
+		paths = append(paths, matches...)
+	}
+	return paths
 }
 
 var homeVariables = []string{"HADOOP_MAPRED_HOME", "HADOOP_HOME", "HADOOP_COMMON_HOME", "HADOOP_YARN_HOME", "HADOOP_HDFS_HOME", "HADOOP_PREFIX"}
 
-// homes lists the folders that may hold a Hadoop, likeliest first. program is its `hadoop`, or "".
-func homes(getenv func(string) string, program string) []string {
-	var dirs []string
+func namedHomes(getenv func(string) string) (dirs []string) {
 	for _, name := range homeVariables {
 		if dir := getenv(name); dir != "" && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}
 	}
+	return dirs
+}
+
+// homes lists the folders that may hold a Hadoop, likeliest first. program is its `hadoop`, or "".
+func homes(getenv func(string) string, program string) []string {
+	dirs := namedHomes(getenv)
 	if target, err := filepath.EvalSymlinks(program); program != "" && err == nil {
 		dirs = append(dirs, filepath.Dir(filepath.Dir(target)))
 	}
-	return append(dirs, vendorHomes...)
+	return append(dirs, matching(vendorHomes)...)
 }
 
 var notTheJar = regexp.MustCompile(`-(sources|tests?|javadoc)\.jar$`)
@@ -60,62 +79,58 @@ func findJar(chosen string, homes []string) (string, error) {
 			}
 		}
 	}
-	return "", fmt.Errorf("there is no hadoop-streaming*.jar in %s: set %s to its path", strings.Join(homes, ", "), jarSetting)
+	return "", fmt.Errorf("there is no hadoop-streaming*.jar in %s: set %s to its path",
+		strings.Join(append(slices.Clone(homes), "any vendor's usual place"), ", or in "), jarSetting)
 }
 
 // install is the Hadoop of a cluster's node.
 type install struct {
-	java      string
-	classpath []string
+	java       string
+	classpath  []string
+	properties map[string]string // that its scripts would give a client's JVM
 }
 
-func findInstall(ctx context.Context, settings Settings) (install, error) {
-	java := "java"
-	if home := os.Getenv("JAVA_HOME"); home != "" {
-		java = filepath.Join(home, "bin", "java")
-	}
-	java, err := exec.LookPath(java)
-	if err != nil {
-		return install{}, errors.Join(err, errors.New("the NodeManager must pass on JAVA_HOME: see yarn.nodemanager.env-whitelist"))
-	}
-	getenv, script := settings.masterEnv, hadoopcmd.Find("hadoop")
-	dirs := homes(getenv, script)
-	jar, err := findJar(settings.jar, dirs)
+// findInstall looks with the variables that MRAppMaster would have, which is how many sites set
+// HADOOP_MAPRED_HOME.
+func findInstall(ctx context.Context, chosenJar string, ofMaster map[string]string) (install, error) {
+	getenv := func(name string) string { return cmp.Or(ofMaster[name], os.Getenv(name)) }
+	onPath := hadoopcmd.Find("hadoop")
+	dirs := homes(getenv, onPath)
+	jar, err := findJar(chosenJar, dirs)
 	if err != nil {
 		return install{}, err
 	}
-	for _, home := range slices.Backward(dirs[:len(dirs)-len(vendorHomes)]) {
-		if path, err := exec.LookPath(filepath.Join(home, "bin", "hadoop")); err == nil {
-			script = path
-		}
+	script := cmp.Or(firstProgram("hadoop", namedHomes(getenv)), onPath, firstProgram("hadoop", dirs))
+	confDir := cmp.Or(getenv("HADOOP_CLIENT_CONF_DIR"), getenv("HADOOP_CONF_DIR"), "/etc/hadoop/conf")
+	startup := hadoopcmd.ReadStartup(script, confDir, os.Environ())
+	java, err := findJava(getenv("JAVA_HOME"), startup.JavaHome())
+	if err != nil {
+		return install{}, err
 	}
-	classpath := []string{cmp.Or(getenv("HADOOP_CLIENT_CONF_DIR"), getenv("HADOOP_CONF_DIR"), "/etc/hadoop/conf")}
-	if told := scriptClasspath(ctx, script); len(told) > 0 {
-		classpath = append(classpath, told...)
-	} else {
-		classpath = append(classpath, layoutClasspath(dirs)...)
+	classpath := scriptClasspath(ctx, script)
+	if len(classpath) == 0 {
+		classpath = layoutClasspath(dirs)
 	}
-	for _, entry := range settings.classpath {
-		classpath = append(classpath, filepath.SplitList(expandVariables(entry, getenv))...)
-	}
-	return install{java: java, classpath: append(classpath, jar)}, nil
+	classpath = slices.Concat([]string{confDir}, classpath, filepath.SplitList(ofMaster["CLASSPATH"]), []string{jar})
+	return install{java: java, classpath: classpath, properties: startup.Properties()}, nil
 }
 
-// masterEnv adds what MRAppMaster would be given, which is how many sites set HADOOP_MAPRED_HOME.
-func (s Settings) masterEnv(name string) string {
-	for _, entry := range s.variables {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return expandVariables(value, os.Getenv)
+// firstProgram returns the program of that name in the first home that has it, or "".
+func firstProgram(name string, homes []string) string {
+	for _, home := range homes {
+		if path, err := exec.LookPath(filepath.Join(home, "bin", name)); home != "" && err == nil {
+			return path
 		}
 	}
-	return os.Getenv(name)
+	return ""
 }
 
-// portableMarks are ApplicationConstants' spellings of a variable and of the path separator.
-var portableMarks = strings.NewReplacer("{{", "${", "}}", "}", "<CPS>", ":")
-
-func expandVariables(text string, getenv func(string) string) string {
-	return os.Expand(portableMarks.Replace(text), getenv)
+func findJava(named ...string) (string, error) {
+	onPath, _ := exec.LookPath("java")
+	if java := cmp.Or(firstProgram("java", named), onPath, firstProgram("java", matching(javaHomes))); java != "" {
+		return java, nil
+	}
+	return "", errors.New("there is no Java in JAVA_HOME, on PATH or in the usual places: give its folder with -D yarn.app.mapreduce.am.env.JAVA_HOME=FOLDER")
 }
 
 // scriptClasspath asks the site's own script, which knows of its connectors and codecs.

@@ -8,9 +8,11 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"bobbin/conf"
 	"bobbin/internal/app/launch"
 	"bobbin/internal/sys/proc"
 )
@@ -32,10 +34,6 @@ type node struct {
 }
 
 func (l *launcher) prepareNode(ctx context.Context) (*node, error) {
-	found, err := findInstall(ctx, l.settings)
-	if err != nil {
-		return nil, fmt.Errorf("cannot run Hadoop's streaming jar on the node %s: %w", l.container.Host, err)
-	}
 	dir, err := filepath.Abs("handover")
 	if err == nil {
 		err = os.Mkdir(dir, 0o700)
@@ -43,18 +41,35 @@ func (l *launcher) prepareNode(ctx context.Context) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
+	ofMaster, err := l.job.MasterVariables(os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	for name, value := range ofMaster {
+		ofMaster[name] = strings.ReplaceAll(value, conf.WorkDir, filepath.Dir(dir))
+	}
+	found, err := findInstall(ctx, l.settings.jar, ofMaster)
+	if err == nil {
+		err = checkFramework(l.spec.Props, found.properties)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot run Hadoop's streaming jar on the node %s: %w", l.container.Host, err)
+	}
 	n := &node{install: found, dir: dir}
 	n.classpath = append(n.classpath, dir)
 	logFile := filepath.Join(dir, "log.properties")
-	n.options = []string{
+	n.options = append(nodeOptions(l.spec.Props, found.properties),
 		// By default a JVM maps so much that YARN's virtual memory check kills the container.
 		fmt.Sprintf("-Xmx%dm", l.settings.Size.MemoryMB-besideHeapMB), "-XX:CompressedClassSpaceSize=96m", "-XX:ReservedCodeCacheSize=64m",
 		"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
-		"-Djava.io.tmpdir=" + dir, "-Dlog4j.configuration=file:" + logFile, "-Dfile.encoding=UTF-8", "-Duser.name=" + l.spec.User,
-	}
-	n.env = []string{
-		"CLASSPATH=" + strings.Join(n.classpath, ":"), "LC_ALL=" + utf8Locale(), "MALLOC_ARENA_MAX=2",
-		"HADOOP_TOKEN_FILE_LOCATION=" + n.tokenFile(), "HADOOP_USER_NAME=" + l.spec.User,
+		"-Djava.io.tmpdir="+dir, "-Dlog4j.configuration=file:"+logFile, "-Dfile.encoding=UTF-8", "-Duser.name="+l.spec.User,
+	)
+	maps.Copy(ofMaster, map[string]string{
+		"CLASSPATH": strings.Join(n.classpath, ":"), "LC_ALL": utf8Locale(), "MALLOC_ARENA_MAX": "2",
+		"HADOOP_TOKEN_FILE_LOCATION": n.tokenFile(), "HADOOP_USER_NAME": l.spec.User,
+	})
+	for name, value := range ofMaster {
+		n.env = append(n.env, name+"="+value)
 	}
 	// With Kerberos on, UserGroupInformation takes the process's account for the user and passes over
 	// HADOOP_USER_NAME. Servers go by the tokens alone, so this only corrects the JVM's own idea.
@@ -65,6 +80,27 @@ func (l *launcher) prepareNode(ctx context.Context) (*node, error) {
 		return nil, err
 	}
 	return n, os.WriteFile(logFile, []byte(logSettings), 0o600)
+}
+
+// nodeOptions are the -D options of the node's scripts, less those that would outrank what the job says.
+func nodeOptions(props *conf.Config, ofNode map[string]string) (options []string) {
+	for _, name := range slices.Sorted(maps.Keys(ofNode)) {
+		if props.Source(name) == "" {
+			options = append(options, "-D"+name+"="+ofNode[name])
+		}
+	}
+	return options
+}
+
+var variable = regexp.MustCompile(`\$\{([^}$ ]+)\}`)
+
+// checkFramework explains what JobSubmitter would report as a URISyntaxException.
+func checkFramework(props *conf.Config, ofNode map[string]string) error {
+	const property = "mapreduce.application.framework.path"
+	if match := variable.FindStringSubmatch(props.Get(property)); match != nil && ofNode[match[1]] == "" {
+		return fmt.Errorf("%s has %s, which Hadoop's scripts set neither there nor at the client: give it with -D %s=VALUE", property, match[0], match[1])
+	}
+	return nil
 }
 
 func (n *node) tokenFile() string { return filepath.Join(n.dir, "tokens") }

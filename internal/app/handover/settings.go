@@ -37,7 +37,6 @@ type Settings struct {
 	jar         string
 	wait, lease time.Duration // a lease of 0 is none
 
-	classpath, variables             []string // what MRAppMaster would be given
 	intermediateHistory, doneHistory string
 	https                            bool // of the NodeManagers' web servers
 }
@@ -47,8 +46,6 @@ func ReadSettings(read *conf.Reader, job *conf.Job) Settings {
 	memory := max(1024, launch.ReadSettings(read).MemoryToMap(addressSpaceMB))
 	history := read.String("yarn.app.mapreduce.am.staging-dir", "") + "/history/"
 	s := Settings{
-		classpath:           slices.Concat(read.List("mapreduce.application.classpath"), read.List("yarn.application.classpath")),
-		variables:           slices.Concat(read.List("yarn.app.mapreduce.am.env"), read.List("yarn.app.mapreduce.am.admin.user.env")),
 		intermediateHistory: read.String("mapreduce.jobhistory.intermediate-done-dir", history+"done_intermediate"),
 		doneHistory:         read.String("mapreduce.jobhistory.done-dir", history+"done"),
 		https:               read.String("yarn.http.policy", "") == "HTTPS_ONLY",
