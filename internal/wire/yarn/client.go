@@ -71,7 +71,7 @@ func (c *Client) Kill(ctx context.Context, app ids.App) error {
 }
 
 func aboutApp(app ids.App, err error) error {
-	if ipc.IsRemote(err, "ApplicationNotFoundException") {
+	if isUnknownApp(err) {
 		return fmt.Errorf("%v is %w", app, ErrNotFound)
 	}
 	return err
