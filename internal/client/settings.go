@@ -26,6 +26,8 @@ type Settings struct {
 	keepTokens  bool
 	tokenPaths  []string // beyond those that the job names
 	keyProvider string
+
+	sentToRenewer string // a Java pattern for the names of properties
 }
 
 // ReadSettings reads them.
@@ -49,6 +51,7 @@ func ReadSettings(r *conf.Reader) Settings {
 	}
 	s.keepTokens, s.tokenPaths = !r.Bool("mapreduce.job.complete.cancel.delegation.tokens", true), r.List("mapreduce.job.hdfs-servers")
 	s.keyProvider = r.String("hadoop.security.key.provider.path", r.String("dfs.encryption.key.provider.uri", ""))
+	s.sentToRenewer = readRenewalPattern(r)
 	if r.Bool("yarn.log-aggregation-enable", false) {
 		s.tokenPaths = append(s.tokenPaths, r.String("yarn.nodemanager.remote-app-log-dir", "/tmp/logs"))
 	}

@@ -100,6 +100,6 @@ func (c *Client) describeApplication(ctx context.Context, plan *Plan, spec *stag
 		Queue: queue, Tags: plan.Secrets.MaskAll(job.YARN.Tags), Priority: job.YARN.Priority, MaxAttempts: job.YARN.MaxAttempts,
 		Master:     launch.Master(spec, staging.Resource{Path: info.Path, Size: info.Size, ModTime: info.ModTime}, job, creds),
 		MasterSize: size, NodeLabel: job.YARN.NodeLabel, MasterNodeLabel: job.YARN.MasterNodeLabel,
-		KeepTokens: len(fetched) == 0 || plan.settings.keepTokens,
+		KeepTokens: len(fetched) == 0 || plan.settings.keepTokens, RenewalSettings: renewalSettings(job.Props, plan.settings.sentToRenewer),
 	}, fetched, err
 }

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
+	"bobbin/internal/hadoop/writable"
 	"bobbin/internal/wire/hadooppb"
 	"bobbin/internal/wire/ipc"
 	"bobbin/job/ids"
@@ -28,6 +31,9 @@ type Submission struct {
 	// KeepTokens stops the ResourceManager from cancelling the delegation tokens at the end. It is
 	// for tokens that belong to someone else, such as a workflow's launcher.
 	KeepTokens bool
+	// RenewalSettings, if not nil, are the properties by which the ResourceManager renews the tokens,
+	// in place of all its own.
+	RenewalSettings map[string]string
 }
 
 // A RejectedError says that the ResourceManager refused an application, of which nothing ran.
@@ -40,9 +46,12 @@ func (e *RejectedError) Error() string {
 func rejected(reason string) error {
 	e := &RejectedError{Reason: strings.TrimRight(strings.Join(strings.Fields(reason), " "), ".")}
 	switch text := strings.ToLower(reason); {
+	case strings.Contains(text, "max-conf-size"):
+		e.Remedy = "make mapreduce.job.send-token-conf match fewer properties"
 	case strings.Contains(text, "renew"):
-		e.Remedy = "check that yarn.resourcemanager.principal is the cluster's; a file system that the ResourceManager " +
-			"cannot reach goes in mapreduce.job.hdfs-servers.token-renewal.exclude"
+		e.Remedy = "check that yarn.resourcemanager.principal is the cluster's; for a nameservice that the ResourceManager does not know, " +
+			"set mapreduce.job.send-token-conf to a pattern for the names of all the properties that lead to it; " +
+			"one that it cannot reach goes in mapreduce.job.hdfs-servers.token-renewal.exclude"
 	case strings.Contains(text, "label"):
 		e.Remedy = "set mapreduce.job.node-label-expression to a label that the queue may use"
 	case strings.Contains(text, "invalid resource request"):
@@ -95,6 +104,9 @@ func (s Submission) proto() (*hadooppb.SubmitRequest, error) {
 	if err != nil {
 		return nil, fmt.Errorf("describing the master's container: %w", err)
 	}
+	if s.RenewalSettings != nil {
+		launch.TokensConf = marshalSettings(s.RenewalSettings)
+	}
 	p := &hadooppb.Submission{
 		App:          appProto(s.ID),
 		Name:         &s.Name,
@@ -116,4 +128,18 @@ func (s Submission) proto() (*hadooppb.SubmitRequest, error) {
 		p.MasterAsks = []*hadooppb.Ask{askProto(slot{place: anywhere}, demand{s.MasterSize, 1, s.MasterNodeLabel})}
 	}
 	return &hadooppb.SubmitRequest{Submission: p}, nil
+}
+
+// marshalSettings writes what Configuration.readFields reads: a count, then each name, value and
+// list of sources.
+func marshalSettings(settings map[string]string) []byte {
+	const noSources = "\xff\xff\xff\xff"
+	out := writable.AppendVInt(nil, int64(len(settings)))
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		for _, text := range []string{name, settings[name]} {
+			out = append(writable.AppendVInt(out, int64(len(text))), text...)
+		}
+		out = append(out, noSources...)
+	}
+	return out
 }
