@@ -13,6 +13,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -44,6 +45,7 @@ type Cache struct {
 	Progress func(done, total int64)
 
 	done, total atomic.Int64
+	reached     sync.Map // whether everyone may enter a folder, by its path
 }
 
 // A NodeManager writes a resource's name into a shell script without escaping it.
@@ -72,8 +74,7 @@ func (c *Cache) stage(ctx context.Context, resource Resource) (Resource, error) 
 	}
 	name := unsafeInScript.ReplaceAllString(hdfsio.Base(path), "_")
 	if !hdfsio.IsLocal(path) && name == hdfsio.Base(path) {
-		resource.Path = path
-		return resource, nil
+		return c.inPlace(resource, path)
 	}
 	if resource.Folder {
 		name += ".tar"

@@ -23,6 +23,7 @@ type Resource struct {
 	ModTime time.Time `json:"modified"`
 	Folder  bool      `json:"folder,omitempty"`
 	Unpack  bool      `json:"unpack,omitempty"`
+	Public  bool      `json:"public,omitempty"` // everyone may read it, so all users share a node's copy
 }
 
 // A Source is the same for resources of which one copy serves both, whatever their links.

@@ -15,6 +15,8 @@ var (
 	// What ContainerLaunch and RMAppAttemptImpl say of every container that ends badly.
 	boilerplate = regexp.MustCompile(`^(at |\.\.\. \d+ more|Container id:|Exit code:|Last \d+ bytes of|Exception from container-launch|` +
 		`Failing this attempt.Diagnostics: Exception from|Container exited with a non-zero|For more detailed output|\. Failing the application|$)`)
+	// What find says when ContainerLaunch's script lists a container of Hadoop's jar. See belowTheListing.
+	badLink     = regexp.MustCompile(`(?m)^find: (?:(File system loop) detected; )?[‘'\x60]\./(.+?)[’'](?:: | is part of.*)(.*)$`)
 	wrongBinary = regexp.MustCompile(`GLIBC_[\d.]+' not found|bobbin-\w+: (No such file|not found|cannot execute)`)
 )
 
@@ -22,7 +24,8 @@ var (
 // bobbin could not start there.
 func Gist(diagnostics string) string {
 	var lines []string
-	for line := range strings.Lines(timestamp.ReplaceAllString(diagnostics, "")) {
+	text := badLink.ReplaceAllString(timestamp.ReplaceAllString(diagnostics, ""), "The node cannot follow the shipped link $2: $1$3")
+	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); !boilerplate.MatchString(line) && !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
@@ -30,6 +33,9 @@ func Gist(diagnostics string) string {
 	lines = lines[:min(len(lines), gistLines)]
 	if wrongBinary.MatchString(diagnostics) {
 		lines = append(lines, "No bobbin that was shipped runs on that node: "+binaries.HowToBuild)
+	}
+	if badLink.MatchString(diagnostics) {
+		lines = append(lines, "YARN starts no container of Hadoop's jar beside such a link: pack the archive without it, or with its target in its place")
 	}
 	return strings.Join(lines, "\n")
 }

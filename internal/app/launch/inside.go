@@ -28,6 +28,8 @@ type Container struct {
 	LogDir      string
 	Shuffle     string // the address of this node's shuffle service, if it has one
 	Credentials token.Credentials
+
+	jarLinks []string
 }
 
 // Enter reads what the NodeManager has left in the environment.
@@ -112,9 +114,9 @@ func (c *Container) FS(ctx context.Context, spec *staging.Spec) *store.FS {
 
 // Shipped says where the NodeManager has put each of the first job's files, by the user's name for it.
 func (c *Container) Shipped(spec *staging.Spec) (map[string]string, error) {
-	targets := make(map[string]string, len(spec.Shipped))
-	for i, resource := range spec.Shipped {
-		target, err := os.Readlink(shippedLink(i))
+	targets, names := make(map[string]string, len(spec.Shipped)), links(spec)
+	for _, resource := range spec.Shipped {
+		target, err := os.Readlink(names[resource.Source()])
 		if err != nil {
 			return nil, err
 		}
@@ -124,7 +126,19 @@ func (c *Container) Shipped(spec *staging.Spec) (map[string]string, error) {
 }
 
 // LibJar says where the NodeManager has put one of a launcher's jars.
-func (c *Container) LibJar(i int) (string, error) { return os.Readlink(libJarLink(i)) }
+func (c *Container) LibJar(i int) (string, error) {
+	if c.jarLinks == nil {
+		spec, err := c.Spec()
+		if err != nil {
+			return "", err
+		}
+		names := links(spec)
+		for _, jar := range spec.LibJars {
+			c.jarLinks = append(c.jarLinks, names[jar.Source()])
+		}
+	}
+	return os.Readlink(c.jarLinks[i])
+}
 
 // maxStderrBytes bounds the log of one container, which may run thousands of attempts, well below
 // what NodeManagers that limit logs allow. An attempt's record keeps the end of its stderr anyway.

@@ -33,9 +33,6 @@ const (
 	ownAliases     = "bobbin."
 )
 
-func shippedLink(i int) string { return fmt.Sprintf("shipped-%d", i) }
-func libJarLink(i int) string  { return fmt.Sprintf("libjar-%d", i) }
-
 // AddSecrets gives a new job's credentials its random secrets, and those that its spec withholds.
 // YARN shows credentials to nobody, and drops them when the application ends.
 func AddSecrets(creds *token.Credentials, withheld map[string]string) {
@@ -67,19 +64,16 @@ func describe(role string, spec *staging.Spec, job *conf.Job, creds token.Creden
 		Credentials: creds,
 		ACLs:        yarn.ACLs{View: job.YARN.ViewACL, Modify: job.YARN.ModifyACL},
 	}
-	for _, binary := range spec.Binaries {
-		launch.Resources[binary.Link] = localized(binary, yarn.Private)
+	names := links(spec)
+	for _, resource := range spec.Localized() {
+		visibility := yarn.Private
+		if resource.Public {
+			visibility = yarn.Public
+		}
+		launch.Resources[names[resource.Source()]] = localized(resource, visibility)
 	}
 	if spec.JavaArgs != nil { // a launcher runs no task
-		for i, jar := range spec.LibJars {
-			if !jar.ModTime.IsZero() {
-				launch.Resources[libJarLink(i)] = localized(jar, yarn.Private)
-			}
-		}
 		return launch
-	}
-	for i, resource := range spec.Shipped {
-		launch.Resources[shippedLink(i)] = localized(resource, yarn.Private)
 	}
 	if job.Reduces > 0 || spec.Shared() {
 		// ShuffleHandler expects a JobTokenIdentifier, which is the job ID as a Text, and uses only the password.
