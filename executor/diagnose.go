@@ -20,11 +20,38 @@ const (
 )
 
 func (r *run) explainNotFound(name string) string {
+	if why := explainLink(r.WorkDir, name); why != "" {
+		return why
+	}
 	if filepath.IsAbs(name) {
 		return name + " does not exist on this machine; install it on every node, or ship it with -files and call it by its bare name"
 	}
 	return fmt.Sprintf("%s is neither in the task's folder nor on the PATH (%s); ship it with -files, or install it on every node",
 		name, r.phase.env.searchPath)
+}
+
+// explainLink names the link on the way to a file of dir that cannot be followed, if there is one.
+func explainLink(dir, name string) string {
+	const maxLinks = 40 // as Linux follows
+	for ; filepath.IsLocal(name) && name != "."; name = filepath.Dir(name) {
+		link, target := filepath.Join(dir, name), ""
+		_, cause := os.Stat(link)
+		for range maxLinks {
+			next, err := os.Readlink(link)
+			if err != nil {
+				break
+			}
+			if target = next; !filepath.IsAbs(next) {
+				next = filepath.Dir(link) + string(filepath.Separator) + next
+			}
+			link = next
+		}
+		if cause != nil && target != "" {
+			return fmt.Sprintf("%s is a link that leads to %s, which cannot be reached on this machine (%v); pack the target in the link's place, "+
+				"or make a virtual environment with a Python that every node has, such as /usr/bin/python3", name, target, errors.Unwrap(cause))
+		}
+	}
+	return ""
 }
 
 func (r *run) explainScript(file, name string) string {

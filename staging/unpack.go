@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -125,6 +126,29 @@ func unzip(archive hdfsio.File, size int64, into *os.Root) error {
 		}
 	}
 	return nil
+}
+
+// ZipLinks returns the links in a zip archive, by the names that a task sees. It reads only the
+// archive's table. One that cannot be read here has none, and is left to whoever unpacks it.
+func ZipLinks(files hdfsio.FS, resource Resource) (links []string) {
+	if !resource.Unpack || !slices.Contains([]string{".zip", ".jar"}, archiveSuffix(resource.Path)) {
+		return nil
+	}
+	archive, err := files.Open(resource.Path)
+	if err != nil {
+		return nil
+	}
+	defer archive.Close()
+	members, err := zip.NewReader(seekingReader{archive}, resource.Size)
+	if err != nil {
+		return nil
+	}
+	for _, member := range members.File {
+		if member.Mode()&os.ModeSymlink != 0 {
+			links = append(links, path.Join(resource.Link, memberName(member.Name)))
+		}
+	}
+	return links
 }
 
 func memberName(name string) string { return path.Clean(strings.TrimLeft(name, "/")) }
