@@ -124,7 +124,7 @@ func (o options) setOutput(c *Config) error {
 
 // setFormat sets a property that StreamJob overwrites whether or not its option is given.
 func (o options) setFormat(c *Config, property, class, option string) {
-	if c.given(property) && fullClassName(c.Get(property)) != class {
+	if c.given(property) && !c.FromSite(property) && fullClassName(c.Get(property)) != class {
 		c.warn("%s is ignored, as in Hadoop Streaming; use -%s", property, option)
 	}
 	source := SourceDefault

@@ -1,0 +1,77 @@
+package client
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"bobbin/conf"
+	"bobbin/internal/store/memory"
+)
+
+func TestAPlainJobIsNativeAndQuietOnEveryVendorsSite(t *testing.T) {
+	t.Setenv("HADOOP_USER_NAME", "alice")
+	const root = "hdfs://127.0.0.1:1"
+	sites, err := filepath.Glob("../../integration/sites/*/mapred-site.xml")
+	if err != nil || len(sites) < 15 {
+		t.Fatalf("found %d sites: %v", len(sites), err)
+	}
+	script := filepath.Join(t.TempDir(), "map.sh")
+	if err := os.WriteFile(script, []byte("#!/bin/sh\nexec cat\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range sites {
+		t.Run(filepath.Base(filepath.Dir(file)), func(t *testing.T) {
+			site, err := conf.LoadSite(func(name string) string { return map[string]string{"HADOOP_CONF_DIR": filepath.Dir(file)}[name] })
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, reduces := range []string{"-reducer cat -numReduceTasks 2", "-reducer NONE"} {
+				job, err := conf.ParseStreaming(strings.Fields(fmt.Sprintf(
+					"-D mapreduce.framework.name=yarn -fs %s -files %s -input /in -output /out -mapper map.sh %s", root, script, reduces)), site)
+				if err != nil {
+					t.Fatal(err)
+				}
+				c := Open(job.Props)
+				defer c.Close()
+				c.FS.Mount(root, memory.New())
+				input, err := c.FS.Create("/in", 0o600)
+				if err != nil {
+					t.Fatal(err)
+				}
+				if _, err := input.Write([]byte("to be\n")); err != nil || input.Close() != nil {
+					t.Fatalf("cannot write the input: %v", err)
+				}
+				plan, err := c.Plan(t.Context(), job)
+				if err != nil {
+					t.Fatal(err)
+				}
+				if plan.JavaReason != "" || len(plan.Warnings) > 0 || len(plan.Input.Splits) == 0 {
+					t.Errorf("%s: got %d splits, the warnings %q and, for Java, %q", reduces, len(plan.Input.Splits), plan.Warnings, plan.JavaReason)
+				}
+				if err := Check(asStored(t, plan.Job)); err != nil {
+					t.Errorf("%s: the master would refuse: %v", reduces, err)
+				}
+			}
+		})
+	}
+}
+
+// asStored returns a job as the master reads it from the spec.
+func asStored(t *testing.T, job *conf.Job) *conf.Job {
+	t.Helper()
+	props := new(conf.Config)
+	data, err := job.Props.MarshalJSON()
+	if err == nil {
+		err = props.UnmarshalJSON(data)
+	}
+	if err == nil {
+		job, err = conf.Resolve(props)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return job
+}
