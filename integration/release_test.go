@@ -101,7 +101,7 @@ func TestSimpleRelease(t *testing.T) {
 	t.Run("word count", func(t *testing.T) { checkWordCount(t, c, path, top+"/examples") })
 	t.Run("doctor", func(t *testing.T) {
 		report := invocation{Env: c.With(path).Env}.Run(t, top+"/bin/bobbin", "doctor").OK(t).Stdout
-		if !strings.Contains(report, "aarch64 nodes") || !strings.Contains(report, "x86_64 nodes") || strings.Count(report, "ok   ") != 9 {
+		if !strings.Contains(report, "aarch64 nodes") || !strings.Contains(report, "x86_64 nodes") || strings.Count(report, "ok   ") != 12 {
 			t.Error(report)
 		}
 	})

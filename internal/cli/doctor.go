@@ -22,7 +22,7 @@ func doctorCommand() *cobra.Command {
 			var findings []doctor.Finding
 			healthy := true
 			doctor.Examine(cmd.Context(), cluster.load, func(finding doctor.Finding) {
-				findings, healthy = append(findings, finding), healthy && finding.Verdict == doctor.OK
+				findings, healthy = append(findings, finding), healthy && finding.Verdict.Passes()
 				if !asJSON {
 					fmt.Printf("%-8s %-16s %s\n", finding.Verdict, finding.Check, console.Printable(finding.Detail))
 				}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -20,14 +19,19 @@ import (
 // Verdict is how a check went.
 type Verdict string
 
-// A check is skipped when one that it depends on has failed.
+// A check is skipped when one that it depends on has failed. A warning is of something that may
+// not matter, or that only some jobs meet.
 const (
 	OK      Verdict = "ok"
+	Warning Verdict = "warning"
 	Failed  Verdict = "failed"
 	Skipped Verdict = "skipped"
 )
 
-// Finding is the result of one check.
+// Passes reports whether jobs can be expected to run.
+func (v Verdict) Passes() bool { return v == OK || v == Warning }
+
+// Finding is the result of one check, or one of the problems that it found.
 type Finding struct {
 	Check   string  `json:"check"`
 	Verdict Verdict `json:"verdict"`
@@ -43,7 +47,13 @@ type check struct {
 type doctor struct {
 	*client.Client
 	jobs    *job.Client
-	scratch string // a folder for the trial jobs
+	scratch string    // a folder for the trial jobs
+	noted   []Finding // by the check that is running
+}
+
+// note adds a problem to the findings of the running check, which goes on.
+func (d *doctor) note(verdict Verdict, detail string) {
+	d.noted = append(d.noted, Finding{Verdict: verdict, Detail: detail})
 }
 
 // Examine reports each finding as it is made. load reads the configuration.
@@ -61,49 +71,65 @@ func Examine(ctx context.Context, load func() (*conf.Config, error), report func
 	d.Client = client.Open(props)
 	defer d.Close()
 	defer d.cleanUp()
-	checks := []check{{"configuration", nil, d.configuration}, {"files", nil, d.localFiles}, {"job", []string{"files"}, d.oneTaskJob}}
-	if d.OnYARN() {
-		checks = []check{
-			{"configuration", nil, d.configuration},
-			{"credentials", nil, d.credentials},
-			{"NameNode", []string{"credentials"}, d.nameNode},
-			{"DataNodes", []string{"NameNode"}, d.dataNodes},
-			{"ResourceManager", []string{"credentials"}, d.resourceManager},
-			{"queue", []string{"ResourceManager"}, d.queue},
-			{"executors", nil, d.executors},
-			{"job", []string{"DataNodes", "queue", "executors"}, d.oneTaskJob},
-			{"shuffle", []string{"job"}, d.shuffleJob},
-		}
-	}
 	var bad []string
-	for _, c := range checks {
-		finding := Finding{Check: c.name, Verdict: OK}
-		if at := slices.IndexFunc(c.needs, func(name string) bool { return slices.Contains(bad, name) }); at >= 0 {
-			finding.Verdict, finding.Detail = Skipped, "it needs "+c.needs[at]
-		} else if finding.Detail, err = c.run(ctx); err != nil {
-			finding.Verdict, finding.Detail = Failed, err.Error()
+	secrets := props.Secrets()
+	for _, c := range d.checks() {
+		for _, finding := range d.findings(ctx, c, bad) {
+			if finding.Check, finding.Detail = c.name, secrets.Mask(finding.Detail); !finding.Verdict.Passes() {
+				bad = append(bad, c.name)
+			}
+			report(finding)
 		}
-		if finding.Verdict != OK {
-			bad = append(bad, c.name)
-		}
-		report(finding)
 	}
 }
 
-func (d *doctor) configuration(context.Context) (string, error) {
-	files, source := d.Props.Get("fs.defaultFS"), d.Props.Source("fs.defaultFS")
-	remote := !strings.HasPrefix(files, "file:")
-	switch {
-	case d.OnYARN() && !remote:
-		return "", errors.New("jobs go to YARN, but fs.defaultFS is this machine's disk, which the nodes cannot see: copy the cluster's core-site.xml and hdfs-site.xml to HADOOP_CONF_DIR")
-	case d.OnYARN():
-		return fmt.Sprintf("jobs go to YARN, with files on %s (from %s)", files, source), nil
-	case remote && d.Props.Source("mapreduce.framework.name") == conf.SourceDefault:
-		return "", fmt.Errorf("files are on %s, but jobs would run on this machine: set mapreduce.framework.name to yarn in mapred-site.xml, or to local if that is meant", files)
-	case !remote && os.Getenv("HADOOP_CONF_DIR") != "":
-		return "jobs run on this machine: " + os.Getenv("HADOOP_CONF_DIR") + " has no mapred-site.xml that sets mapreduce.framework.name to yarn", nil
+func (d *doctor) checks() []check {
+	if !d.OnYARN() {
+		return []check{
+			{"configuration", nil, d.configuration},
+			{"settings", nil, d.settings},
+			{"files", nil, d.localFiles},
+			{"job", []string{"files"}, d.oneTaskJob},
+		}
 	}
-	return "jobs run on this machine. For a cluster, set HADOOP_CONF_DIR to a copy of its configuration folder", nil
+	return []check{
+		{"configuration", nil, d.configuration},
+		{"settings", nil, d.settings},
+		{"variables", nil, d.variables},
+		{"credentials", nil, d.credentials},
+		{"NameNode", []string{"variables", "credentials"}, d.nameNode},
+		{"staging", []string{"NameNode"}, d.staging},
+		{"DataNodes", []string{"staging"}, d.dataNodes},
+		{"ResourceManager", []string{"variables", "credentials"}, d.resourceManager},
+		{"queue", []string{"ResourceManager"}, d.queue},
+		{"executors", nil, d.executors},
+		{"job", []string{"DataNodes", "queue", "executors"}, d.oneTaskJob},
+		{"shuffle", []string{"job"}, d.shuffleJob},
+	}
+}
+
+// findings runs a check unless it needs one that went badly.
+func (d *doctor) findings(ctx context.Context, c check, bad []string) []Finding {
+	if at := slices.IndexFunc(c.needs, func(name string) bool { return slices.Contains(bad, name) }); at >= 0 {
+		return []Finding{{Verdict: Skipped, Detail: "it needs " + c.needs[at]}}
+	}
+	d.noted = nil
+	detail, err := c.run(ctx)
+	switch {
+	case err != nil:
+		return append([]Finding{{Verdict: Failed, Detail: err.Error()}}, d.noted...)
+	case detail != "":
+		return append([]Finding{{Verdict: OK, Detail: detail}}, d.noted...)
+	}
+	return d.noted
+}
+
+// unlessNoted is the detail of a check that has nothing to say beside its problems.
+func (d *doctor) unlessNoted(detail string) string {
+	if len(d.noted) > 0 {
+		return ""
+	}
+	return detail
 }
 
 func (d *doctor) credentials(ctx context.Context) (string, error) {
@@ -116,6 +142,10 @@ func (d *doctor) credentials(ctx context.Context) (string, error) {
 
 func (d *doctor) nameNode(context.Context) (string, error) {
 	root, err := d.FS.Stat("/")
+	if java, is := errors.AsType[*conf.NeedsJavaError](err); is {
+		d.note(Warning, fmt.Sprintf("every job with a path on fs.defaultFS (from %s) goes to Java: %s", d.Props.Source("fs.defaultFS"), java.Reason))
+		return "", nil
+	}
 	return root.Path + " answers", err
 }
 

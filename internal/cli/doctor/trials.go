@@ -6,13 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/cli/console"
+	"bobbin/internal/wire/yarn"
 	"bobbin/job"
 	"bobbin/job/stat"
 )
@@ -21,6 +24,8 @@ const (
 	trialInput = "bobbin\tdoctor\n"
 	// trialTimeout ends a trial job that a full queue never starts.
 	trialTimeout = 2 * time.Minute
+
+	compressSetting = "mapreduce.output.fileoutputformat.compress"
 )
 
 func (d *doctor) cleanUp() {
@@ -40,12 +45,18 @@ func (d *doctor) localFiles(context.Context) (string, error) {
 	return os.TempDir() + " can be written", d.writeInput()
 }
 
-func (d *doctor) dataNodes(ctx context.Context) (detail string, err error) {
-	if d.scratch, err = d.NewScratchFolder(ctx); err != nil {
-		return "", err
-	}
+func (d *doctor) staging(ctx context.Context) (detail string, err error) {
+	d.scratch, err = d.NewScratchFolder(ctx)
+	return "jobs can be staged under " + d.Props.Get("yarn.app.mapreduce.am.staging-dir"), err
+}
+
+func (d *doctor) dataNodes(context.Context) (string, error) {
+	const byName = "dfs.client.use.datanode.hostname"
 	if err := d.writeInput(); err != nil {
-		return "", fmt.Errorf("%w. If the DataNodes' addresses are private to the cluster, try dfs.client.use.datanode.hostname=true", err)
+		if cause, is := errors.AsType[*net.OpError](err); is && cause.Op == "dial" && !d.Props.Read().Bool(byName, false) {
+			err = fmt.Errorf("%w. If the DataNodes' addresses are private to the cluster, try %s=true", err, byName)
+		}
+		return "", err
 	}
 	info, err := d.FS.Stat(d.input())
 	if err != nil {
@@ -91,7 +102,7 @@ func (d *doctor) oneTaskJob(ctx context.Context) (string, error) {
 // shuffleJob keeps its tasks out of the master, so that it also tries the workers' route to it.
 func (d *doctor) shuffleJob(ctx context.Context) (string, error) {
 	detail, err := d.trial(ctx, "shuffle", "-D", "bobbin.master.runs.tasks=false", "-reducer", "cat", "-numReduceTasks", "1")
-	return detail + ", with a worker container that fetched from mapreduce_shuffle", err
+	return detail + ", with a container that fetched from mapreduce_shuffle", err
 }
 
 // warnings keeps what a job says of why it waits.
@@ -111,7 +122,7 @@ func (w *warnings) Update(status stat.Status) {
 func (d *doctor) trial(ctx context.Context, name string, args ...string) (string, error) {
 	output := hdfsio.Join(d.scratch, name)
 	trial, err := d.jobs.Parse(slices.Concat([]string{
-		"-D", "mapreduce.job.name=bobbin doctor", "-D", "mapreduce.job.maps=1", "-D", "mapreduce.output.fileoutputformat.compress=false",
+		"-D", "mapreduce.job.name=bobbin doctor", "-D", "mapreduce.job.maps=1", "-D", compressSetting + "=false",
 		"-D", "mapreduce.map.maxattempts=1", "-D", "mapreduce.reduce.maxattempts=1",
 		"-input", d.input(), "-output", output, "-mapper", "cat",
 	}, args)...)
@@ -120,12 +131,19 @@ func (d *doctor) trial(ctx context.Context, name string, args ...string) (string
 	}
 	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
 	defer cancel()
-	plan, err := d.jobs.Plan(ctx, trial)
+	plan, err := d.Plan(ctx, trial)
+	if err != nil {
+		return "", err
+	}
+	if plan.JavaReason != "" && trial.Engine != conf.EngineJava {
+		d.note(Failed, "bobbin cannot run it without Java: "+plan.JavaReason)
+	}
+	submittable, err := d.jobs.Plan(ctx, trial)
 	if err != nil {
 		return "", err
 	}
 	observer, began := new(warnings), time.Now()
-	running, err := plan.Submit(ctx, job.Options{Observer: observer})
+	running, err := submittable.Submit(ctx, job.Options{Observer: observer})
 	if err != nil {
 		return "", err
 	}
@@ -134,9 +152,21 @@ func (d *doctor) trial(ctx context.Context, name string, args ...string) (string
 	case err != nil:
 		return "", err
 	case status.State == stat.Killed && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return "", fmt.Errorf("%s had not finished after %s: %s", status.JobID, trialTimeout, strings.Join(slices.Concat(observer.said, status.Notices), "; "))
+		return "", trialFailure(fmt.Sprintf("%s had not finished after %s: %s", status.JobID, trialTimeout, strings.Join(slices.Concat(observer.said, status.Notices), "; ")))
 	case status.State != stat.Succeeded:
-		return "", fmt.Errorf("%s %s: %s", status.JobID, strings.ToLower(string(status.State)), status.Explanation())
+		return "", trialFailure(fmt.Sprintf("%s %s: %s", status.JobID, strings.ToLower(string(status.State)), status.Explanation()))
 	}
-	return fmt.Sprintf("%s ran in %s", status.JobID, console.Duration(time.Since(began))), d.verify(hdfsio.Join(output, "part-00000"))
+	detail := fmt.Sprintf("%s ran in %s", status.JobID, console.Duration(time.Since(began)))
+	if trial.Props.Read().Bool(compressSetting, false) { // the site has marked it final
+		return detail, nil
+	}
+	return detail, d.verify(hdfsio.Join(output, "part-00000"))
+}
+
+// trialFailure adds the remedy where a NodeManager has refused a container for want of the shuffle service.
+func trialFailure(why string) error {
+	if strings.Contains(why, "auxService:"+yarn.ShuffleService) {
+		why += ". To mend that, " + servicesRemedy
+	}
+	return errors.New(why)
 }
