@@ -24,10 +24,7 @@ func TestAPlainJobIsNativeAndQuietOnEveryVendorsSite(t *testing.T) {
 	}
 	for _, file := range sites {
 		t.Run(filepath.Base(filepath.Dir(file)), func(t *testing.T) {
-			site, err := conf.LoadSite(func(name string) string { return map[string]string{"HADOOP_CONF_DIR": filepath.Dir(file)}[name] })
-			if err != nil {
-				t.Fatal(err)
-			}
+			site := siteIn(t, filepath.Dir(file))
 			for _, reduces := range []string{"-reducer cat -numReduceTasks 2", "-reducer NONE"} {
 				job, err := conf.ParseStreaming(strings.Fields(fmt.Sprintf(
 					"-D mapreduce.framework.name=yarn -fs %s -files %s -input /in -output /out -mapper map.sh %s", root, script, reduces)), site)
@@ -74,4 +71,44 @@ func asStored(t *testing.T, job *conf.Job) *conf.Job {
 		t.Fatal(err)
 	}
 	return job
+}
+
+func TestWhatHadoopGoesOnWithPassesOnlyInASitesFile(t *testing.T) {
+	for _, setting := range []string{
+		"mapreduce.reduce.shuffle.fetch.retry.enabled=1", "mapreduce.fileoutputcommitter.marksuccessfuljobs=yes",
+		"yarn.resourcemanager.ha.enabled=no", "dfs.client.use.datanode.hostname=1", "stream.non.zero.exit.is.failure=on",
+		"zlib.compress.level=6", "bzip2.compress.blocksize=900", "io.compression.codec.snappy.buffersize=0",
+	} {
+		name, value, _ := strings.Cut(setting, "=")
+		site := siteWith(t, name, value)
+		const line = "-D mapreduce.framework.name=yarn -D bobbin.engine=native -input in -output out -mapper cat -reducer cat"
+		for typed, wantError := range map[string]bool{"": false, " -D " + setting: true} {
+			job, err := conf.ParseStreaming(strings.Fields(line+typed), site)
+			if err == nil {
+				err = Check(asStored(t, job))
+			}
+			if (err != nil) != wantError || wantError && !strings.Contains(err.Error(), name) {
+				t.Errorf("%s in the site's file, and %q typed: got %v", setting, typed, err)
+			}
+		}
+	}
+}
+
+// siteWith returns a site of one setting, in a file that no default follows.
+func siteWith(t *testing.T, name, value string) *conf.Config {
+	t.Helper()
+	dir, text := t.TempDir(), fmt.Sprintf(`<configuration><property name=%q value=%q/></configuration>`, name, value)
+	if err := os.WriteFile(filepath.Join(dir, "hdfs-site.xml"), []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return siteIn(t, dir)
+}
+
+func siteIn(t *testing.T, dir string) *conf.Config {
+	t.Helper()
+	site, err := conf.LoadSite(func(name string) string { return map[string]string{"HADOOP_CONF_DIR": dir}[name] })
+	if err != nil {
+		t.Fatal(err)
+	}
+	return site
 }

@@ -77,7 +77,8 @@ func bufferSize(r *conf.Reader, property string) int {
 	const byDefault = 256 << 10
 	size := r.Int(property, byDefault)
 	if size < 64 {
-		r.Reject(property, "at least 64")
+		r.RejectTyped(property, "at least 64")
+		return byDefault
 	}
 	return min(size, byDefault)
 }

@@ -13,7 +13,8 @@ func bzip2Codec(r *conf.Reader) *Codec {
 	const property = "bzip2.compress.blocksize"
 	level := r.Int(property, 9)
 	if level < 1 || level > 9 {
-		r.Reject(property, "from 1 to 9")
+		r.RejectTyped(property, "from 1 to 9")
+		level = 9
 	}
 	return &Codec{
 		Class: hadoopPackage + "BZip2Codec", Suffix: ".bz2",

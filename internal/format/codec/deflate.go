@@ -24,7 +24,7 @@ func zlibLevel(r *conf.Reader) int {
 		return level
 	}
 	if name != byDefault {
-		r.Reject(property, byDefault+" or one of "+strings.Join(zlibLevels, ", "))
+		r.RejectTyped(property, byDefault+" or one of "+strings.Join(zlibLevels, ", "))
 	}
 	return flate.DefaultCompression
 }
