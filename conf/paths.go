@@ -76,7 +76,7 @@ func splitGlobs(list string) []string {
 }
 
 // CheckOutputPlace refuses an output that lands on this machine only because no site files were
-// found, as under cron, while an input shows that the job is about a cluster.
+// found, while an input shows that the job is about a cluster.
 func (c *Config) CheckOutputPlace(inputs []string, output string) error {
 	remote := slices.IndexFunc(inputs, func(input string) bool {
 		scheme := fspath.Parse(input).Scheme
@@ -86,5 +86,5 @@ func (c *Config) CheckOutputPlace(inputs []string, output string) error {
 		return nil
 	}
 	return fmt.Errorf("the output %s would be on this machine's disk, although the input is %s, because no site file sets fs.defaultFS. "+
-		"Set HADOOP_CONF_DIR, which cron does not, or write the output as a full URI: hdfs://NAMENODE/PATH, or file:///PATH if this machine is meant", output, inputs[remote])
+		"Set HADOOP_CONF_DIR, or write the output as a full URI: hdfs://NAMENODE/PATH, or file:///PATH if this machine is meant", output, inputs[remote])
 }
