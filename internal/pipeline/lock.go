@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"bobbin/hdfsio"
+	"bobbin/internal/hadoop/fspath"
 )
 
 // lockTries bounds the rounds lost to other runs that start or end at the same moment.
@@ -55,7 +56,7 @@ func lock(fsys FS, output string, me holder) (*workspace, error) {
 }
 
 func (w *workspace) drafts() string {
-	return hdfsio.Join(hdfsio.Dir(w.output), "_bobbin-new_"+hdfsio.Base(w.output))
+	return hdfsio.Join(hdfsio.Dir(w.output), fspath.DraftName(hdfsio.Base(w.root), "new"))
 }
 
 // tryLock fails with fs.ErrExist or fs.ErrNotExist if another run got in between.

@@ -78,6 +78,12 @@ func (o Output) claimByRename() error {
 			return fmt.Errorf("cannot create the output folder %s: %w", o.Dir, err)
 		}
 	}
+	// Behind a Router, two jobs' renames can both succeed, each in a nameservice of its own.
+	if working, err := o.list(o.temporary()); err != nil {
+		return err
+	} else if slices.ContainsFunc(working, o.isRival) {
+		return &ExistsError{Dir: o.Dir}
+	}
 	if err := o.FS.Mkdir(o.work(), 0); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
@@ -100,13 +106,16 @@ func (o Output) claimByListing(master int) error {
 		return err
 	}
 	taken := slices.ContainsFunc(output, func(entry hdfsio.Info) bool { return hdfsio.Base(entry.Path) != temporary })
-	contended := slices.ContainsFunc(working, func(entry hdfsio.Info) bool {
-		job, _, isClaim := strings.Cut(hdfsio.Base(entry.Path), claimSuffix)
-		return isClaim && job != o.Job.String()
-	})
+	contended := slices.ContainsFunc(working, o.isRival)
 	if !taken && !contended {
 		return nil
 	}
 	_ = o.FS.Remove(own) // Settle tries again
 	return &ExistsError{Dir: o.Dir, Contended: !taken}
+}
+
+// isRival reports whether an entry of _temporary is another job's claim.
+func (o Output) isRival(entry hdfsio.Info) bool {
+	job, _, isClaim := strings.Cut(hdfsio.Base(entry.Path), claimSuffix)
+	return isClaim && job != o.Job.String()
 }

@@ -25,6 +25,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bobbin/hdfsio"
+	"bobbin/internal/hadoop/fspath"
 	"bobbin/internal/outcome/history"
 	"bobbin/job/ids"
 )
@@ -53,7 +54,20 @@ func (o Output) work() string      { return hdfsio.Join(o.Dir, temporary, o.Job.
 func (o Output) marker(master int) string { return fmt.Sprintf("%s/marker-%d", o.work(), master) }
 
 // draft is the folder that becomes OUT.
-func (o Output) draft() string { return hdfsio.Join(hdfsio.Dir(o.Dir), temporary+"_"+o.Job.String()) }
+func (o Output) draft() string {
+	name := fspath.DraftName(hdfsio.Base(o.Dir), o.Job.String())
+	if len(name) > maxName {
+		return o.shortDraft()
+	}
+	return hdfsio.Join(hdfsio.Dir(o.Dir), name)
+}
+
+const maxName = 255
+
+// shortDraft is also what a job of an earlier release may have left.
+func (o Output) shortDraft() string {
+	return hdfsio.Join(hdfsio.Dir(o.Dir), temporary+"_"+o.Job.String())
+}
 
 // each calls do for each of n items, and returns the first error.
 func (o Output) each(n int, do func(i int) error) error {

@@ -160,8 +160,10 @@ func (o Output) cleanUp(release, anyway bool) error {
 
 func (o Output) removeWork() (traced bool, err error) {
 	// What cannot be read or written is not this job's.
-	if err := o.FS.RemoveAll(o.draft()); err != nil && !errors.Is(err, fs.ErrPermission) {
-		return false, err
+	for _, draft := range []string{o.draft(), o.shortDraft()} {
+		if err := o.FS.RemoveAll(draft); err != nil && !errors.Is(err, fs.ErrPermission) {
+			return false, err
+		}
 	}
 	entries, err := o.list(o.temporary())
 	if err != nil && !errors.Is(err, fs.ErrPermission) {

@@ -141,7 +141,11 @@ func (r *Driver) Open(ctx context.Context, name string) (driver.File, error) {
 }
 
 func (r *Driver) Create(ctx context.Context, name string, opts driver.CreateOptions) (driver.Writer, error) {
-	writer, err := r.client.With(ctx).Create(name, r.perm(opts.Perm, 0o666), opts.Replication)
+	var writer *namenode.Writer
+	err := r.inFolder(ctx, name, func(parents bool) (err error) {
+		writer, err = r.client.With(ctx).Create(name, r.perm(opts.Perm, 0o666), opts.Replication, parents)
+		return err
+	})
 	if err != nil {
 		return nil, r.needsJava(name, err)
 	}
@@ -153,24 +157,35 @@ func (r *Driver) Put(ctx context.Context, name string, opts driver.PutOptions, f
 }
 
 func (r *Driver) Promote(ctx context.Context, from, to string) error {
-	return r.Rename(ctx, from, to, false)
+	err := r.client.With(ctx).Rename(from, to, false)
+	if errors.Is(err, fs.ErrNotExist) && r.isFolder(ctx, path.Dir(to)) {
+		return r.copyAcross(ctx, from, to)
+	}
+	return err
 }
 
 func (r *Driver) Mkdir(ctx context.Context, name string, perm fs.FileMode, parents bool) error {
-	if !parents {
-		if _, err := r.client.With(ctx).Stat(name); err == nil {
-			return fs.ErrExist
-		}
+	mkdir := func(parents bool) error { return r.client.With(ctx).Mkdir(name, r.perm(perm, 0o777), parents) }
+	if parents {
+		return mkdir(true)
 	}
-	return r.client.With(ctx).Mkdir(name, r.perm(perm, 0o777), parents)
+	if _, err := r.Stat(ctx, name); err == nil {
+		return fs.ErrExist
+	}
+	return r.inFolder(ctx, name, mkdir)
 }
 
 func (r *Driver) Rename(ctx context.Context, from, to string, overwrite bool) error {
+	if !overwrite { // a Router looks for to only in the nameservice of from
+		if _, err := r.Stat(ctx, to); err == nil {
+			return fs.ErrExist
+		}
+	}
 	return r.client.With(ctx).Rename(from, to, overwrite)
 }
 
 func (r *Driver) Remove(ctx context.Context, name string, recursive bool) error {
-	err := r.client.With(ctx).Remove(name, recursive)
+	err := r.removeEverywhere(ctx, name, recursive)
 	if errors.Is(err, syscall.ENOTDIR) {
 		return fs.ErrNotExist
 	}

@@ -104,7 +104,7 @@ func TestLeaseIsRenewedOnlyWhileWriting(t *testing.T) {
 		}
 		defer lib.Close()
 		time.Sleep(time.Minute)
-		w, err := c.Create("/file", Perm{}, 0)
+		w, err := c.Create("/file", Perm{}, 0, false)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -162,7 +162,7 @@ func TestEncryptionZoneIsRefused(t *testing.T) {
 	})
 	status, _ := c.Stat("/zone/file")
 	_, openErr := c.Open("/zone/file")
-	_, createErr := c.Create("/zone/new", Perm{}, 0)
+	_, createErr := c.Create("/zone/new", Perm{}, 0, false)
 	if !status.Encrypted || !errors.Is(openErr, ErrEncrypted) || !errors.Is(createErr, ErrEncrypted) {
 		t.Errorf("got %+v, %v and %v", status, openErr, createErr)
 	}

@@ -36,7 +36,7 @@ func inTurn(steps ...step) func(int, int64) fault {
 func write(t *testing.T, c *Client, size int, prepare func(*Writer)) ([]byte, error) {
 	data := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
-	w, err := c.Create("/file", Perm{}, 1)
+	w, err := c.Create("/file", Perm{}, 1, false)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -36,12 +36,11 @@ type Writer struct {
 	err       error
 }
 
-// Create makes a file that does not exist, in a folder that does. A replication
-// of 0 means dfs.replication.
-func (c *Client) Create(path string, perm Perm, replication int) (*Writer, error) {
+// Create makes a file that does not exist. A replication of 0 means dfs.replication.
+func (c *Client) Create(path string, perm Perm, replication int, parents bool) (*Writer, error) {
 	// The request names no encryption protocol, so an encryption zone refuses it.
 	request := &hdfspb.CreateRequest{
-		Path: &path, Client: &c.name, Flags: new(uint32(createNew | createReplicated)), Parents: new(false),
+		Path: &path, Client: &c.name, Flags: new(uint32(createNew | createReplicated)), Parents: &parents,
 		Replication: new(uint32(cmp.Or(replication, c.settings.replication))), BlockSize: &c.settings.blockSize,
 	}
 	request.Masked, request.Unmasked = perm.encode()
