@@ -48,6 +48,9 @@ type Dialer struct {
 	Key func(rejected *hdfspb.TransferKey) (*hdfspb.TransferKey, error)
 }
 
+// HeartbeatGap is at most half of a DataNode's default patience.
+func (d *Dialer) HeartbeatGap() time.Duration { return min(d.Timeout/2, 30*time.Second) }
+
 // Address is where a port of node is reached.
 func (d *Dialer) Address(node *hdfspb.Node, port uint32) string {
 	host := node.GetAddress().GetIp()

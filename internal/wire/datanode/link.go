@@ -130,13 +130,26 @@ func (l *link) write(wire []byte) error {
 	return l.err
 }
 
-// await returns when every node has stored the next packet, which is sequence.
-func (l *link) await(sequence int64) error {
-	switch got, ok := <-l.acks; {
-	case !ok:
-		return l.err
-	case got != sequence:
-		return &NodeError{l.nodes[0], fmt.Errorf("it acknowledged packet %d instead of %d", got, sequence)}
+func (l *link) heartbeat() error {
+	return l.write(appendHeader(nil, 0, heartbeatSequence, false, 0, 0))
+}
+
+// await returns when every node has stored the next packet, which is sequence. It sends a heartbeat at
+// each of beats, or else the first node would give up on the writer before it reports a silent second.
+func (l *link) await(sequence int64, beats <-chan time.Time) error {
+	for {
+		select {
+		case <-beats:
+			if err := l.heartbeat(); err != nil {
+				return err
+			}
+		case got, ok := <-l.acks:
+			if !ok {
+				return l.err
+			} else if got != sequence {
+				return &NodeError{l.nodes[0], fmt.Errorf("it acknowledged packet %d instead of %d", got, sequence)}
+			}
+			return nil
+		}
 	}
-	return nil
 }

@@ -102,7 +102,7 @@ func (p *Pipeline) Send(packet *Packet) error {
 func (p *Pipeline) awaitAllBut(n int) error {
 	for len(p.unacknowledged) > n || len(p.unacknowledged) > 0 && len(p.link.acks) > 0 {
 		oldest := p.unacknowledged[0]
-		if err := p.link.await(oldest.sequence); err != nil {
+		if err := p.link.await(oldest.sequence, time.Tick(p.dialer.HeartbeatGap())); err != nil {
 			if err := p.recover(stageResume, err); err != nil {
 				return err
 			}
@@ -119,7 +119,7 @@ func (p *Pipeline) Heartbeat() error {
 	if err := p.awaitAllBut(0); err != nil {
 		return err
 	}
-	return p.recover(stageResume, p.link.write(appendHeader(nil, 0, heartbeatSequence, false, 0, 0)))
+	return p.recover(stageResume, p.link.heartbeat())
 }
 
 // Finish ends the block, and returns it as the NameNode must be told of it.
@@ -130,7 +130,7 @@ func (p *Pipeline) Finish() (*hdfspb.Block, error) {
 	}
 	err := p.link.write(appendHeader(nil, p.sent, p.sequence, true, 0, 0))
 	if err == nil {
-		err = p.link.await(p.sequence)
+		err = p.link.await(p.sequence, nil)
 	}
 	if err := p.recover(stageFinish, err); err != nil {
 		return nil, err

@@ -54,10 +54,12 @@ func (f *openFile) placeBlock() (*datanode.Pipeline, error) {
 	var failed []*hdfspb.Node
 	var failure error
 	for len(failed) <= max(f.settings.writeRetries, 0) {
-		avoid := slices.Concat(failed, f.suspects.list())
-		placed, err := f.addBlock(avoid)
-		if foundNoNode(err) && len(avoid) > len(failed) {
-			placed, err = f.addBlock(failed) // only suspects are left, and they may be back
+		suspects := f.suspects.list()
+		placed, err := f.addBlock(slices.Concat(failed, suspects))
+		// Only suspects are left. Those that failed longest ago are the likeliest to be back.
+		for foundNoNode(err) && len(suspects) > 0 {
+			suspects = suspects[(len(suspects)+1)/2:]
+			placed, err = f.addBlock(slices.Concat(failed, suspects))
 		}
 		switch {
 		case foundNoNode(err) && failure != nil:
@@ -149,12 +151,15 @@ func (f *openFile) NewPipeline(before *hdfspb.Block, after *hdfspb.PlacedBlock) 
 // Suspect implements datanode.Owner.
 func (f *openFile) Suspect(node *hdfspb.Node) { f.suspects.add(node, f.settings.avoidFor) }
 
-// suspects are the DataNodes that lately failed any writer. The NameNode takes
-// ten minutes to notice a dead one, and offers it until then.
+// suspects are the DataNodes that lately failed any writer, oldest first.
+// The NameNode takes ten minutes to notice a dead one, and offers it until then.
 type suspects struct {
 	mu    sync.Mutex
 	nodes []suspect
 }
+
+// containerSuspects spares a master and its worker from each waiting for the same silent node.
+var containerSuspects suspects
 
 type suspect struct {
 	node  *hdfspb.Node

@@ -41,7 +41,7 @@ type connection struct {
 	service  service
 	settings Settings
 	lease    lease
-	suspects suspects
+	suspects *suspects
 	wrote    atomic.Bool // some DataNode has taken a block
 
 	mu       sync.Mutex
@@ -58,7 +58,10 @@ type caller interface {
 
 // New returns a client of hdfs://authority, without connecting.
 func New(cfg *conf.Config, settings Settings, id *login.Identity, authority string) (*Client, error) {
-	c := &Client{connection: &connection{id: id, name: "bobbin_" + rand.Text(), settings: settings}}
+	c := &Client{connection: &connection{id: id, name: "bobbin_" + rand.Text(), settings: settings, suspects: &containerSuspects}}
+	if !id.InContainer() {
+		c.suspects = new(suspects)
+	}
 	var err error
 	if c.service, err = findService(cfg, authority, net.DefaultResolver); err != nil {
 		return nil, err

@@ -27,6 +27,7 @@ const (
 	hangsUp       // as after SIGTERM or on a full disk
 	freezes
 	givesNotice
+	wantsHeartbeat // before it acknowledges, as while it waits for the next node
 )
 
 // A model is a NameNode with one file, and DataNodes on loopback. A block has one replica, on the
@@ -66,7 +67,7 @@ func newModel(t *testing.T, nodes int, decide func(node int, offset int64) fault
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.rpc = m
+	c.rpc, c.suspects = m, new(suspects)
 	return m, c
 }
 
@@ -102,6 +103,10 @@ func (m *model) serve(node int, conn net.Conn) {
 		m.mu.Unlock()
 		if f == givesNotice {
 			_, _ = protodelim.MarshalTo(conn, &hdfspb.Ack{Sequence: new(int64(-2)), Statuses: []uint32{8}})
+		}
+		if f == wantsHeartbeat {
+			_, err := in.Peek(1)
+			return err != nil
 		}
 		if f == givesNotice || f == freezes {
 			_, _ = io.Copy(io.Discard, in)

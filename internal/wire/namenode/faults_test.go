@@ -57,6 +57,7 @@ func TestAWriteOutlastsItsDataNodes(t *testing.T) {
 		"a disk fills under a small file":      {2, small, []step{{0, hangsUp}}, "", 2},
 		"the end of a small file is lost":      {2, small, []step{{small, hangsUp}}, "", 2},
 		"a node is paused":                     {2, small, []step{{0, freezes}}, "dfs.client.socket-timeout=500", 2},
+		"a node is slow to acknowledge":        {2, small, []step{{0, wantsHeartbeat}}, "dfs.client.socket-timeout=100", 1},
 		"a node stops in the last block":       {2, large, []step{{packetSize + 5, hangsUp}}, "", 4},
 		"the only node stops twice":            {1, large, []step{{3 * packetSize, hangsUp}, {-1, hangsUp}, {packetSize, hangsUp}}, "", 6},
 		"a node gives notice and comes back":   {2, large, []step{{2 * packetSize, givesNotice}, {-1, hangsUp}}, "", 3},
@@ -95,6 +96,15 @@ func TestAWriteThatCannotSucceedEnds(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || m.contents() != nil {
 			t.Errorf("want %q, got %v", want, err)
 		}
+	}
+}
+
+func TestTheLatestSuspectIsTriedLast(t *testing.T) {
+	m, client := newModel(t, 2, inTurn(step{-1, hangsUp}))
+	client.suspects.add(m.nodes[1], time.Hour)
+	client.suspects.add(m.nodes[0], time.Hour)
+	if _, err := write(t, client, 1, func(*Writer) {}); err != nil || m.made != 1 {
+		t.Errorf("made %d blocks: %v", m.made, err)
 	}
 }
 

@@ -18,9 +18,6 @@ const (
 	createNew = 1
 	// createReplicated makes a plain file even in an erasure-coded folder.
 	createReplicated = 128
-
-	// maxHeartbeatGap is half of a DataNode's default patience.
-	maxHeartbeatGap = 30 * time.Second
 )
 
 // A Writer writes a new file. After its first error every call fails, and the
@@ -55,11 +52,9 @@ func (c *Client) Create(path string, perm Perm, replication int, parents bool) (
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.heartbeat = time.AfterFunc(w.heartbeatGap(), w.beat)
+	w.heartbeat = time.AfterFunc(c.dialer.HeartbeatGap(), w.beat)
 	return w, nil
 }
-
-func (w *Writer) heartbeatGap() time.Duration { return min(w.file.settings.timeout/2, maxHeartbeatGap) }
 
 func (w *Writer) beat() {
 	w.mu.Lock()
@@ -71,7 +66,7 @@ func (w *Writer) beat() {
 		w.stopOn(cmp.Or(context.Cause(w.file.ctx), context.Cause(w.file.life)))
 	}
 	if w.err == nil {
-		w.heartbeat.Reset(w.heartbeatGap())
+		w.heartbeat.Reset(w.file.dialer.HeartbeatGap())
 	}
 }
 
