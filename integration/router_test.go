@@ -140,14 +140,24 @@ func (p *mountProbe) check(split bool) {
 func TestProductionOutputUnderAMount(t *testing.T) {
 	c := useCluster(t, "production")
 	// RANDOM stands for the orders that make each folder in every nameservice.
-	c.Control(t, "admin", "router", "-add", "/random", "main,other", "/hash", "-order", "RANDOM")
+	superuser := openHDFS(t, c.As("hdfs"), hdfsConfig(t, c))
+	for _, root := range behindRouter {
+		if err := superuser.MkdirAll(root+"/random", 0o777); err != nil {
+			t.Fatal(err)
+		}
+	}
+	c.Control(t, "admin", "router", "-add", "/random", "main,other", "/random", "-order", "RANDOM")
 	t.Cleanup(func() { c.Control(t, "admin", "router", "-rm", "/random") })
 	for _, mount := range []string{"/hash", "/local", "/random"} {
 		t.Run(mount[1:], func(t *testing.T) {
 			t.Parallel()
 			records, fsys := hdfsFolder(t, c)
 			p := mountProbe{Folder: records, prefix: mount + "/" + path.Base(records.Dir) + "-"}
-			awaitCondition(t, "the mount", func() bool { _, err := fsys.Stat(mount); return err == nil })
+			awaitCondition(t, "the mount", func() bool { // until then, only "main" is seen
+				p.Want(fsys.MkdirAll(behindRouter[1]+p.prefix+"probe", 0), nil)
+				_, err := fsys.Stat(p.prefix + "probe")
+				return err == nil
+			})
 			p.check(mount == "/local")
 
 			records.Put("in", []byte("b\na\n"))
