@@ -145,15 +145,15 @@ func TestWarnings(t *testing.T) {
 		t.Errorf("a sound job got %q", got)
 	}
 	for line, want := range map[string]string{
-		"-files a -files b":                          "-files is given 2 times",
-		"-mapper a -mapper b":                        "only the first",
-		"-D mapreduce.job.reduce=2":                  "did you mean mapreduce.job.reduces?",
-		"-D a":                                       "name=value",
-		"-cmdenv A=b~c":                              "keeps its blanks",
-		"-reducer cat -numReduceTasks 0":             "-reducer does not run",
-		"-D mapred.input.format.class=a.B":           "use -inputformat",
-		"-jt rm.invalid:1":                           "runs on this machine",
-		"-D mapreduce.job.end-notification.url=some": "has no effect",
+		"-files a -files b":                "-files is given 2 times",
+		"-mapper a -mapper b":              "only the first",
+		"-D mapreduce.job.reduce=2":        "did you mean mapreduce.job.reduces?",
+		"-D a":                             "name=value",
+		"-cmdenv A=b~c":                    "keeps its blanks",
+		"-reducer cat -numReduceTasks 0":   "-reducer does not run",
+		"-D mapred.input.format.class=a.B": "use -inputformat",
+		"-jt rm.invalid:1":                 "runs on this machine",
+		"-D mapreduce.task.profile=true":   "has no effect",
 	} {
 		if got := parse(t, line).Warnings; !slices.ContainsFunc(got, func(w string) bool { return strings.Contains(w, want) }) {
 			t.Errorf("%s: got %q, want %q", line, got, want)
