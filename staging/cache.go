@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -76,6 +77,27 @@ func (c *Cache) stage(ctx context.Context, resource Resource) (Resource, error) 
 	if !hdfsio.IsLocal(path) && name == hdfsio.Base(path) {
 		return c.inPlace(resource, path)
 	}
+	return c.keep(ctx, resource, name)
+}
+
+// Separate gives each further name of one staged file a copy of its own. It is for containers that
+// Hadoop's jar describes: a NodeManager that is asked for one file twice makes only one of the links.
+func (c *Cache) Separate(ctx context.Context, resources []Resource) (_ []Resource, err error) {
+	resources, uses := slices.Clone(resources), map[Source]int{}
+	for i, resource := range resources {
+		uses[resource.Source()]++
+		if n := uses[resource.Source()]; n > 1 && !resource.ModTime.IsZero() {
+			name := fmt.Sprintf("%d-%s", n, unsafeInScript.ReplaceAllString(hdfsio.Base(resource.Path), "_"))
+			if resources[i], err = c.keep(ctx, resource, name); err != nil {
+				return nil, fmt.Errorf("cannot copy %s for its further name %s: %w", resource.Path, resource.Link, err)
+			}
+		}
+	}
+	return resources, nil
+}
+
+// keep returns the cache's copy of a resource, under that name.
+func (c *Cache) keep(ctx context.Context, resource Resource, name string) (Resource, error) {
 	if resource.Folder {
 		name += ".tar"
 	}
@@ -85,7 +107,7 @@ func (c *Cache) stage(ctx context.Context, resource Resource) (Resource, error) 
 		return resource, err
 	}
 	entry := hdfsio.Join(c.Dir, fmt.Sprintf("%x", sum.Sum(nil)[:20]))
-	path = hdfsio.Join(entry, name)
+	path := hdfsio.Join(entry, name)
 	// Marking comes before looking, so that Prune cannot take what has just been found.
 	if err := c.FS.SetTimes(entry, time.Now(), time.Time{}); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return resource, err

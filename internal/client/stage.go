@@ -58,7 +58,10 @@ func (c *Client) stage(ctx context.Context, plan *Plan, spec *staging.Spec, h ho
 			if spec.Binaries, err = cache.Stage(ctx, resources); err != nil {
 				return err
 			}
-			return stageForJava(ctx, spec, cache)
+			if err = stageForJava(ctx, spec, cache); err == nil {
+				spec.Shipped, err = cache.Separate(ctx, spec.Shipped)
+			}
+			return err
 		}
 		staged, err := cache.Stage(ctx, append(resources, plan.Shipped...))
 		spec.Binaries, spec.Shipped = staged[:len(builds)], staged[len(builds):]

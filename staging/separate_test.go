@@ -1,0 +1,29 @@
+package staging_test
+
+import (
+	"os"
+	"testing"
+
+	"bobbin/conf"
+	"bobbin/hdfsio"
+	"bobbin/staging"
+)
+
+func TestEachFurtherNameGetsACopyOfItsOwn(t *testing.T) {
+	files := setUp(t, map[string]string{"a": "same", "other/a": "same"})
+	cache := &staging.Cache{FS: files, Dir: "file:" + t.TempDir()}
+	job := &conf.Job{Files: []conf.Shipped{{Path: "a", Link: "x"}, {Path: "a", Link: "y"}, {Path: "other/a", Link: "z"}}}
+	staged, err := cache.Stage(t.Context(), find(t, files, job))
+	if err == nil {
+		staged, err = cache.Separate(t.Context(), staged)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []string{"a", "2-a", "3-a"} {
+		content, _ := os.ReadFile(hdfsio.LocalPath(staged[i].Path))
+		if hdfsio.Base(staged[i].Path) != want || staged[i].Link != job.Files[i].Link || string(content) != "same" {
+			t.Errorf("%+v holds %q", staged[i], content)
+		}
+	}
+}
