@@ -100,6 +100,9 @@ func (c *Config) Unset(name string) { delete(c.props, canonical(name)) }
 // It is "" if the property is not set.
 func (c *Config) Source(name string) string { return c.props[canonical(name)].Source }
 
+// IsFinal reports whether a file has marked a property final.
+func (c *Config) IsFinal(name string) bool { return c.props[canonical(name)].Final }
+
 // FromSite reports whether a property's value is a site file's, and so not the user's to mend.
 func (c *Config) FromSite(name string) bool { return c.props[canonical(name)].FromSite }
 

@@ -147,7 +147,6 @@ func (j *Job) inertSettings() (warnings []warning) {
 		name string
 		on   bool
 	}{
-		{"mapreduce.job.end-notification.url", c.Get("mapreduce.job.end-notification.url") != ""},
 		{"mapreduce.job.reservation.id", c.Get("mapreduce.job.reservation.id") != ""},
 		{"mapreduce.job.max.map", r.Int("mapreduce.job.max.map", -1) >= 0},
 		{"mapreduce.task.profile", r.Bool("mapreduce.task.profile", false)},

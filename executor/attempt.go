@@ -39,9 +39,6 @@ type Attempt struct {
 	// MemoryBudget bounds the sort buffer, in bytes. 0 means
 	// mapreduce.task.io.sort.mb.
 	MemoryBudget int64
-	// MemoryLimit is the resident size, in bytes, above which the program and
-	// its descendants are killed. 0 means no limit.
-	MemoryLimit int64
 
 	// Stderr gets the program's stderr less its reporter lines. It may be nil.
 	Stderr io.Writer

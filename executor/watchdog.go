@@ -14,7 +14,7 @@ const (
 	stopPatience = 5 * time.Second
 )
 
-// watch enforces the timeout and the memory limit until the attempt is done.
+// watch enforces the timeout, and notes the peak of memory, until the attempt is done.
 func (r *run) watch(done <-chan error) error {
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
@@ -39,9 +39,6 @@ func (r *run) watch(done <-chan error) error {
 		// Time for which this process was suspended is not held against the task.
 		quiet, last = quiet+min(now.Sub(last), 5*watchInterval), now
 		r.Progress.notePeak(use.rss)
-		if r.MemoryLimit > 0 && use.rss > r.MemoryLimit {
-			r.stop(r.overMemory(use))
-		}
 		if latest := r.Progress.ticks.Load(); latest != ticks || r.fetching.Load() {
 			quiet, ticks, cpuBefore = 0, latest, use.cpu
 		} else if timeout := r.plan.job.Timeout; timeout > 0 && quiet >= timeout {
@@ -71,12 +68,6 @@ func (r *run) measure() (total usage) {
 		total.known, total.rss, total.cpu = known, total.rss+use.RSS, total.cpu+use.CPU
 	}
 	return total
-}
-
-func (r *run) overMemory(use usage) *Failure {
-	return use.step.failure("killed for using too much memory", fmt.Sprintf(
-		"it and its children reached %d MB, and the task has %d MB for them; raise %s",
-		use.rss>>20, r.MemoryLimit>>20, r.phase.memoryProperty))
 }
 
 // timedOut describes a silent task, whose programs used the given share of a core.

@@ -10,11 +10,10 @@ func TestTimeoutSaysWhetherCPUWasUsed(t *testing.T) {
 	scriptJob(t, "(while :; do :; done) | cat", "-D", "mapreduce.task.timeout=1500").fails("", "it was using CPU")
 }
 
-func TestMemoryLimitCoversDescendants(t *testing.T) {
-	j := scriptJob(t, "(held=$(yes | head -c 40000000); sleep 600; echo $held) | cat")
-	j.attempt.MemoryLimit = 20 << 20
-	j.fails("", "too much memory", "20 MB", "raise mapreduce.map.memory.mb")
-	if j.total.PeakRSS <= j.attempt.MemoryLimit {
+func TestPeakMemoryCoversDescendants(t *testing.T) {
+	j := scriptJob(t, "(held=$(yes | head -c 40000000); sleep 600; echo $held) | cat", "-D", "mapreduce.task.timeout=3000")
+	j.fails("", "timed out")
+	if j.total.PeakRSS <= 20<<20 {
 		t.Errorf("the peak is %d", j.total.PeakRSS)
 	}
 }

@@ -22,6 +22,7 @@ type checked struct {
 	launcher handover.Settings
 	binaries binaries.Settings
 	compiled *executor.Plan // nil for a job that needs Java
+	remarks  []string       // warnings that have no bearing on the result
 }
 
 // check is the one place where every package's settings are read, so that no master or worker refuses
@@ -42,6 +43,9 @@ func check(job *conf.Job, scripts map[string]string) (c checked, err error) {
 	}
 	if c.master = master.ReadSettings(r, job); r.Err() != nil {
 		return c, r.Err()
+	}
+	if c.remarks, err = c.master.Notify.CheckNative(job.OnYARN); err != nil {
+		return c, err
 	}
 	if c.compiled, err = executor.Compile(job); err != nil {
 		return c, err

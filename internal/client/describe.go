@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strings"
 	"text/tabwriter"
 
@@ -83,7 +84,7 @@ func printSplits(row rowPrinter, splits []hdfsio.Split) {
 }
 
 func printContainers(row rowPrinter, plan *Plan) {
-	settings, maps := plan.master, len(plan.Input.Splits)
+	settings, maps := plan.withRoomyMaster(math.MaxInt32).master, len(plan.Input.Splits)
 	if !plan.Job.OnYARN {
 		row("Containers", "none; up to %d map(s) or %d reduce(s) run at once", settings.Phases[ids.Map].LocalSlots, settings.Phases[ids.Reduce].LocalSlots)
 		return

@@ -214,6 +214,7 @@ func (plan *Plan) compile() (err error) {
 	}
 	if plan.checked, err = check(plan.Job, local); plan.compiled != nil {
 		plan.warn(plan.compiled.Warnings())
+		plan.Warnings = append(plan.Warnings, plan.remarks...)
 	}
 	return err
 }

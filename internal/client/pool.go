@@ -56,10 +56,7 @@ func (p *Pool) submit(ctx context.Context, s *submitter) error {
 			return err
 		}
 	}
-	if err := s.record(ctx, func(own ids.App) ids.App { return own }); err != nil {
-		return err
-	}
-	if err := s.start(ctx); err != nil {
+	if err := s.launch(ctx, func(own ids.App) ids.App { return own }); err != nil {
 		return err
 	}
 	stores, _ := s.tokenStores(ctx) // start has been through them

@@ -63,7 +63,8 @@ func (plan *Plan) Submit(ctx context.Context, options Options) (_ *Job, err erro
 type submitter struct {
 	*Plan
 	Options
-	home home
+	home       home
+	mayEnlarge bool // the master
 
 	spec     *staging.Spec
 	withheld map[string]string // the secrets that its stored copy lacks
@@ -79,10 +80,21 @@ func (s *submitter) submit(ctx context.Context) error {
 	if s.Pool != nil && s.Job.OnYARN && s.JavaReason == "" {
 		return s.Pool.submit(ctx, s)
 	}
-	if err := s.record(ctx, func(ids.App) ids.App { return ids.App{} }); err != nil {
-		return err
+	return s.launch(ctx, func(ids.App) ids.App { return ids.App{} })
+}
+
+// launch submits the job in an application of its own.
+func (s *submitter) launch(ctx context.Context, sharing func(own ids.App) ids.App) error {
+	given := s.Plan
+	for s.mayEnlarge = true; ; s.Plan, s.mayEnlarge = given, false {
+		err := s.record(ctx, sharing)
+		if err == nil {
+			err = s.start(ctx)
+		}
+		if !isTooLarge(err) || s.master.Container == given.master.Container {
+			return err
+		}
 	}
-	return s.start(ctx)
 }
 
 // record gives the job its ID, stages what it needs and stores its spec. sharing gives the spec its
@@ -94,7 +106,9 @@ func (s *submitter) record(ctx context.Context, sharing func(own ids.App) ids.Ap
 		return err
 	}
 	id := ids.Job(app)
-	s.Plan = s.withID(id)
+	if s.Plan = s.withID(id); s.mayEnlarge {
+		s.Plan = s.withRoomyMaster(largest.MemoryMB)
+	}
 	s.spec = &staging.Spec{
 		JobID: id, Application: sharing(app), User: s.user, Submitted: time.Now(), Record: s.home.record(id),
 		Props: s.Job.Props, Splits: s.Input.Splits, Shipped: s.Shipped, ShuffleTrust: s.shuffleTrust,

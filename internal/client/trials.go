@@ -39,6 +39,7 @@ func (c *Client) Sample(ctx context.Context, job *conf.Job, records int64, out i
 	output := filepath.Join(folder.Dir, "output")
 	job.OnYARN, job.Background = false, false
 	job.Props.Set("mapreduce.framework.name", "local", "--sample")
+	job.Props.Unset("mapreduce.job.end-notification.url") // whoever waits for the job is not to hear of a trial
 	job.SetPaths(job.Inputs, "file:"+output)
 	trial.MakePrintable(job)
 	plan, err := c.plan(ctx, job, &sample{records, folder.Dir})

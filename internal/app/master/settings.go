@@ -138,11 +138,11 @@ func (s Settings) RunsInside(maps int) (kinds [2]bool) {
 	return kinds
 }
 
-// MemoryForSmallJob is the size of a master that can run a small job's tasks, as far as the largest
-// container allows. Many sites give a master no more than a task.
-func (s Settings) MemoryForSmallJob(splits []hdfsio.Split, largest yarn.Size) int {
-	size := s.Container.MemoryMB
-	s.Room.MemoryMB = largest.MemoryMB - ownMemoryMB
+// MemoryForSmallJob is the size of a master that can run a small job's tasks: many sites give a master no
+// more than a task. It is not for tasks over twice its size, since queues cap their share for masters.
+func (s Settings) MemoryForSmallJob(splits []hdfsio.Split, largestMB int) int {
+	size := s.Room.MemoryMB + ownMemoryMB
+	s.Room.MemoryMB = min(2*size, largestMB-ownMemoryMB)
 	for kind, fits := range s.RunsInside(len(splits)) {
 		if fits && s.HeadStart(splits) > 0 && (ids.Kind(kind) == ids.Map || s.Schedule.Reduces > 0) {
 			size = max(size, s.Phases[kind].Needs.MemoryMB+ownMemoryMB)

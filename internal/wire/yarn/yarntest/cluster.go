@@ -155,10 +155,16 @@ func (c *Cluster) newApplication(string, *hadooppb.Empty) (proto.Message, *excep
 	}, nil
 }
 
+// queueLargestMB is less than the cluster's largest container, as a queue's may be.
+const queueLargestMB = 4096
+
 func (c *Cluster) submit(user string, request *hadooppb.SubmitRequest) (proto.Message, *exception) {
 	s := request.Submission
 	if s.GetQueue() != "default" {
 		return nil, &exception{"org.apache.hadoop.yarn.exceptions.YarnException", "submitted by user " + user + " to unknown queue: " + s.GetQueue()}
+	}
+	if s.Size.GetMemoryMb() > queueLargestMB {
+		return nil, &exception{"org.apache.hadoop.yarn.exceptions.InvalidResourceRequestException", "Invalid resource request! It is over the queue's largest"}
 	}
 	app := &application{
 		Report:     &hadooppb.Report{App: s.App, User: &user, Queue: s.Queue, Name: s.Name, Type: s.Type, Tags: s.Tags},
