@@ -1,13 +1,10 @@
 package client
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"bobbin/conf"
-	"bobbin/hdfsio"
 )
 
 const (
@@ -56,23 +53,4 @@ func ReadSettings(r *conf.Reader) Settings {
 		s.tokenPaths = append(s.tokenPaths, r.String("yarn.nodemanager.remote-app-log-dir", "/tmp/logs"))
 	}
 	return s
-}
-
-// readLocalDirs gives Hadoop's folders if the user has named any, and otherwise the system's temporary one.
-func readLocalDirs(r *conf.Reader) []string {
-	dirs := []string{os.TempDir()}
-	for _, setting := range []string{"hadoop.tmp.dir", "stream.tmpdir", localDirsSetting} {
-		if r.Given(setting) && len(r.List(setting)) > 0 {
-			dirs = r.List(setting)
-		}
-	}
-	for i, dir := range dirs {
-		if hdfsio.IsLocal(dir) {
-			dir = hdfsio.LocalPath(dir)
-		}
-		if absolute, err := filepath.Abs(dir); err == nil {
-			dirs[i] = absolute
-		}
-	}
-	return dirs
 }
