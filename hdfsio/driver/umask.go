@@ -15,7 +15,7 @@ const (
 	DefaultUmask = 0o022
 )
 
-var umaskClause = regexp.MustCompile(`^([ugoa]*)[=+]([rwx]*)$`)
+var umaskClause = regexp.MustCompile(`^([ugoa]*)[-=+]*([-=+])([rwx]*)$`)
 
 // ReadUmask accepts both of UmaskParser's forms: 027, and u=rwx,g=rx,o= which
 // names the bits that are allowed.
@@ -35,8 +35,8 @@ func ReadUmask(r *conf.Reader) fs.FileMode {
 		return mode
 	}
 	mask := fs.ModePerm
-	for clause := range strings.SplitSeq(text, ",") {
-		m := umaskClause.FindStringSubmatch(strings.TrimSpace(clause))
+	for clause := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == ',' || c <= ' ' }) {
+		m := umaskClause.FindStringSubmatch(clause)
 		if m == nil {
 			r.Reject(umaskProperty, "written like 022 or u=rwx,g=rx,o=rx")
 			return DefaultUmask
@@ -44,7 +44,10 @@ func ReadUmask(r *conf.Reader) fs.FileMode {
 		if m[1] == "" {
 			m[1] = "a"
 		}
-		mask &^= union(m[1]) & union(m[2])
+		// Only the last clause about each class of users counts, and it starts from no rights.
+		if mask |= union(m[1]); m[2] != "-" {
+			mask &^= union(m[1]) & union(m[3])
+		}
 	}
 	return mask
 }

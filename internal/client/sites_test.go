@@ -78,6 +78,8 @@ func TestWhatHadoopGoesOnWithPassesOnlyInASitesFile(t *testing.T) {
 		"mapreduce.reduce.shuffle.fetch.retry.enabled=1", "mapreduce.fileoutputcommitter.marksuccessfuljobs=yes",
 		"yarn.resourcemanager.ha.enabled=no", "dfs.client.use.datanode.hostname=1", "stream.non.zero.exit.is.failure=on",
 		"zlib.compress.level=6", "bzip2.compress.blocksize=900", "io.compression.codec.snappy.buffersize=0",
+		"dfs.checksum.type=MD5", "mapreduce.reduce.shuffle.read.timeout=0", "mapreduce.reduce.shuffle.fetch.retry.interval-ms=0",
+		"yarn.app.mapreduce.am.job.reduce.rampup.limit=1.5",
 	} {
 		name, value, _ := strings.Cut(setting, "=")
 		site := siteWith(t, name, value)
@@ -91,6 +93,17 @@ func TestWhatHadoopGoesOnWithPassesOnlyInASitesFile(t *testing.T) {
 				t.Errorf("%s in the site's file, and %q typed: got %v", setting, typed, err)
 			}
 		}
+	}
+}
+
+func TestARangeOfPortsMayBeOpenAtOneEnd(t *testing.T) {
+	site := siteWith(t, "yarn.app.mapreduce.am.job.client.port-range", "50100-")
+	job, err := conf.ParseStreaming(strings.Fields("-D mapreduce.framework.name=yarn -input in -output out -mapper cat"), site)
+	if err == nil {
+		err = Check(job)
+	}
+	if err != nil {
+		t.Error(err)
 	}
 }
 

@@ -27,7 +27,7 @@ func configured(t *testing.T, settings ...string) *FS {
 
 func TestUmask(t *testing.T) {
 	const umask = "fs.permissions.umask-mode="
-	for text, want := range map[string]fs.FileMode{"022": 0o022, "7": 0o007, "0077": 0o077, "u=rwx,g=rx,o=": 0o027, "a=rx, u+w": 0o022} {
+	for text, want := range map[string]fs.FileMode{"022": 0o022, "7": 0o007, "0077": 0o077, "u=rwx,g=rx,o=": 0o027, "a=rx, u+w": 0o522} {
 		r := configured(t, umask+text).cfg.Read()
 		if got := driver.ReadUmask(r); got != want || r.Err() != nil {
 			t.Errorf("%s: got %o, %v", text, got, r.Err())

@@ -1,6 +1,7 @@
 package master
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -20,8 +21,8 @@ func readPorts(r *conf.Reader) (ranges [][2]int) {
 		if !isRange {
 			last = first
 		}
-		low, lowErr := strconv.ParseUint(strings.TrimSpace(first), 10, 16)
-		high, highErr := strconv.ParseUint(strings.TrimSpace(last), 10, 16)
+		low, lowErr := strconv.ParseUint(cmp.Or(strings.TrimSpace(first), "0"), 10, 16)
+		high, highErr := strconv.ParseUint(cmp.Or(strings.TrimSpace(last), "65535"), 10, 16)
 		if errors.Join(lowErr, highErr) != nil || low > high {
 			r.Reject(portsSetting, "ports or ranges such as 50000-50050,50100")
 		}

@@ -67,9 +67,9 @@ func ReadSettings(r *conf.Reader, job *conf.Job) Settings {
 	share := func(name string, def float64) float64 {
 		f := r.Float(name, def)
 		if f < 0 || f > 1 {
-			r.Reject(name, "between 0 and 1")
+			r.RejectTyped(name, "between 0 and 1")
 		}
-		return f
+		return min(max(f, 0), 1)
 	}
 	seconds := func(name string, def int) time.Duration { return time.Duration(r.Int(name, def)) * time.Second }
 	phase := func(p conf.Phase) Phase {

@@ -37,7 +37,8 @@ func ReadSettings(r *conf.Reader) Settings {
 	positive := func(name string, def int) int {
 		n := r.Int(name, def)
 		if n <= 0 {
-			r.Reject(name, "at least 1")
+			r.RejectTyped(name, "at least 1")
+			return def
 		}
 		return n
 	}

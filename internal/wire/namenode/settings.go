@@ -3,7 +3,6 @@ package namenode
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -45,7 +44,7 @@ func ReadSettings(r *conf.Reader) Settings {
 		readPause:    milliseconds("dfs.client.retry.window.base", 3000),
 		avoidFor:     milliseconds("dfs.client.write.exclude.nodes.cache.expiry.interval.millis", 600_000),
 		trust:        datanode.ReadTrust(r),
-		restartWait:  readSeconds(r, "dfs.client.datanode-restart.timeout", "30"),
+		restartWait:  r.Duration("dfs.client.datanode-restart.timeout", 30*time.Second, time.Second),
 	}
 	for _, name := range r.List("dfs.data.transfer.protection") {
 		level, err := sasl.ParseLevel(name)
@@ -56,10 +55,11 @@ func ReadSettings(r *conf.Reader) Settings {
 	}
 	sumName := r.String("dfs.checksum.type", "CRC32C")
 	sumType, known := datanode.ChecksumTypes[strings.ToUpper(sumName)]
-	s.checksum.Type = sumType
+	if s.checksum.Type = sumType; !known {
+		r.RejectTyped("dfs.checksum.type", "CRC32C, CRC32 or NULL")
+		s.checksum.Type = datanode.ChecksumTypes["CRC32C"] // as DfsClientConf does
+	}
 	switch chunk := s.checksum.ChunkSize; {
-	case !known:
-		r.Reject("dfs.checksum.type", "CRC32C, CRC32 or NULL")
 	case chunk < 1 || chunk > datanode.MaxPacketData:
 		r.Reject("dfs.bytes-per-checksum", fmt.Sprintf("from 1 to %d", datanode.MaxPacketData))
 	case s.blockSize <= 0 || s.blockSize%int64(chunk) != 0:
@@ -68,20 +68,4 @@ func ReadSettings(r *conf.Reader) Settings {
 		r.Reject("dfs.replication", "1 or more")
 	}
 	return s
-}
-
-// readSeconds follows Configuration.getTimeDuration: a whole number, and perhaps a unit.
-func readSeconds(r *conf.Reader, name, def string) time.Duration {
-	units := map[string]time.Duration{
-		"ns": time.Nanosecond, "us": time.Microsecond, "ms": time.Millisecond, "": time.Second, "s": time.Second,
-		"m": time.Minute, "h": time.Hour, "d": 24 * time.Hour,
-	}
-	text := strings.ToLower(r.String(name, def))
-	digits := strings.TrimRight(text, "numshd")
-	n, err := strconv.ParseInt(digits, 10, 32)
-	unit, known := units[text[len(digits):]]
-	if err != nil || !known {
-		r.Reject(name, "a time such as 30s")
-	}
-	return time.Duration(n) * unit
 }
