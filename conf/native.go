@@ -148,7 +148,6 @@ func (j *Job) inertSettings() (warnings []warning) {
 		on   bool
 	}{
 		{"mapreduce.job.reservation.id", c.Get("mapreduce.job.reservation.id") != ""},
-		{"mapreduce.job.max.map", r.Int("mapreduce.job.max.map", -1) >= 0},
 		{"mapreduce.task.profile", r.Bool("mapreduce.task.profile", false)},
 		{"mapreduce.task.local-fs.write-limit.bytes", r.Int64("mapreduce.task.local-fs.write-limit.bytes", -1) >= 0},
 		{"mapreduce.job.local-fs.single-disk-limit.bytes", r.Int64("mapreduce.job.local-fs.single-disk-limit.bytes", -1) >= 0},

@@ -27,6 +27,9 @@ import (
 // sourceClient marks the properties that the client works out.
 const sourceClient = "set at submission"
 
+// mostMapsSetting is the cap that JobSubmitter enforces.
+const mostMapsSetting = "mapreduce.job.max.map"
+
 // Plan is a job that has passed every check that can be made without running it. No property is set
 // after it is made.
 type Plan struct {
@@ -247,7 +250,10 @@ func (plan *Plan) split(ctx context.Context) error {
 			return readError{err}
 		}
 	}
+	if most := r.Int(mostMapsSetting, -1); most >= 0 && len(plan.Input.Splits) > most && plan.sample == nil {
+		r.Reject(mostMapsSetting, fmt.Sprintf("at least %d for this input, unless the job has larger splits or combines its files", len(plan.Input.Splits)))
+	}
 	plan.Job.Props.Set("mapreduce.job.maps", strconv.Itoa(len(plan.Input.Splits)), sourceClient)
 	plan.Job.Props.Set("mapreduce.input.fileinputformat.numinputfiles", strconv.Itoa(plan.Input.Files), sourceClient)
-	return nil
+	return r.Err()
 }
