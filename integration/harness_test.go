@@ -45,9 +45,12 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
+// noPackagedSite keeps this machine's /etc/hadoop/conf, if it has one, out of the tests.
+const noPackagedSite = "-X bobbin/conf.PackagedSiteDir="
+
 var buildBobbin = sync.OnceValues(func() (string, error) {
 	binary := filepath.Join(buildFolder, "bobbin")
-	build := exec.Command("go", "build", "-trimpath", "-o", binary, "./cmd/bobbin")
+	build := exec.Command("go", "build", "-trimpath", "-ldflags", noPackagedSite, "-o", binary, "./cmd/bobbin")
 	build.Dir = projectRoot
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
