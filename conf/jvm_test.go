@@ -96,3 +96,20 @@ func TestScriptsRunOnlyWhenNeeded(t *testing.T) {
 		t.Error("hadoop-env.sh ran")
 	}
 }
+
+func TestAJVMPropertyInASecretIsOne(t *testing.T) {
+	for _, setting := range [][]string{{"-cmdenv", "API_TOKEN=v1-${k}"}, {"-D", "my.password=v1-${k}"}, {"-D", "my.password=v1-${via}"}} {
+		job, stored := onANode(t, nil, map[string]string{"HADOOP_OPTS": "-Dk=hunter2x9 -Dvia=${k}"}, setting...)
+		if strings.Contains(stored, "hunter2x9") || job.Props.Get("k") != "hunter2x9" {
+			t.Errorf("with %s the node has %q, and the record %s", setting, job.Props.Get("k"), stored)
+		}
+	}
+}
+
+func TestAFinalValueKeepsItsJVMProperties(t *testing.T) {
+	site := `<configuration><property><name>mapreduce.map.env</name><value>A=${hv}</value><final>true</final></property></configuration>`
+	job, _ := onANode(t, map[string]string{"mapred-site.xml": site}, map[string]string{"HADOOP_OPTS": "-Dhv=7"}, "-D", "mapreduce.map.env=A=mine")
+	if got := job.Props.Get("mapreduce.map.env"); got != "A=7" {
+		t.Errorf("a node has %s", got)
+	}
+}

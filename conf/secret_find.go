@@ -56,6 +56,11 @@ func (c *Config) Secrets() *Secrets {
 			}
 		}
 	}
+	for _, name := range names {
+		if c.Source(name) == SourceJVM && slices.ContainsFunc(s.all, func(known secret) bool { return c.isPartOf(known, name) }) {
+			s.add(name, c.props[name].Value, name)
+		}
+	}
 	for _, variable := range os.Environ() {
 		if name, value, _ := strings.Cut(variable, "="); isSecret(name, value) && isDistinctive(value) {
 			s.add(name, value, "")
@@ -66,6 +71,16 @@ func (c *Config) Secrets() *Secrets {
 	}
 	s.compile()
 	return s
+}
+
+// isPartOf reports whether a secret has some of its text from a JVM property, directly or through others.
+func (c *Config) isPartOf(known secret, name string) bool {
+	if !strings.Contains(known.value, c.Get(name)) {
+		return false
+	}
+	without := c.Clone()
+	without.Set(name, "", SourceJVM)
+	return slices.ContainsFunc(known.holders, func(holder string) bool { return without.Get(holder) != c.Get(holder) })
 }
 
 func (s *Secrets) addFromProperty(property, value string, isSecret func(name, value string) bool) {

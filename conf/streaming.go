@@ -54,6 +54,7 @@ func (o options) job(c *Config) (*Job, error) {
 	}
 	o.setPlain(c)
 	c.holdSiteFinals()
+	c.carryJVMProperties() // for the values that are back
 	c.warnOfLostFramework()
 
 	job, err := Resolve(c)
