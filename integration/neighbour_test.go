@@ -102,3 +102,23 @@ func TestProductionQueueOutOfCores(t *testing.T) {
 	jobJSON[stat.Status](t, c, "kill", j.id())
 	j.checkNothingLeft()
 }
+
+func TestProductionSmallJobsMasterKeepsToItsQueuesShare(t *testing.T) {
+	c := useCluster(t, "production")
+	dir := c.Dir(t)
+	c.Put(t, dir+"/in", "x\n")
+	run := func(queue string) stat.Attempt {
+		out := c.Bobbin(t, "streaming", "-D", "mapreduce.job.queuename="+queue, "-D", "mapreduce.map.memory.mb=2048", "-D", alone,
+			"-input", dir+"/in", "-output", dir+"/"+queue, "-mapper", "cat", "-reducer", "NONE").OK(t)
+		if n := strings.Count(out.Stderr, "Submitted application"); n != 1 {
+			t.Errorf("%d applications were announced: %v", n, out)
+		}
+		return jobJSON[[]stat.Attempt](t, c, "logs", runningJobLine.FindStringSubmatch(out.Stderr)[1])[0]
+	}
+	if attempt := run("alice"); !strings.HasSuffix(attempt.Container, "_000001") {
+		t.Errorf("with room for a larger master, the map ran in %s", attempt.Container)
+	}
+	if attempt := run("narrow"); strings.HasSuffix(attempt.Container, "_000001") {
+		t.Errorf("without, it ran in %s", attempt.Container)
+	}
+}

@@ -87,11 +87,13 @@ func (s *submitter) submit(ctx context.Context) error {
 func (s *submitter) launch(ctx context.Context, sharing func(own ids.App) ids.App) error {
 	given := s.Plan
 	for s.mayEnlarge = true; ; s.Plan, s.mayEnlarge = given, false {
-		err := s.record(ctx, sharing)
-		if err == nil {
-			err = s.start(ctx)
+		if err := s.record(ctx, sharing); err != nil {
+			return err
 		}
-		if !isTooLarge(err) || s.master.Container == given.master.Container {
+		if s.master.Container == given.master.Container {
+			return s.start(ctx, s.announce)
+		}
+		if stands, err := s.startEnlarged(ctx); stands {
 			return err
 		}
 	}
@@ -159,10 +161,10 @@ func (plan *Plan) withID(id ids.Job) *Plan {
 func (s *submitter) withdraw() { _ = s.client.FS.RemoveAll(s.spec.Record) } // it is pruned later otherwise
 
 // start submits the job's application.
-func (s *submitter) start(ctx context.Context) (err error) {
+func (s *submitter) start(ctx context.Context, accepted func(trackingURL string)) (err error) {
 	c := s.client
 	submission := cluster.Submission{
-		Spec: s.spec, Job: s.Job, Withheld: s.withheld, Warn: s.Observer.Warn, TaskStderr: s.Observer.TaskStderr, Accepted: s.announce,
+		Spec: s.spec, Job: s.Job, Withheld: s.withheld, Warn: s.Observer.Warn, TaskStderr: s.Observer.TaskStderr, Accepted: accepted,
 	}
 	var fetched []token.Token
 	if s.Job.OnYARN {

@@ -9,6 +9,9 @@
     <queue name="default"/>
     <queue name="alice"/>
     <queue name="bob"/>
+    <queue name="narrow">
+      <maxResources>4096 mb, 8 vcores</maxResources>
+    </queue>
     <queue name="cores">
       <maxResources>12288 mb, 3 vcores</maxResources>
     </queue>
