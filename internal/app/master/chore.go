@@ -1,14 +1,11 @@
 package master
 
 import (
-	"context"
 	"errors"
 	"io/fs"
-	"log/slog"
 	"time"
 
 	"bobbin/conf"
-	"bobbin/internal/app/notify"
 	"bobbin/internal/outcome/commit"
 	"bobbin/internal/outcome/history"
 	"bobbin/job/stat"
@@ -128,18 +125,18 @@ func (c Settle) Do() Done {
 	return Done{Job: c.Output.Job, Chore: c, End: end, Err: err}
 }
 
-// Notify calls the job's end-notification URL. It has its own retries, and its failure is only logged.
-type Notify struct {
+// Volunteer gives a job's End back if it falls to this master to notify of it, and not to a client.
+type Volunteer struct {
 	onRecord
-	Settings notify.Settings
-	End      stat.Status
+	End stat.Status
 }
 
-func (c Notify) Do() Done {
-	if err := c.Settings.Once(context.Background(), c.Output.History, c.End); err != nil {
-		slog.Warn(c.secrets.Mask(err.Error()))
+func (c Volunteer) Do() Done {
+	done := Done{Job: c.Output.Job, Chore: c}
+	if c.Output.History.FirstToNotify() {
+		done.End = c.End
 	}
-	return Done{Job: c.Output.Job, Chore: c}
+	return done
 }
 
 const (

@@ -52,10 +52,12 @@ func (j *job) proceed(e Done) {
 		a.note(end)
 		if j.phase, a.inbox.activeAt = over, a.now; j.Settings.Notify.Wanted() {
 			j.phase = notifying
-			a.begin(&j.main, Notify{j.record, j.Settings.Notify, end})
+			a.begin(&j.main, Volunteer{j.record, end})
 		}
 	case notifying:
-		j.phase = over
+		if j.phase = over; e.End.State.Final() {
+			a.emit(Notify{j.Settings.Notify, j.id, e.End.State})
+		}
 	}
 }
 

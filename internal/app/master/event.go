@@ -4,6 +4,7 @@ import (
 	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/app/control"
+	"bobbin/internal/app/notify"
 	"bobbin/internal/outcome/commit"
 	"bobbin/internal/outcome/history"
 	"bobbin/internal/wire/yarn"
@@ -108,6 +109,13 @@ type Send struct {
 // Drop hangs up on a worker, if it has connected.
 type Drop struct{ Worker string }
 
+// Notify calls a job's end-notification URL.
+type Notify struct {
+	Settings notify.Settings
+	Job      ids.Job
+	State    stat.State
+}
+
 // Exit is the last action. With an error the master leaves everything as it is, and does not unregister,
 // so that a successor or a client takes over.
 type Exit struct {
@@ -125,4 +133,5 @@ func (Ask) action()    {}
 func (Launch) action() {}
 func (Send) action()   {}
 func (Drop) action()   {}
+func (Notify) action() {}
 func (Exit) action()   {}

@@ -3,6 +3,7 @@ package master
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -34,6 +35,12 @@ type loop struct {
 	inbox      chan any // an Event, or a connection
 	conns      map[string]*control.Worker
 	helpers    sync.WaitGroup
+
+	// Notifications outlive the loop. As in MRAppMaster, that of an application's only job waits until YARN
+	// has the result, since whoever is called may ask there.
+	outer        context.Context
+	notifying    sync.WaitGroup
+	unregistered chan struct{}
 }
 
 // connection is a worker that has said who it is.
@@ -44,7 +51,7 @@ type connection struct {
 
 // newLoop's context ends with it.
 func newLoop(ctx context.Context) *loop {
-	l := &loop{inbox: make(chan any, 1024), conns: map[string]*control.Worker{}}
+	l := &loop{inbox: make(chan any, 1024), conns: map[string]*control.Worker{}, outer: ctx, unregistered: make(chan struct{})}
 	l.ctx, l.end = context.WithCancelCause(ctx)
 	return l
 }
@@ -116,9 +123,24 @@ func (l *loop) carryOut(action Action) {
 				l.post(LaunchFailed{action.Container.ID.String(), err})
 			}
 		})
+	case Notify:
+		shared := l.app.config.Inbox != nil
+		l.notifying.Go(func() {
+			if !shared {
+				<-l.unregistered
+			}
+			if err := action.Settings.Send(l.outer, action.Job, action.State); err != nil {
+				slog.Warn(err.Error())
+			}
+		})
 	case Chore:
 		l.helpers.Go(func() { l.post(action.Do()) })
 	}
+}
+
+func (l *loop) finishNotifying() {
+	close(l.unregistered)
+	l.notifying.Wait()
 }
 
 // adopt passes a worker's reports to the loop from now on.

@@ -56,6 +56,7 @@ func registered(ctx context.Context, container *launch.Container, spec *staging.
 		return err
 	}
 	l, y := newLoop(ctx), &onYARN{Master: cluster, launching: make(chan struct{}, parallelLaunches)}
+	defer l.finishNotifying()
 	defer l.end(nil)
 	l.containers = y
 	exit := run(l, y, Config{Master: container.ID.Attempt, Queue: limits.Queue, Largest: limits.MaxSize, Manager: readManager(spec.Props.Read())})
@@ -90,7 +91,7 @@ func RunContainer(ctx context.Context, container *launch.Container, spec *stagin
 		config.Address, config.Patience = addressesOf(container.Host, ips, listener.Addr().(*net.TCPAddr).Port), first.Settings.Patience
 		y.worker = launch.Worker(spec, resolved, container.Credentials, config.Address)
 		if spec.Shared() {
-			config.Inbox = inboxOf(first.Output.History, container, files)
+			config.Inbox = inboxOf(first, container, files)
 		}
 		host := worker.HostIn(container)
 		host.ReadsOwnOutput, host.Limits = true, first.Settings.limits()
@@ -116,9 +117,10 @@ func newJobOnYARN(spec *staging.Spec, files hdfsio.FS) (Job, *conf.Job, error) {
 
 // inboxOf finds a job's record beside the first job's. Clients see to it that the two agree on their
 // file systems, tokens and secrets.
-func inboxOf(first history.Folder, container *launch.Container, files hdfsio.FS) *Inbox {
-	return &Inbox{Folder: first, Open: func(id ids.Job) (Job, error) {
-		spec, err := staging.LoadSpec(files, history.Folder{Dir: hdfsio.Join(hdfsio.Dir(first.Dir), id.String())}.SpecPath())
+func inboxOf(first Job, container *launch.Container, files hdfsio.FS) *Inbox {
+	record := first.Output.History
+	return &Inbox{Folder: record, Open: func(id ids.Job) (Job, error) {
+		spec, err := staging.LoadSpec(files, history.Folder{Dir: hdfsio.Join(hdfsio.Dir(record.Dir), id.String())}.SpecPath())
 		if err == nil {
 			err = spec.Restore(container.Withheld())
 		}
@@ -126,6 +128,7 @@ func inboxOf(first history.Folder, container *launch.Container, files hdfsio.FS)
 			return Job{}, err
 		}
 		job, _, err := newJobOnYARN(spec, files)
+		job.Settings.Room = first.Settings.Room
 		return job, err
 	}}
 }
