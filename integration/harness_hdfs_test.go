@@ -143,9 +143,24 @@ func (c *testCluster) callWebHDFS(method, name, query string, content []byte) (b
 	if c.Variant != "kerberos" {
 		query += "&user.name=" + c.User
 	}
+	if c.Variant == "production" && !onOther && strings.HasPrefix(query, "op=CREATE&") {
+		return createThroughRouter(name, query, content)
+	}
 	for _, namenode := range namenodes {
 		call := url.URL{Scheme: "http", Host: namenode, Path: "/webhdfs/v1" + name, RawQuery: query}
 		if body, err = c.callNameNode(method, call, content); !errors.Is(err, errUnavailable) {
+			break
+		}
+	}
+	return body, err
+}
+
+// createThroughRouter chooses the DataNode itself. RouterWebHdfsMethods counts each for one
+// nameservice only, and so at times finds none for a new file.
+func createThroughRouter(name, query string, content []byte) (body []byte, err error) {
+	for _, datanode := range []string{"127.0.0.2:21112", "127.0.0.3:21212"} {
+		call := url.URL{Scheme: "http", Host: datanode, Path: "/webhdfs/v1" + name, RawQuery: query + "&namenoderpcaddress=localhost:20025"}
+		if body, _, err = sendWebRequest(http.MethodPut, call.String(), content, func(*http.Request) error { return nil }); !errors.Is(err, errUnavailable) {
 			break
 		}
 	}
