@@ -9,7 +9,7 @@ fill_in() {
   classpath='$HADOOP_CONF_DIR:'$(hadoop_classpath '$HADOOP_COMMON_HOME')
   [[ $variant == kerberos ]] && classpath=$helpers/SecureIOUtils.jar:$classpath
   sed -e "s|@STATE@|$state|g; s|@REALM@|$realm|g; s|@PROTECTION@|$protection|g; s|@ENCRYPT@|$encrypt|g" \
-    -e "s|@TOKEN_SECONDS@|$token_seconds|g; s|@CONTAINER_CLASSPATH@|${classpath//:/,}|g" "$@"
+    -e "s|@EXECUTOR@|$executor|g; s|@TOKEN_SECONDS@|$token_seconds|g; s|@CONTAINER_CLASSPATH@|${classpath//:/,}|g" "$@"
 }
 
 # write_site_files FOLDER: sorts name=value lines into Hadoop's XML files. The last value of a name wins.
@@ -48,6 +48,7 @@ shared_properties() {
     ha) layers=(ha) ;;
     production) layers+=(production) ;;
   esac
+  if [[ -n $executor ]]; then layers+=(executor); fi
   local layer
   for layer in common "${layers[@]}"; do fill_in "$support/conf/$layer.properties"; done
 }

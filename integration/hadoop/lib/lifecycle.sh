@@ -89,6 +89,7 @@ cluster_up() {
   read_requested_settings "$1"
   if [[ $variant == production ]] && wants_java_8; then die "the production variant needs Hadoop 3.4 or later, not $version"; fi
   choose_engine
+  [[ -z $executor || $engine == host ]] || die "BOBBIN_CLUSTER_EXECUTOR needs BOBBIN_CLUSTER_RUNTIME=host"
   if is_up_as_requested; then
     say "$variant is up already"
     return

@@ -24,7 +24,7 @@ test_user=alice
 quick_jvm=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xshare:auto -XX:-PrintWarnings -Xverify:none)
 
 # The settings that `up` records, so that later commands need none of them.
-recorded=(variant version protection token_seconds jit)
+recorded=(variant version protection token_seconds jit executor)
 
 read_requested_settings() {
   variant=${1:-}
@@ -32,6 +32,10 @@ read_requested_settings() {
   protection=${BOBBIN_CLUSTER_PROTECTION:-privacy}
   token_seconds=${BOBBIN_CLUSTER_TOKEN_SECONDS:-30}
   jit=${BOBBIN_CLUSTER_JIT:-full}
+  executor=
+  if [[ $variant == production ]]; then executor=${BOBBIN_CLUSTER_EXECUTOR:-}; fi
+  [[ -z $executor || ($executor =~ ^/[A-Za-z0-9_./-]+$ && -u $executor) ]] ||
+    die "BOBBIN_CLUSTER_EXECUTOR is '$executor'; give the absolute path of a container-executor that is setuid root"
   [[ $version =~ ^[23]\.[0-9]+\.[0-9]+$ ]] || die "BOBBIN_HADOOP_VERSION is '$version'; give a release such as 3.4.2"
   [[ $protection =~ ^(authentication|integrity|privacy)$ ]] ||
     die "BOBBIN_CLUSTER_PROTECTION is '$protection'; choose authentication, integrity or privacy"
@@ -48,7 +52,9 @@ choose_job_jvm() {
 
 print_settings() {
   local name
-  for name in "${recorded[@]}"; do printf '%s=%q\n' "$name" "${!name}"; done
+  for name in "${recorded[@]}"; do
+    if [[ -n ${!name} ]]; then printf '%s=%q\n' "$name" "${!name}"; fi
+  done
 }
 
 read_recorded_settings() {
