@@ -36,8 +36,10 @@ integration: | go
 bench: build
 	integration/bench/run ./bobbin
 
+JOBS = 100
+SEED = 1
 chaos: | go
-	BOBBIN_CLUSTER_RUNTIME=host go test -tags integration ./integration -run TestSimpleChaos -chaos-jobs 100 -parallel 3 -timeout 1h -v
+	BOBBIN_CLUSTER_RUNTIME=host BOBBIN_CLUSTER_JIT=quick go test -tags integration ./integration -run TestProductionChaos -chaos-jobs $(JOBS) -chaos-seed $(SEED) -count 1 -timeout 0 -v
 
 # The linters run on the time that the tests spend waiting.
 test:

@@ -4,8 +4,43 @@ package integration
 
 import (
 	"maps"
+	"net/http"
+	"strings"
 	"testing"
 )
+
+// askResourceManager returns the JSON of a path in its web API.
+func askResourceManager(t testing.TB, path string) []byte {
+	t.Helper()
+	body, _, err := sendWebRequest(http.MethodGet, "http://localhost:20038/ws/v1/cluster/"+path, nil,
+		func(request *http.Request) error { request.Header.Set("Accept", "application/json"); return nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	return body
+}
+
+func TestProductionHasItsSchedulerRacksAndMounts(t *testing.T) {
+	c := useCluster(t, "production")
+	for path, wanted := range map[string][]string{
+		"scheduler": {`"fairScheduler"`, `"DRF"`, `"root.alice"`, `"root.bob"`, `"root.cores"`},
+		"nodes":     {`"/rack1"`, `"/rack2"`},
+	} {
+		answer := string(askResourceManager(t, path))
+		for _, want := range wanted {
+			if !strings.Contains(answer, want) {
+				t.Errorf("no %s in %s", want, answer)
+			}
+		}
+	}
+	for _, mount := range []string{"/tmp", "/hash", "/local"} {
+		c.Mkdir(t, otherNameservice+mount+"/behind")
+		if !c.Exists(t, mount+"/behind") {
+			t.Errorf("the Router does not lead from %s to the second nameservice", mount)
+		}
+		c.Remove(t, otherNameservice+mount+"/behind")
+	}
+}
 
 func TestProductionWordCountAsTheStockJar(t *testing.T) {
 	c := useCluster(t, "production")
