@@ -20,9 +20,7 @@ type Settings struct {
 	// How long a job's record is kept after its last change, and an upload after its last use.
 	keepRecords, keepUploads time.Duration
 
-	keepTokens  bool
-	tokenPaths  []string // beyond those that the job names
-	keyProvider string
+	keepTokens bool
 
 	sentToRenewer string // a Java pattern for the names of properties
 }
@@ -46,11 +44,8 @@ func ReadSettings(r *conf.Reader) Settings {
 	if !s.onYARN {
 		return s
 	}
-	s.keepTokens, s.tokenPaths = !r.Bool("mapreduce.job.complete.cancel.delegation.tokens", true), r.List("mapreduce.job.hdfs-servers")
-	s.keyProvider = r.String("hadoop.security.key.provider.path", r.String("dfs.encryption.key.provider.uri", ""))
+	s.keepTokens = !r.Bool("mapreduce.job.complete.cancel.delegation.tokens", true)
 	s.sentToRenewer = readRenewalPattern(r)
-	if r.Bool("yarn.log-aggregation-enable", false) {
-		s.tokenPaths = append(s.tokenPaths, r.String("yarn.nodemanager.remote-app-log-dir", "/tmp/logs"))
-	}
+	logFolder(r) // checked here, and read when tokens are fetched
 	return s
 }
