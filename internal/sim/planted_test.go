@@ -19,7 +19,7 @@ var planted = []struct{ name, file, old, broken string }{
 	{"1 a claim by listing overlooks output", "outcome/commit/claim.go", "if !taken && !contended {", "if !contended {"},
 	{"2 a task is counted twice", "app/master/ledger.go", " || tasks[task.Index] != nil {", " {"},
 	{"2 a later master keeps attempts without their files", "app/master/chore.go", `attempt.Stderr = "";`, "attempt.Files = nil;"},
-	{"3 a verdict can be overwritten", "outcome/history/folder.go", "f.put(name, proposed, true)", "f.put(name, proposed, name != verdictName)"},
+	{"3 a verdict can be overwritten", "outcome/history/folder.go", "err := f.put(name, proposed, true)", "err := f.put(name, proposed, name != verdictName)"},
 	{"3 a write that failed counts as the verdict", "outcome/history/folder.go", "\treturn standing, err\n", "\treturn proposed, nil\n"},
 	{"3 a master decides without a fresh heartbeat", "app/master/job.go", " && a.beat.answered >= j.confirmBy:", ":"},
 	{"3 a commit is prepared without the claim", "outcome/commit/prepare.go", "o.holds(master); !held {", "o.holds(master); !held && false {"},

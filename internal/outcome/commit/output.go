@@ -56,7 +56,7 @@ func (o Output) marker(master int) string { return fmt.Sprintf("%s/marker-%d", o
 // draft is the folder that becomes OUT.
 func (o Output) draft() string {
 	name := fspath.DraftName(hdfsio.Base(o.Dir), o.Job.String())
-	if len(name) > maxName {
+	if len(name) > maxName || hdfsio.IsLocal(o.Dir) { // the short one is hidden from other jobs' globs
 		return o.shortDraft()
 	}
 	return hdfsio.Join(hdfsio.Dir(o.Dir), name)

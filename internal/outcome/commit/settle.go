@@ -160,7 +160,7 @@ func (o Output) cleanUp(release, anyway bool) error {
 
 func (o Output) removeWork() (traced bool, err error) {
 	// What cannot be read or written is not this job's.
-	for _, draft := range []string{o.draft(), o.shortDraft()} {
+	for _, draft := range slices.Compact([]string{o.draft(), o.shortDraft()}) {
 		if err := o.FS.RemoveAll(draft); err != nil && !errors.Is(err, fs.ErrPermission) {
 			return false, err
 		}
