@@ -19,7 +19,7 @@ func (j *gatedJob) startManyMaps(settings ...string) {
 	script := fmt.Sprintf("touch %[1]s/on-$NM_HOST-$mapreduce_task_partition; [ -e %[1]s/go ] || sleep 0.3; exec cat\n", j.gates)
 	j.must(os.WriteFile(j.gates+"/.map.sh", []byte(script), 0o644))
 	args := []string{"streaming", "-files", j.gates + "/.map.sh#map.sh", "-input", j.input, "-output", j.output, "-mapper", "sh map.sh", "-reducer", "wc -l"}
-	for _, setting := range append(settings, "mapreduce.job.maps=1500", "mapreduce.map.memory.mb=2048", "mapreduce.map.speculative=false",
+	for _, setting := range append(settings, "mapreduce.job.maps=800", "mapreduce.map.memory.mb=2048", "mapreduce.map.speculative=false",
 		"mapreduce.job.reduce.slowstart.completedmaps=1", inWorkers) {
 		args = append(args, "-D", setting)
 	}
@@ -121,4 +121,21 @@ func TestProductionSmallJobsMasterKeepsToItsQueuesShare(t *testing.T) {
 	if attempt := run("narrow"); strings.HasSuffix(attempt.Container, "_000001") {
 		t.Errorf("without, it ran in %s", attempt.Container)
 	}
+}
+
+func TestSimpleJobOutlastsSafeModeAndSaysSo(t *testing.T) {
+	j := newGatedJob(t, useCluster(t, "simple"))
+	j.hold("m_*")
+	j.start(alone, "mapreduce.reduce.maxattempts=1")
+	j.awaitAnyMap()
+	leave := func() { j.c.Control(t, "admin", "dfs", "-safemode", "leave") }
+	t.Cleanup(leave)
+	j.c.Control(t, "admin", "dfs", "-safemode", "enter")
+	j.hold("nothing")
+	j.client.AwaitStderr(t, "waiting for HDFS to leave safe mode")
+	if status := jobJSON[stat.Status](t, j.c, "status", j.id()); !strings.Contains(status.Waiting, "safe mode") {
+		t.Errorf("the job is %s, and waits for %q", status.State, status.Waiting)
+	}
+	leave()
+	j.finish()
 }

@@ -104,8 +104,9 @@ type ACLs interface {
 	SetACL(ctx context.Context, name string, file Info, acl any, mode fs.FileMode) error
 }
 
-// Admin is a store whose server keeps totals, quotas and a setting for the trash.
+// Admin is a store whose server keeps totals, quotas and a setting for the trash, and can be made read-only.
 type Admin interface {
 	Summary(ctx context.Context, name string) (Summary, error)
 	TrashInterval(ctx context.Context) (time.Duration, error)
+	InSafeMode(ctx context.Context) (bool, error)
 }

@@ -93,7 +93,11 @@ func (j *Job) recorded(ctx context.Context) (stat.Status, error) {
 // does what is left.
 func (j *Job) Status(ctx context.Context) (stat.Status, error) {
 	report, err := j.Cluster.Report(ctx, j.App)
-	return j.judge(ctx, report, err)
+	status, err := j.judge(ctx, report, err)
+	if err == nil && !status.State.Final() {
+		status.Waiting = cmp.Or(j.waitingForStore(ctx, status), status.Waiting)
+	}
+	return status, err
 }
 
 // judge reads the record after the report, so that it misses nothing of a master that has gone.

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,8 @@ import (
 const (
 	// explainQueueAfter is how long a job may wait for its master before the client says why.
 	explainQueueAfter = 5 * time.Second
+	// progressTimeout keeps a slow DataNode from holding up the news of a job's end.
+	progressTimeout = 5 * time.Second
 	// unregisterGrace is how long an application gets to end after its only job, so that it has left its
 	// queue by the time that the next is submitted.
 	unregisterGrace = 3 * time.Second
@@ -25,7 +28,7 @@ const (
 
 // Wait follows the job to its end. Ending ctx leaves the job running.
 func (j *Job) Wait(ctx context.Context, observer Observer) (stat.Status, error) {
-	w := &watch{Job: j, observer: observer, began: time.Now(), readAt: time.Now(), announced: j.announced}
+	w := &watch{Job: j, observer: observer, began: time.Now(), readAt: time.Now(), stillSince: time.Now(), announced: j.announced}
 	for {
 		if status, done, err := w.look(ctx); ctx.Err() != nil && !status.State.Final() {
 			return stat.Status{}, context.Cause(ctx)
@@ -51,6 +54,10 @@ type watch struct {
 	report                             cluster.Report
 	announced                          bool
 	queued                             string // what was said of the wait for a master
+
+	progress   float64
+	stillSince time.Time
+	stuck      string // what the store has to do with that
 }
 
 // reportIsDue spares the ResourceManager, which everyone shares. The record shows the job's end, so a report
@@ -73,7 +80,11 @@ func (w *watch) look(ctx context.Context) (_ stat.Status, done bool, _ error) {
 	if !last && (ended || w.announced && time.Since(w.readAt) < max(250*time.Millisecond, time.Since(w.began)/100)) {
 		return stat.Status{}, false, nil
 	}
-	w.readAt = time.Now()
+	if w.readAt = time.Now(); !last {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, progressTimeout)
+		defer cancel()
+	}
 	status, err := w.judge(ctx, w.report, reportErr)
 	switch {
 	case err != nil && !last: // progress can wait
@@ -82,7 +93,7 @@ func (w *watch) look(ctx context.Context) (_ stat.Status, done bool, _ error) {
 	case err != nil:
 		return status, true, fmt.Errorf("lost sight of %s, which may well go on, so %w: %w. `bobbin job wait %[1]s` takes it up again", w.ID, ErrResultUnknown, err)
 	case !status.State.Final():
-		w.show(status)
+		w.show(ctx, status)
 	case last:
 		w.observer.Finished(status)
 		return status, true, nil
@@ -92,7 +103,7 @@ func (w *watch) look(ctx context.Context) (_ stat.Status, done bool, _ error) {
 	return stat.Status{}, false, nil
 }
 
-func (w *watch) show(status stat.Status) {
+func (w *watch) show(ctx context.Context, status stat.Status) {
 	if !w.announced {
 		w.announced = true
 		w.observer.Submitted(w.ID, w.App, w.report.TrackingURL)
@@ -104,6 +115,12 @@ func (w *watch) show(status stat.Status) {
 		}
 		status.Waiting = w.queued
 	}
+	if progress := status.Progress(); progress != w.progress {
+		w.progress, w.stillSince, w.stuck = progress, time.Now(), ""
+	} else if time.Since(w.stillSince) > explainQueueAfter {
+		w.stillSince, w.stuck = time.Now(), w.waitingForStore(ctx, status)
+	}
+	status.Waiting = cmp.Or(w.stuck, status.Waiting)
 	w.observer.Update(status)
 }
 
@@ -119,6 +136,16 @@ func (j *Job) WaitOrKill(ctx context.Context, observer Observer) (stat.Status, e
 		observer.Finished(status)
 	}
 	return status, err
+}
+
+// waitingForStore is for the client to find out, since a master could not write it down.
+func (j *Job) waitingForStore(ctx context.Context, status stat.Status) string {
+	ctx, cancel := context.WithTimeout(ctx, progressTimeout)
+	defer cancel()
+	if files := j.FS.With(ctx); files.InSafeMode(j.Record) || files.InSafeMode(status.Output) {
+		return "the job is waiting for HDFS to leave safe mode, in which nothing can be written"
+	}
+	return ""
 }
 
 const yarnSays = ". YARN says: "

@@ -160,3 +160,12 @@ func (f *FS) Summary(path string) (driver.Summary, error) {
 	}
 	return total, err
 }
+
+// InSafeMode reports whether the store of path says that it takes no writes just now.
+func (f *FS) InSafeMode(path string) (on bool) {
+	at, err := f.locate(path)
+	if admin, ok := at.driver.(driver.Admin); ok && err == nil {
+		on, _ = admin.InSafeMode(f.ctx)
+	}
+	return on
+}

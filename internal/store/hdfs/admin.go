@@ -35,6 +35,10 @@ func (r *Driver) TrashInterval(ctx context.Context) (time.Duration, error) {
 	return r.client.With(ctx).TrashInterval()
 }
 
+func (r *Driver) InSafeMode(ctx context.Context) (bool, error) {
+	return r.client.With(ctx).InSafeMode()
+}
+
 func (r *Driver) ACL(ctx context.Context, name string, file driver.Info) (any, error) {
 	if !file.HasACL {
 		return nil, nil

@@ -2050,6 +2050,102 @@ func (x *TransferKeyReply) GetKey() *TransferKey {
 	return nil
 }
 
+type SafeModeRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Action        *int32                 `protobuf:"varint,1,opt,name=action" json:"action,omitempty"`
+	AskActive     *bool                  `protobuf:"varint,2,opt,name=ask_active,json=askActive" json:"ask_active,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SafeModeRequest) Reset() {
+	*x = SafeModeRequest{}
+	mi := &file_bobbin_namenode_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SafeModeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SafeModeRequest) ProtoMessage() {}
+
+func (x *SafeModeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_namenode_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SafeModeRequest.ProtoReflect.Descriptor instead.
+func (*SafeModeRequest) Descriptor() ([]byte, []int) {
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *SafeModeRequest) GetAction() int32 {
+	if x != nil && x.Action != nil {
+		return *x.Action
+	}
+	return 0
+}
+
+func (x *SafeModeRequest) GetAskActive() bool {
+	if x != nil && x.AskActive != nil {
+		return *x.AskActive
+	}
+	return false
+}
+
+type SafeModeReply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	On            *bool                  `protobuf:"varint,1,opt,name=on" json:"on,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SafeModeReply) Reset() {
+	*x = SafeModeReply{}
+	mi := &file_bobbin_namenode_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SafeModeReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SafeModeReply) ProtoMessage() {}
+
+func (x *SafeModeReply) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_namenode_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SafeModeReply.ProtoReflect.Descriptor instead.
+func (*SafeModeReply) Descriptor() ([]byte, []int) {
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *SafeModeReply) GetOn() bool {
+	if x != nil && x.On != nil {
+		return *x.On
+	}
+	return false
+}
+
 type CancelRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Token         *hadooppb.Token        `protobuf:"bytes,1,opt,name=token" json:"token,omitempty"`
@@ -2059,7 +2155,7 @@ type CancelRequest struct {
 
 func (x *CancelRequest) Reset() {
 	*x = CancelRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[33]
+	mi := &file_bobbin_namenode_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2071,7 +2167,7 @@ func (x *CancelRequest) String() string {
 func (*CancelRequest) ProtoMessage() {}
 
 func (x *CancelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[33]
+	mi := &file_bobbin_namenode_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2084,7 +2180,7 @@ func (x *CancelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelRequest.ProtoReflect.Descriptor instead.
 func (*CancelRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{33}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *CancelRequest) GetToken() *hadooppb.Token {
@@ -2106,7 +2202,7 @@ type AclEntry struct {
 
 func (x *AclEntry) Reset() {
 	*x = AclEntry{}
-	mi := &file_bobbin_namenode_proto_msgTypes[34]
+	mi := &file_bobbin_namenode_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2118,7 +2214,7 @@ func (x *AclEntry) String() string {
 func (*AclEntry) ProtoMessage() {}
 
 func (x *AclEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[34]
+	mi := &file_bobbin_namenode_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2131,7 +2227,7 @@ func (x *AclEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AclEntry.ProtoReflect.Descriptor instead.
 func (*AclEntry) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{34}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *AclEntry) GetKind() uint32 {
@@ -2171,7 +2267,7 @@ type Acl struct {
 
 func (x *Acl) Reset() {
 	*x = Acl{}
-	mi := &file_bobbin_namenode_proto_msgTypes[35]
+	mi := &file_bobbin_namenode_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2183,7 +2279,7 @@ func (x *Acl) String() string {
 func (*Acl) ProtoMessage() {}
 
 func (x *Acl) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[35]
+	mi := &file_bobbin_namenode_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2196,7 +2292,7 @@ func (x *Acl) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Acl.ProtoReflect.Descriptor instead.
 func (*Acl) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{35}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Acl) GetEntries() []*AclEntry {
@@ -2215,7 +2311,7 @@ type AclReply struct {
 
 func (x *AclReply) Reset() {
 	*x = AclReply{}
-	mi := &file_bobbin_namenode_proto_msgTypes[36]
+	mi := &file_bobbin_namenode_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2227,7 +2323,7 @@ func (x *AclReply) String() string {
 func (*AclReply) ProtoMessage() {}
 
 func (x *AclReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[36]
+	mi := &file_bobbin_namenode_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2240,7 +2336,7 @@ func (x *AclReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AclReply.ProtoReflect.Descriptor instead.
 func (*AclReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{36}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *AclReply) GetAcl() *Acl {
@@ -2260,7 +2356,7 @@ type AclRequest struct {
 
 func (x *AclRequest) Reset() {
 	*x = AclRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[37]
+	mi := &file_bobbin_namenode_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2272,7 +2368,7 @@ func (x *AclRequest) String() string {
 func (*AclRequest) ProtoMessage() {}
 
 func (x *AclRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[37]
+	mi := &file_bobbin_namenode_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2285,7 +2381,7 @@ func (x *AclRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AclRequest.ProtoReflect.Descriptor instead.
 func (*AclRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{37}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *AclRequest) GetPath() string {
@@ -2459,7 +2555,13 @@ const file_bobbin_namenode_proto_rawDesc = "" +
 	"\x03key\x18\x04 \x01(\fR\x03key\x12\x18\n" +
 	"\aexpires\x18\x05 \x01(\x03R\aexpires\">\n" +
 	"\x10TransferKeyReply\x12*\n" +
-	"\x03key\x18\x01 \x01(\v2\x18.bobbin.hdfs.TransferKeyR\x03key\";\n" +
+	"\x03key\x18\x01 \x01(\v2\x18.bobbin.hdfs.TransferKeyR\x03key\"H\n" +
+	"\x0fSafeModeRequest\x12\x16\n" +
+	"\x06action\x18\x01 \x01(\x05R\x06action\x12\x1d\n" +
+	"\n" +
+	"ask_active\x18\x02 \x01(\bR\taskActive\"\x1f\n" +
+	"\rSafeModeReply\x12\x0e\n" +
+	"\x02on\x18\x01 \x01(\bR\x02on\";\n" +
 	"\rCancelRequest\x12*\n" +
 	"\x05token\x18\x01 \x01(\v2\x14.bobbin.hadoop.TokenR\x05token\"\\\n" +
 	"\bAclEntry\x12\x12\n" +
@@ -2488,7 +2590,7 @@ func file_bobbin_namenode_proto_rawDescGZIP() []byte {
 	return file_bobbin_namenode_proto_rawDescData
 }
 
-var file_bobbin_namenode_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
+var file_bobbin_namenode_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_bobbin_namenode_proto_goTypes = []any{
 	(*Empty)(nil),                // 0: bobbin.hdfs.Empty
 	(*Outcome)(nil),              // 1: bobbin.hdfs.Outcome
@@ -2523,18 +2625,20 @@ var file_bobbin_namenode_proto_goTypes = []any{
 	(*DefaultsReply)(nil),        // 30: bobbin.hdfs.DefaultsReply
 	(*TransferKey)(nil),          // 31: bobbin.hdfs.TransferKey
 	(*TransferKeyReply)(nil),     // 32: bobbin.hdfs.TransferKeyReply
-	(*CancelRequest)(nil),        // 33: bobbin.hdfs.CancelRequest
-	(*AclEntry)(nil),             // 34: bobbin.hdfs.AclEntry
-	(*Acl)(nil),                  // 35: bobbin.hdfs.Acl
-	(*AclReply)(nil),             // 36: bobbin.hdfs.AclReply
-	(*AclRequest)(nil),           // 37: bobbin.hdfs.AclRequest
-	(*hadooppb.Token)(nil),       // 38: bobbin.hadoop.Token
+	(*SafeModeRequest)(nil),      // 33: bobbin.hdfs.SafeModeRequest
+	(*SafeModeReply)(nil),        // 34: bobbin.hdfs.SafeModeReply
+	(*CancelRequest)(nil),        // 35: bobbin.hdfs.CancelRequest
+	(*AclEntry)(nil),             // 36: bobbin.hdfs.AclEntry
+	(*Acl)(nil),                  // 37: bobbin.hdfs.Acl
+	(*AclReply)(nil),             // 38: bobbin.hdfs.AclReply
+	(*AclRequest)(nil),           // 39: bobbin.hdfs.AclRequest
+	(*hadooppb.Token)(nil),       // 40: bobbin.hadoop.Token
 }
 var file_bobbin_namenode_proto_depIdxs = []int32{
 	4,  // 0: bobbin.hdfs.Node.address:type_name -> bobbin.hdfs.NodeAddress
 	3,  // 1: bobbin.hdfs.PlacedBlock.block:type_name -> bobbin.hdfs.Block
 	5,  // 2: bobbin.hdfs.PlacedBlock.nodes:type_name -> bobbin.hdfs.Node
-	38, // 3: bobbin.hdfs.PlacedBlock.token:type_name -> bobbin.hadoop.Token
+	40, // 3: bobbin.hdfs.PlacedBlock.token:type_name -> bobbin.hadoop.Token
 	6,  // 4: bobbin.hdfs.Layout.blocks:type_name -> bobbin.hdfs.PlacedBlock
 	6,  // 5: bobbin.hdfs.Layout.last:type_name -> bobbin.hdfs.PlacedBlock
 	7,  // 6: bobbin.hdfs.Layout.striping:type_name -> bobbin.hdfs.Striping
@@ -2560,10 +2664,10 @@ var file_bobbin_namenode_proto_depIdxs = []int32{
 	3,  // 26: bobbin.hdfs.CompleteRequest.last:type_name -> bobbin.hdfs.Block
 	29, // 27: bobbin.hdfs.DefaultsReply.defaults:type_name -> bobbin.hdfs.Defaults
 	31, // 28: bobbin.hdfs.TransferKeyReply.key:type_name -> bobbin.hdfs.TransferKey
-	38, // 29: bobbin.hdfs.CancelRequest.token:type_name -> bobbin.hadoop.Token
-	34, // 30: bobbin.hdfs.Acl.entries:type_name -> bobbin.hdfs.AclEntry
-	35, // 31: bobbin.hdfs.AclReply.acl:type_name -> bobbin.hdfs.Acl
-	34, // 32: bobbin.hdfs.AclRequest.entries:type_name -> bobbin.hdfs.AclEntry
+	40, // 29: bobbin.hdfs.CancelRequest.token:type_name -> bobbin.hadoop.Token
+	36, // 30: bobbin.hdfs.Acl.entries:type_name -> bobbin.hdfs.AclEntry
+	37, // 31: bobbin.hdfs.AclReply.acl:type_name -> bobbin.hdfs.Acl
+	36, // 32: bobbin.hdfs.AclRequest.entries:type_name -> bobbin.hdfs.AclEntry
 	33, // [33:33] is the sub-list for method output_type
 	33, // [33:33] is the sub-list for method input_type
 	33, // [33:33] is the sub-list for extension type_name
@@ -2582,7 +2686,7 @@ func file_bobbin_namenode_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_namenode_proto_rawDesc), len(file_bobbin_namenode_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   38,
+			NumMessages:   40,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -131,6 +131,14 @@ func (c *Client) Access(path string, bits uint32) error {
 	return c.call("checkAccess", &hdfspb.AccessRequest{Path: &path, Bits: &bits}, &hdfspb.Empty{})
 }
 
+// InSafeMode asks the active NameNode, which any user may.
+func (c *Client) InSafeMode() (bool, error) {
+	const get = 3
+	var reply hdfspb.SafeModeReply
+	err := c.call("setSafeMode", &hdfspb.SafeModeRequest{Action: new(int32(get)), AskActive: new(true)}, &reply)
+	return reply.GetOn(), err
+}
+
 // Summary totals a tree. A quota that is not set is -1.
 type Summary struct {
 	Folders, Files, Bytes int64
