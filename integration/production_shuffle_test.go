@@ -4,6 +4,7 @@ package integration
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -52,6 +53,19 @@ func TestProductionNodeManagerRestartedDuringTheShuffle(t *testing.T) {
 		t.Fatalf("the job did not need the node: %v", j.client.Wait(t))
 	}
 	j.c.Control(t, "start", daemonOn("nodemanager", one.host))
+	j.finish()
+	j.checkEachTaskRanOnce()
+}
+
+// Each node loses another of its two disks, so the shuffle service must find map output on either.
+func TestProductionBadDiskCostsNoAttempt(t *testing.T) {
+	j := newGatedJob(t, useCluster(t, "production"))
+	j.hold("m_*")
+	j.start(oneOnEachNode...)
+	for i, task := range j.awaitBothNodes() {
+		dirs := strings.Split(j.await(fmt.Sprintf("m_%06d_0", task)).localDir, ",")
+		j.must(os.WriteFile(dirs[i]+"/output", nil, 0o644))
+	}
 	j.finish()
 	j.checkEachTaskRanOnce()
 }

@@ -9,7 +9,6 @@ import (
 	"bobbin/executor"
 	"bobbin/internal/app/control"
 	"bobbin/internal/outcome/commit"
-	"bobbin/internal/task/shuffle"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
 )
@@ -96,7 +95,7 @@ func (a *attempt) execute(ctx context.Context) (result executor.Result, files []
 func (a *attempt) runTask(ctx context.Context, job *Job, output commit.Output) (executor.Result, error) {
 	stderr := a.OpenStderr(a.Attempt.String())
 	defer stderr.Close()
-	dir, run := a.localDir(a.Attempt), job.plan.RunMap
+	run := job.plan.RunMap
 	task := executor.Attempt{
 		ID: a.Attempt, FS: output.FS, Split: a.Split, Maps: a.Maps, Shuffle: job.shuffle,
 		OutputDir: output.AttemptDir(a.Attempt), Stderr: stderr, Progress: &a.progress,
@@ -106,13 +105,15 @@ func (a *attempt) runTask(ctx context.Context, job *Job, output commit.Output) (
 	}
 	// A map that feeds reducers has a folder only if its program makes one, for side files.
 	if a.Attempt.Task.Kind == ids.Map && job.Conf.Reduces > 0 {
-		if task.MapOutputDir = shuffle.OutputDir(dir, a.Attempt); a.ReadsOwnOutput {
-			job.made.Store(a.Attempt, task.MapOutputDir)
-		}
+		task.MapOutputDir, task.OtherMapOutputDirs = a.mapOutputDirs(a.Attempt)
 	} else if err := output.Begin(a.Attempt); err != nil {
 		return executor.Result{}, fmt.Errorf("cannot create the task's output folder: %w", err)
 	}
-	return InFolders(ctx, dir, job.Shipped, task, run)
+	result, err := InFolders(ctx, a.LocalDirs, job.Shipped, task, run)
+	if a.ReadsOwnOutput && result.MapOutputDir != "" {
+		job.made.Store(a.Attempt, result.MapOutputDir)
+	}
+	return result, err
 }
 
 // written lists an attempt's files, and notices one that was removed while it was open.

@@ -11,6 +11,7 @@ import (
 	"bobbin/conf"
 	"bobbin/internal/app/control"
 	"bobbin/internal/app/launch"
+	"bobbin/internal/sys/disks"
 	"bobbin/job/ids"
 	"bobbin/staging"
 )
@@ -32,7 +33,7 @@ func loadIn(ctx context.Context, container *launch.Container, encoded []byte) (_
 		return nil, err
 	}
 	job.FS = container.FS(context.WithoutCancel(ctx), job.Spec)
-	own := filepath.Join(container.LocalDirs[0], fmt.Sprintf("shipped-%s-%s", job.Spec.JobID, container.ID))
+	var own string
 	job.Release = func() {
 		_ = job.FS.Close()
 		RemoveTree(own)
@@ -40,7 +41,12 @@ func loadIn(ctx context.Context, container *launch.Container, encoded []byte) (_
 	if ids.App(job.Spec.JobID) == container.ID.App {
 		job.Shipped, err = container.Shipped(job.Spec)
 	} else { // YARN localizes only when a container starts
-		job.Shipped, err = staging.Localize(job.FS.With(ctx), job.Spec.Shipped, own)
+		err = disks.Set(container.LocalDirs).Try(func(dir string) (err error) {
+			RemoveTree(own)
+			own = filepath.Join(dir, fmt.Sprintf("shipped-%s-%s", job.Spec.JobID, container.ID))
+			job.Shipped, err = staging.Localize(job.FS.With(ctx), job.Spec.Shipped, own)
+			return err
+		})
 	}
 	if err != nil {
 		job.Release()

@@ -139,8 +139,3 @@ func (h *Host) Close() {
 		h.unload(id)
 	}
 }
-
-// localDir spreads attempts over the disks, and moves a retry on to the next one.
-func (h *Host) localDir(id ids.Attempt) string {
-	return h.LocalDirs[(id.Task.Index+id.Number)%len(h.LocalDirs)]
-}

@@ -64,19 +64,24 @@ func runOwned(ctx context.Context, owner *os.File, files *store.FS, s Submission
 // end yet, and the next client to look at it gives it one.
 func run(ctx context.Context, files *store.FS, s Submission) error {
 	spec := s.Spec
+	var scratch []string
+	var unusable error
 	for _, dir := range spec.Scratch {
-		if err := makeScratch(dir); err != nil {
-			return err
+		if unusable = makeScratch(dir); unusable == nil { // LocalDirAllocator passes over the others too
+			scratch = append(scratch, dir)
+			defer worker.RemoveTree(dir)
 		}
-		defer worker.RemoveTree(dir)
+	}
+	if len(scratch) == 0 {
+		return unusable
 	}
 	relay := &worker.Relay{Lines: s.TaskStderr, Warn: s.Warn}
 	if spec.JavaArgs != nil {
 		stderr := relay.Open("")
 		defer stderr.Close()
-		return handover.Local{FS: files, Spec: spec, Job: s.Job, Scratch: spec.Scratch[0], Stderr: stderr}.Run(ctx)
+		return handover.Local{FS: files, Spec: spec, Job: s.Job, Scratch: scratch[0], Stderr: stderr}.Run(ctx)
 	}
-	shipped, err := staging.Localize(files.With(ctx), spec.Shipped, filepath.Join(spec.Scratch[0], "shipped"))
+	shipped, err := staging.Localize(files.With(ctx), spec.Shipped, filepath.Join(scratch[0], "shipped"))
 	if err != nil {
 		return err
 	}
@@ -84,7 +89,7 @@ func run(ctx context.Context, files *store.FS, s Submission) error {
 	if err != nil {
 		return err
 	}
-	host := &worker.Host{LocalDirs: spec.Scratch, ReadsOwnOutput: true, OpenStderr: relay.Open, Load: func(context.Context, []byte) (*worker.Job, error) {
+	host := &worker.Host{LocalDirs: scratch, ReadsOwnOutput: true, OpenStderr: relay.Open, Load: func(context.Context, []byte) (*worker.Job, error) {
 		return &worker.Job{Spec: spec, Conf: s.Job, FS: files, Shipped: shipped}, nil
 	}}
 	defer host.Close()

@@ -75,7 +75,7 @@ func (s Site) Replay(ctx context.Context, replay Replay, spec *staging.Spec, pro
 		return stat.Attempt{}, err
 	}
 	stderr := s.openStderr()
-	result, err := worker.InFolders(ctx, folder.Dir, folder.shipped, executor.Attempt{
+	result, err := worker.InFolders(ctx, []string{folder.Dir}, folder.shipped, executor.Attempt{
 		ID: id, FS: s.FS, Split: split,
 		OutputDir: "file:" + output, MapOutputDir: filepath.Join(folder.Dir, "shuffle"), Stderr: stderr,
 	}, plan.RunMap)

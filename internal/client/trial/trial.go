@@ -66,7 +66,7 @@ func (s Site) SampleKeys(ctx context.Context, plan *executor.Plan, shipped []sta
 	stderr := s.openStderr()
 	defer stderr.Close()
 	attempt := executor.Attempt{ID: ids.Attempt{Job: ids.Job{Local: true}}, FS: s.FS, Stderr: stderr}
-	_, err = worker.InFolders(ctx, folder.Dir, folder.shipped, attempt, func(ctx context.Context, attempt executor.Attempt) (_ executor.Result, err error) {
+	_, err = worker.InFolders(ctx, []string{folder.Dir}, folder.shipped, attempt, func(ctx context.Context, attempt executor.Attempt) (_ executor.Result, err error) {
 		job, err = plan.SampleKeys(ctx, attempt, splits)
 		return executor.Result{}, err
 	})
