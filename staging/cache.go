@@ -83,11 +83,11 @@ func (c *Cache) stage(ctx context.Context, resource Resource) (Resource, error) 
 // Separate gives each further name of one staged file a copy of its own. It is for containers that
 // Hadoop's jar describes: a NodeManager that is asked for one file twice makes only one of the links.
 func (c *Cache) Separate(ctx context.Context, resources []Resource) (_ []Resource, err error) {
-	resources, uses := slices.Clone(resources), map[Source]int{}
+	resources, seen := slices.Clone(resources), map[Source]bool{}
 	for i, resource := range resources {
-		uses[resource.Source()]++
-		if n := uses[resource.Source()]; n > 1 && !resource.ModTime.IsZero() {
-			name := fmt.Sprintf("%d-%s", n, unsafeInScript.ReplaceAllString(hdfsio.Base(resource.Path), "_"))
+		again := seen[resource.Source()]
+		if seen[resource.Source()] = true; again && !resource.ModTime.IsZero() {
+			name := fmt.Sprintf("%d-%s", i+1, unsafeInScript.ReplaceAllString(hdfsio.Base(resource.Path), "_"))
 			if resources[i], err = c.keep(ctx, resource, name); err != nil {
 				return nil, fmt.Errorf("cannot copy %s for its further name %s: %w", resource.Path, resource.Link, err)
 			}
