@@ -52,9 +52,18 @@ func (plan *Plan) planHandover() error {
 			plan.cannotStart = fmt.Errorf("the job needs Hadoop's streaming jar, because %s, but %w", plan.JavaReason, err)
 		}
 	}
-	for _, path := range plan.Job.LibJars {
-		path, _, _ = strings.Cut(path, "#")
-		found, _, err := findForeign(plan.files, []conf.Shipped{{Path: path, Link: "jar"}}, nil)
+	if err := plan.findLibJars(); err != nil {
+		return err
+	}
+	_, err := plan.files.Stat(plan.Job.Output)
+	plan.keepOutput = !errors.Is(err, fs.ErrNotExist)
+	return nil
+}
+
+func (plan *Plan) findLibJars() error {
+	for _, item := range plan.Job.LibJars {
+		path, link, _ := strings.Cut(item, "#")
+		found, _, err := findForeign(plan.files, []conf.Shipped{{Path: path, Link: cmp.Or(link, filepath.Base(path))}}, nil)
 		if err != nil && !needsJava(err) {
 			return fmt.Errorf("-libjars: %w", err)
 		}
@@ -64,8 +73,29 @@ func (plan *Plan) planHandover() error {
 			}
 		}
 	}
-	_, err := plan.files.Stat(plan.Job.Output)
-	plan.keepOutput = !errors.Is(err, fs.ErrNotExist)
+	return nil
+}
+
+// shipLibJars puts a native job's jars in its tasks' folders, where their CLASSPATH looks. A task in
+// local mode has no CLASSPATH.
+func (plan *Plan) shipLibJars() error {
+	if !plan.Job.OnYARN {
+		return nil
+	}
+	if err := plan.findLibJars(); err != nil {
+		return err
+	}
+	for _, jar := range plan.libJars {
+		at := slices.IndexFunc(plan.Shipped, func(other staging.Resource) bool { return other.Link == jar.Link })
+		switch {
+		case jar.ModTime.IsZero():
+			plan.warn([]string{"-libjars " + jar.Path + " is left out, since only Java can read it; -D bobbin.engine=java runs the job with it"})
+		case at < 0:
+			plan.Shipped = append(plan.Shipped, jar)
+		case plan.Shipped[at].Path != jar.Path:
+			plan.warn([]string{"-libjars " + jar.Path + " is left out, since " + plan.Shipped[at].Path + " has its name; give it another with #name"})
+		}
+	}
 	return nil
 }
 

@@ -103,7 +103,7 @@ func (plan *Plan) make(ctx context.Context) error {
 	if plan.JavaReason != "" {
 		return plan.planHandover()
 	}
-	return nil
+	return plan.shipLibJars()
 }
 
 func (plan *Plan) findShipped() (err error) {
