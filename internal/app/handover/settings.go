@@ -88,7 +88,8 @@ func Check(job *conf.Job, reason string) error {
 			return fmt.Errorf("%q is a pipeline, but Hadoop's streaming jar, which must run this job because %s, would take the | for an argument: write sh -c \"...\"", command, reason)
 		}
 	}
-	return cmp.Or(read.Err(), checkVariables(job))
+	_, err := launch.RuntimeVariables(job)
+	return cmp.Or(read.Err(), err, checkVariables(job))
 }
 
 // checkVariables refuses a variable that would reach the tasks changed.

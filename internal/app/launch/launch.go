@@ -47,6 +47,9 @@ func AddSecrets(creds *token.Credentials, withheld map[string]string) {
 func Master(spec *staging.Spec, specFile staging.Resource, job *conf.Job, creds token.Credentials) yarn.Launch {
 	launch := describe(RoleMaster, spec, job, creds)
 	launch.Resources[specLink] = localized(specFile, yarn.Application)
+	if spec.JavaArgs != nil {
+		launch.Env, _ = RuntimeVariables(job) // checked when the job was planned
+	}
 	return launch
 }
 
