@@ -29,7 +29,7 @@ type Client struct {
 }
 
 // Open returns a Client for the cluster that site names. It connects when it has to. A nil site stands
-// for the files in HADOOP_CONF_DIR. Close follows.
+// for the site's files, in HADOOP_CONF_DIR or /etc/hadoop/conf. Close follows.
 func Open(site *conf.Config) (_ *Client, err error) {
 	if site == nil {
 		if site, err = conf.LoadSite(os.Getenv); err != nil {

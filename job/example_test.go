@@ -17,7 +17,7 @@ import (
 func Example() {
 	inNewFolder()
 	ctx := context.Background()
-	client, err := job.Open(conf.New()) // no cluster; nil would read HADOOP_CONF_DIR
+	client, err := job.Open(conf.New()) // no cluster; nil would read the site's files
 	if err != nil {
 		log.Panic(err)
 	}

@@ -28,7 +28,7 @@ func newRoot(version string) *cobra.Command {
 	root := &cobra.Command{
 		Use:     "bobbin",
 		Short:   "Hadoop Streaming without the JVM",
-		Long:    "bobbin runs Hadoop Streaming jobs on the YARN cluster that HADOOP_CONF_DIR names, or on this machine if there is none.",
+		Long:    "bobbin runs Hadoop Streaming jobs on the YARN cluster that HADOOP_CONF_DIR or /etc/hadoop/conf names, or on this machine if there is none.",
 		Example: "  bobbin streaming -input books -output counts -mapper \"tr ' ' '\\n'\" -reducer 'uniq -c'",
 		Version: version,
 
