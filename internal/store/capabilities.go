@@ -135,6 +135,21 @@ func (f *FS) Access(path string, write bool) error {
 	return f.asOwner("access", path, func(d driver.Owners, name string) error { return d.Access(f.ctx, name, bits) })
 }
 
+// replicator is a store that keeps a chosen number of copies of each file.
+type replicator interface {
+	SetReplication(ctx context.Context, name string, copies int) error
+}
+
+// SetReplication asks for from 1 to 32767 copies of a file, and does not wait for them.
+func (f *FS) SetReplication(path string, copies int) error {
+	return f.change("set replication of", path, func(at place) error {
+		if d, ok := at.driver.(replicator); ok {
+			return d.SetReplication(f.ctx, at.real.Name, copies)
+		}
+		return lacks("replicas")
+	})
+}
+
 // Summary totals the tree at path.
 func (f *FS) Summary(path string) (driver.Summary, error) {
 	at, err := f.locate(path)

@@ -26,6 +26,10 @@ func (r *Driver) Access(ctx context.Context, name string, bits uint32) error {
 	return r.client.With(ctx).Access(name, bits)
 }
 
+func (r *Driver) SetReplication(ctx context.Context, name string, copies int) error {
+	return r.client.With(ctx).SetReplication(name, copies)
+}
+
 func (r *Driver) Summary(ctx context.Context, name string) (driver.Summary, error) {
 	total, err := r.client.With(ctx).Summary(name)
 	return driver.Summary(total), err

@@ -126,6 +126,11 @@ func (c *Client) Chown(path, owner, group string) error {
 	return c.viaLibrary(func(lib *hdfs.Client) error { return lib.Chown(path, owner, group) })
 }
 
+// SetReplication returns at once. The NameNode makes what copies it can afterwards.
+func (c *Client) SetReplication(path string, copies int) error {
+	return c.viaLibrary(func(lib *hdfs.Client) error { return lib.SetReplication(path, uint16(copies)) })
+}
+
 // Access returns nil if the user has the permission bits, such as 4 to read.
 func (c *Client) Access(path string, bits uint32) error {
 	return c.call("checkAccess", &hdfspb.AccessRequest{Path: &path, Bits: &bits}, &hdfspb.Empty{})
