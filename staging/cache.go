@@ -33,6 +33,8 @@ type CacheFS interface {
 	Resolve(path string) (string, error)
 	// SetTimes leaves a zero time as it is.
 	SetTimes(path string, modified, accessed time.Time) error
+	// SetReplication does not wait for the copies.
+	SetReplication(path string, copies int) error
 }
 
 // Cache keeps uploads as DIR/HASH/NAME. A sound file there is never rewritten, so any number of jobs can
@@ -42,6 +44,8 @@ type CacheFS interface {
 type Cache struct {
 	FS  CacheFS
 	Dir string // private to one user
+	// Replication, if set, is how many copies each upload is to have, for many nodes to fetch at once.
+	Replication int
 	// Progress, if set, is told of the bytes uploaded, from several goroutines.
 	Progress func(done, total int64)
 
@@ -121,6 +125,11 @@ func (c *Cache) keep(ctx context.Context, resource Resource, name string) (Resou
 	}
 	if err != nil {
 		return resource, err
+	}
+	if c.Replication > 0 && info.Replication != c.Replication {
+		// As in JobResourceUploader, this comes after the write. A quota or the NameNode's own limit
+		// may forbid it, which costs only speed.
+		_ = c.FS.SetReplication(path, c.Replication)
 	}
 	path, err = c.FS.Resolve(path)
 	return Resource{Link: resource.Link, Path: path, Size: info.Size, ModTime: info.ModTime, Unpack: resource.Unpack || resource.Folder}, err

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"math"
 	"strings"
 	"time"
 
@@ -22,6 +23,7 @@ type Settings struct {
 
 	keepTokens bool
 
+	uploadCopies  int
 	sentToRenewer string // a Java pattern for the names of properties
 }
 
@@ -45,7 +47,16 @@ func ReadSettings(r *conf.Reader) Settings {
 		return s
 	}
 	s.keepTokens = !r.Bool("mapreduce.job.complete.cancel.delegation.tokens", true)
-	s.sentToRenewer = readRenewalPattern(r)
+	s.uploadCopies, s.sentToRenewer = readUploadCopies(r), readRenewalPattern(r)
 	logFolder(r) // checked here, and read when tokens are fetched
 	return s
+}
+
+func readUploadCopies(r *conf.Reader) int {
+	const setting = "mapreduce.client.submit.file.replication"
+	copies := r.Int(setting, 10)
+	if copies < 1 {
+		r.Reject(setting, "1 or more")
+	}
+	return min(copies, r.Int("dfs.replication.max", 512), math.MaxInt16)
 }
