@@ -156,12 +156,16 @@ func (j *Job) finishAlone(ctx context.Context, status stat.Status, report cluste
 	if status.HandedOver {
 		return j.abandonJava(ctx, proposed)
 	}
-	defer j.notify(ctx)
+	defer j.standIn(ctx)
 	return j.settled(j.output(ctx, status).Abort(proposed))
 }
 
-// notify stands in for a master that is gone.
-func (j *Job) notify(ctx context.Context) {
+// standIn does what is left after the end of a job whose master is gone.
+func (j *Job) standIn(ctx context.Context) {
+	if !j.history(ctx).HasEnded() {
+		return
+	}
+	j.history(ctx).Sweep()
 	spec, err := j.spec(ctx)
 	if err != nil {
 		return
@@ -241,7 +245,7 @@ func (j *Job) kill(ctx context.Context, why string) (stat.Status, error) {
 		return j.settled(status, errors.Join(err, stopErr))
 	}
 	if !j.Shared {
-		defer j.notify(ctx)
+		defer j.standIn(ctx)
 	}
 	if status, err = j.settled(output.Settle(verdict)); err == nil && stopErr != nil {
 		status.Notices = append(status.Notices, fmt.Sprintf("%s could not be stopped, but can commit nothing: %v", j.App, stopErr))

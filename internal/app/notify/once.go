@@ -12,15 +12,15 @@ import (
 // Wanted reports whether there is anyone to tell.
 func (s Settings) Wanted() bool { return s.template != "" }
 
-// FromRecord is Send for a client, which has only a job's stored properties. It does nothing until the job
-// has ended, or if someone else has taken it on.
+// FromRecord is Send for a client, which has only an ended job's stored properties. It does nothing if
+// someone else has taken it on.
 func FromRecord(ctx context.Context, record history.Folder, stored *conf.Config) error {
 	if stored.Get(urlProperty) == "" {
 		return nil
 	}
 	end, err := record.End()
 	if err != nil {
-		return nil //nolint:nilerr // whoever ends the job calls again
+		return err
 	}
 	if strings.Contains(stored.Get(urlProperty), "<secret:") {
 		return errors.New(urlProperty + " holds a secret that only the job's master had, so it may not have been called")

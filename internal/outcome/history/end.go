@@ -3,8 +3,10 @@ package history
 import (
 	"errors"
 	"io/fs"
+	"strings"
 
 	"bobbin/hdfsio"
+	"bobbin/hdfsio/driver"
 	"bobbin/job/stat"
 )
 
@@ -45,6 +47,17 @@ func (f Folder) SetEnd(status stat.Status) (stat.Status, error) {
 		return end, err
 	}
 	return f.End()
+}
+
+// Sweep removes what a process that died was writing. It is for after the end, and what it misses goes when
+// the record is pruned.
+func (f Folder) Sweep() {
+	entries, _ := f.FS.List(f.Dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(hdfsio.Base(entry.Path), driver.DraftPrefix) {
+			_ = f.FS.Remove(entry.Path)
+		}
+	}
 }
 
 // FirstToNotify is false for all callers but one, unless the record cannot be written.

@@ -10,6 +10,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
+	"bobbin/hdfsio/driver"
 	"bobbin/internal/store"
 	"bobbin/internal/store/memory"
 	"bobbin/job/stat"
@@ -71,5 +72,16 @@ func TestAFailedCommitIsNotTakenForItsVerdict(t *testing.T) {
 	disk.room = 0
 	if _, err := record.SetEnd(stat.Status{State: stat.Failed}); !errors.Is(err, syscall.ENOSPC) || record.HasEnded() {
 		t.Errorf("the job has ended, with %v", err)
+	}
+}
+
+func TestSweepTakesOnlyDrafts(t *testing.T) {
+	record, disk, _ := decidedOnAFullDisk(t)
+	if err := record.touch(driver.DraftPrefix + "1"); err != nil {
+		t.Fatal(err)
+	}
+	record.Sweep()
+	if left, err := disk.List(record.Dir); err != nil || len(left) != 1 || hdfsio.Base(left[0].Path) != verdictName {
+		t.Errorf("it left %v, %v", left, err)
 	}
 }
