@@ -11,7 +11,7 @@ const (
 	maxLaunchFailures = 20
 	// avoidancePatience is how long a job may run nothing before avoided nodes
 	// get another chance: they may be the only ones with room, or with its label.
-	avoidancePatience = time.Minute
+	avoidancePatience = 20 * time.Second
 )
 
 type node struct {
@@ -103,11 +103,13 @@ func (s *State) limitAvoidance() {
 
 func (s *State) reconsiderAvoidance() {
 	working := len(s.maps.running) > 0 || len(s.reduces.running) > 0 && s.mapsPressing() == 0
-	if working || len(s.avoided) == 0 {
+	if working || s.capacity.Starting != [2]int{} || len(s.avoided) == 0 {
 		s.activeAt = s.now
 	}
 	for len(s.avoided) > 0 && s.now.Sub(s.activeAt) >= avoidancePatience {
-		s.readmit(s.avoided[0])
+		n := s.avoided[0]
+		s.readmit(n)
+		n.failures = s.config.MaxNodeFailures - 1 // a chance is one attempt, in case the node is really bad
 	}
 }
 
