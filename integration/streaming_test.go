@@ -126,7 +126,7 @@ func failAndReplay(j *gatedJob) {
 
 func exceedMemory(j *gatedJob) {
 	out := j.run("streaming", "-D", alone, "-D", "mapreduce.map.maxattempts=1", "-D", "mapreduce.job.maps=1", "-input", j.input+"/0.txt", "-output", j.output,
-		"-mapper", `python3 -c "import time; hoard = b'x' * (1300 << 20); time.sleep(60)"`)
+		"-mapper", `python3 -c "import time; hoard = b'x' * (2100 << 20); time.sleep(60)"`)
 	wantSaid(j, out, `outgrew the master's container`, `due to: .*\nError: killed by YARN.*\n.*peak was [\d.]+ [MG]B.*raise mapreduce.map.memory.mb`)
 	j.checkNothingLeft()
 }
