@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"syscall"
+	"strings"
 	"testing"
 	"time"
 )
@@ -21,6 +21,7 @@ func BenchmarkResourceManagerCalls(b *testing.B) {
 		jobs          int
 	}{{"hadoop", clusterScript, 3}, {"bobbin", bobbinBinary(b), 3}, {"bobbin", bobbinBinary(b), 100}} {
 		b.Run(fmt.Sprint(side.name, "/", side.jobs), func(b *testing.B) {
+			awaitCondition(b, "an idle cluster", func() bool { return resourceManagerMetric(b, "QueueMetrics,q0=root", "AppsRunning") == 0 })
 			startEndlessJobs(b, c, side.program, side.jobs)
 			time.Sleep(window)
 			byMasters, byClients := rpcCalls(b, 20030), rpcCalls(b, 20032)
@@ -43,9 +44,13 @@ func startEndlessJobs(b *testing.B, c *testCluster, program string, jobs int) {
 		client := invocation{Env: c.Env}.Start(b, program, "streaming", "-D", inWorkers, "-D", "mapreduce.job.maps=20",
 			"-input", dir+"/in", "-output", fmt.Sprint(dir, "/out", i), "-mapper", "sleep 3600")
 		client.AwaitStderr(b, "Running job: ")
+		app := strings.Replace(runningJobLine.FindStringSubmatch(client.Stderr())[1], "job", "application", 1)
 		b.Cleanup(func() {
-			client.Signal(b, syscall.SIGKILL)
-			c.Bobbin(b, "job", "kill", runningJobLine.FindStringSubmatch(client.Stderr())[1])
+			asJSON := func(request *http.Request) error { request.Header.Set("Content-Type", "application/json"); return nil }
+			target := "http://localhost:20038/ws/v1/cluster/apps/" + app + "/state?user.name=" + c.User
+			if _, _, err := sendWebRequest(http.MethodPut, target, []byte(`{"state":"KILLED"}`), asJSON); err != nil {
+				b.Error(err)
+			}
 		})
 	}
 }
