@@ -115,7 +115,6 @@ func (c Decide) Do() Done {
 // Settle carries out a verdict, and gives the job's End.
 type Settle struct {
 	onRecord
-	Master  int
 	Verdict history.Verdict
 }
 
@@ -123,7 +122,7 @@ func (c Settle) Do() Done {
 	verdict := c.Verdict
 	verdict.Status = verdict.Status.Masked(c.secrets)
 	end, err := c.Output.Settle(verdict)
-	if err == nil && c.Master > 1 {
+	if err == nil {
 		c.Output.History.Sweep()
 	}
 	return Done{Job: c.Output.Job, Chore: c, End: end, Err: err}

@@ -191,6 +191,6 @@ func (j *job) advance() {
 	case j.phase == draining && j.journal.chore == nil && !a.runsInside(j):
 		j.phase = settling
 		a.forget(j)
-		a.begin(&j.main, Settle{j.record, a.config.Master, j.verdict})
+		a.begin(&j.main, Settle{j.record, j.verdict})
 	}
 }

@@ -49,8 +49,8 @@ func (f Folder) SetEnd(status stat.Status) (stat.Status, error) {
 	return f.End()
 }
 
-// Sweep removes what a process that died was writing. It is for after the end, and what it misses goes when
-// the record is pruned.
+// Sweep removes what was being written when a process died or the store turned read-only. It is for after
+// the end, and what it misses goes when the record is pruned.
 func (f Folder) Sweep() {
 	entries, _ := f.FS.List(f.Dir)
 	for _, entry := range entries {
