@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -138,7 +139,7 @@ func (c *testCluster) callWebHDFS(method, name, query string, content []byte) (b
 	} else if c.Variant == "ha" {
 		namenodes = append(namenodes, "localhost:20071")
 	} else if c.Variant == "production" {
-		namenodes = []string{"localhost:20075"} // the Router
+		namenodes = slices.Repeat([]string{"localhost:20075"}, 3) // the Router, whose call to a restarted NameNode can fail
 	}
 	if c.Variant != "kerberos" {
 		query += "&user.name=" + c.User
@@ -236,7 +237,7 @@ func sendWebRequest(method, target string, content []byte, sign func(*http.Reque
 		return nil, location, err
 	case response.StatusCode == http.StatusNotFound:
 		return nil, nil, fmt.Errorf("%w: %s", fs.ErrNotExist, body)
-	case bytes.Contains(body, []byte("StandbyException")):
+	case bytes.Contains(body, []byte("StandbyException")), bytes.Contains(body, []byte("No namenode available")):
 		return nil, nil, fmt.Errorf("%w: %s", errUnavailable, body)
 	}
 	return nil, nil, fmt.Errorf("%s: %s", response.Status, body)
