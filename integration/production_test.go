@@ -12,8 +12,16 @@ import (
 // askResourceManager returns the JSON of a path in its web API.
 func askResourceManager(t testing.TB, path string) []byte {
 	t.Helper()
-	body, _, err := sendWebRequest(http.MethodGet, "http://localhost:20038/ws/v1/cluster/"+path, nil,
-		func(request *http.Request) error { request.Header.Set("Accept", "application/json"); return nil })
+	return callResourceManager(t, http.MethodGet, "/ws/v1/cluster/"+path, nil)
+}
+
+func callResourceManager(t testing.TB, method, path string, content []byte) []byte {
+	t.Helper()
+	body, _, err := sendWebRequest(method, "http://localhost:20038"+path, content, func(request *http.Request) error {
+		request.Header.Set("Accept", "application/json")
+		request.Header.Set("Content-Type", "application/json")
+		return nil
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

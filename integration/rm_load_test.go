@@ -21,7 +21,7 @@ func BenchmarkResourceManagerCalls(b *testing.B) {
 		jobs          int
 	}{{"hadoop", clusterScript, 3}, {"bobbin", bobbinBinary(b), 3}, {"bobbin", bobbinBinary(b), 100}} {
 		b.Run(fmt.Sprint(side.name, "/", side.jobs), func(b *testing.B) {
-			awaitCondition(b, "an idle cluster", func() bool { return resourceManagerMetric(b, "QueueMetrics,q0=root", "AppsRunning") == 0 })
+			awaitCondition(b, "an idle cluster", func() bool { return liveApplications(b) == 0 })
 			startEndlessJobs(b, c, side.program, side.jobs)
 			time.Sleep(window)
 			byMasters, byClients := rpcCalls(b, 20030), rpcCalls(b, 20032)
@@ -46,11 +46,7 @@ func startEndlessJobs(b *testing.B, c *testCluster, program string, jobs int) {
 		client.AwaitStderr(b, "Running job: ")
 		app := strings.Replace(runningJobLine.FindStringSubmatch(client.Stderr())[1], "job", "application", 1)
 		b.Cleanup(func() {
-			asJSON := func(request *http.Request) error { request.Header.Set("Content-Type", "application/json"); return nil }
-			target := "http://localhost:20038/ws/v1/cluster/apps/" + app + "/state?user.name=" + c.User
-			if _, _, err := sendWebRequest(http.MethodPut, target, []byte(`{"state":"KILLED"}`), asJSON); err != nil {
-				b.Error(err)
-			}
+			callResourceManager(b, http.MethodPut, "/ws/v1/cluster/apps/"+app+"/state?user.name="+c.User, []byte(`{"state":"KILLED"}`))
 		})
 	}
 }
@@ -60,10 +56,9 @@ func rpcCalls(b *testing.B, port int) float64 {
 }
 
 func resourceManagerMetric(b *testing.B, bean, name string) float64 {
-	body, _, err := sendWebRequest(http.MethodGet, "http://localhost:20038/jmx?get=Hadoop:service=ResourceManager,name="+bean+"::"+name,
-		nil, func(*http.Request) error { return nil })
+	body := callResourceManager(b, http.MethodGet, "/jmx?get=Hadoop:service=ResourceManager,name="+bean+"::"+name, nil)
 	var reply struct{ Beans []map[string]any }
-	if err != nil || json.Unmarshal(body, &reply) != nil || len(reply.Beans) == 0 {
+	if err := json.Unmarshal(body, &reply); err != nil || len(reply.Beans) == 0 {
 		b.Fatalf("%s of %s: %v %s", name, bean, err, body)
 	}
 	value, ok := reply.Beans[0][name].(float64)
