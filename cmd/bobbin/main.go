@@ -29,6 +29,8 @@ func report(err error) int {
 	status := 0
 	if e, ok := errors.AsType[*exit.Error](err); ok {
 		status, err = e.Status, e.Err
+	} else if errors.As(err, new(*exit.LackError)) {
+		status = exit.Lacking
 	} else if err != nil {
 		status = 1
 	}

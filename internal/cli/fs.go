@@ -28,7 +28,7 @@ func fsCommand() *cobra.Command {
 			if len(args) == 1 && (args[0] == "--help" || args[0] == "-h") {
 				return cmd.Help()
 			}
-			return fileSystem(cmd.Context(), args, nil)
+			return fileSystem(cmd.Context(), args)
 		},
 	}
 	cmd.SetHelpFunc(func(*cobra.Command, []string) {
@@ -37,16 +37,15 @@ func fsCommand() *cobra.Command {
 	return cmd
 }
 
-// fileSystem runs one command. passOn, if set, takes those that only a real Hadoop has.
-func fileSystem(ctx context.Context, args []string, passOn func() error) error {
+func fileSystem(ctx context.Context, args []string) error {
 	props, args, err := conf.LoadWithOptions(os.Getenv, args)
 	if err != nil {
 		return err
 	}
 	files := store.New(context.WithoutCancel(ctx), props, nil)
 	defer files.Close()
-	if passOn != nil && len(args) > 0 && !fsshell.Has(args[0]) && hadoopcmd.Find("hadoop") != "" {
-		return passOn()
+	if len(args) > 0 && !fsshell.Has(args[0]) && hadoopcmd.Find("hadoop") != "" {
+		return &exit.LackError{What: "`fs " + args[0] + "`"}
 	}
 	done := make(chan int, 1)
 	go func() { done <- fsshell.Run(ctx, props, files, args, os.Stdin, os.Stdout, os.Stderr) }()

@@ -26,7 +26,7 @@ func (c call) kill() error {
 		return err
 	}
 	if len(args) < 2 || args[0] != "-kill" {
-		return c.passOn()
+		return c.lack()
 	}
 	jobs, err := job.Open(props)
 	if err != nil {

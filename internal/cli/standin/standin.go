@@ -28,10 +28,8 @@ func Name(program string) (string, bool) {
 
 // Bobbin is the commands that stand in for Hadoop's.
 type Bobbin struct {
-	Version   string
-	Streaming func(ctx context.Context, args []string) error
-	// FileSystem calls passOn for what only a real Hadoop has.
-	FileSystem func(ctx context.Context, args []string, passOn func() error) error
+	Version               string
+	Streaming, FileSystem func(ctx context.Context, args []string) error
 }
 
 // A call is one command line.
@@ -51,7 +49,7 @@ var verbs = []struct {
 	run       func(call) error
 }{
 	{[]string{"hadoop jar", "yarn jar"}, "hadoop jar hadoop-streaming*.jar", call.jar},
-	{[]string{"hadoop fs", "hadoop dfs"}, "hadoop fs", func(c call) error { return c.FileSystem(c.ctx, c.args, c.passOn) }},
+	{[]string{"hadoop fs", "hadoop dfs"}, "hadoop fs", func(c call) error { return c.FileSystem(c.ctx, c.args) }},
 	{[]string{"hadoop version", "mapred version", "yarn version"}, "hadoop version", call.version},
 	{[]string{"mapred streaming"}, "mapred streaming", func(c call) error { return c.Streaming(c.ctx, c.args) }},
 	{[]string{"mapred job", "hadoop job"}, "mapred job -kill", call.kill},
@@ -67,13 +65,22 @@ func (b Bobbin) Run(ctx context.Context, name string, typed []string) error {
 		}
 		args = args[2:]
 	}
-	run := call.passOn
+	run := call.lack
 	for _, verb := range verbs {
 		if c.taken = append(c.taken, verb.shown); len(args) > 0 && slices.Contains(verb.spellings, name+" "+args[0]) {
 			run, c.args = verb.run, args[1:]
 		}
 	}
-	return run(c)
+	err := run(c)
+	if errors.As(err, new(*exit.LackError)) {
+		return c.passOn(err)
+	}
+	return err
+}
+
+// lack says that bobbin does not have this command.
+func (c call) lack() error {
+	return &exit.LackError{What: "`" + strings.Join(append([]string{c.name}, c.typed[:min(len(c.typed), 2)]...), " ") + "`"}
 }
 
 func (c call) version() error {
@@ -85,7 +92,7 @@ func (c call) jar() error {
 	if args, ok := streamingJarArgs(c.args); ok {
 		return c.Streaming(c.ctx, args)
 	}
-	return c.passOn()
+	return c.lack()
 }
 
 // streamingJarArgs goes by the jar's name and never opens it: clients name one that is empty or absent.
@@ -104,12 +111,11 @@ func streamingJarArgs(args []string) ([]string, bool) {
 }
 
 // passOn gives the command to the real program of that name.
-func (c call) passOn() error {
+func (c call) passOn(lack error) error {
 	ctx, name, args := c.ctx, c.name, c.typed
 	program := hadoopcmd.Find(name)
 	if program == "" || hadoopcmd.CameBack(args) {
-		return fmt.Errorf("`%s` is not something that bobbin does, and there is no real `%s` on PATH to pass it to. "+
-			"Under Hadoop's names bobbin takes: %s", strings.Join(append([]string{name}, args[:min(len(args), 2)]...), " "), name, strings.Join(c.taken, ", "))
+		return fmt.Errorf("%w, and there is no real `%s` on PATH to pass it to. Under Hadoop's names bobbin takes: %s", lack, name, strings.Join(c.taken, ", "))
 	}
 	command := hadoopcmd.Command(program, args)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
