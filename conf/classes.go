@@ -38,8 +38,6 @@ func inPackage(pkg, names string) (full []string) {
 	return full
 }
 
-func shortClassName(full string) string { return full[strings.LastIndexByte(full, '.')+1:] }
-
 // classProperties lists the properties whose value may be a short class name.
 var classProperties = []string{
 	mapperProperty, reducerProperty, combinerProperty, partitionerProperty,
@@ -51,7 +49,7 @@ var classProperties = []string{
 // fullClassName returns the full name of a stock class given by its short name, or else name.
 func fullClassName(name string) string {
 	for _, stock := range stockClasses {
-		if shortClassName(stock) == name {
+		if classes.Short(stock) == name {
 			return stock
 		}
 	}
@@ -65,7 +63,7 @@ func classOption(c *Config, option, name string) (string, error) {
 		return name, nil
 	}
 	for _, stock := range stockClasses {
-		if right := nearest(name, []string{shortClassName(stock)}); right != "" {
+		if right := nearest(name, []string{classes.Short(stock)}); right != "" {
 			return "", usagef("-%s: class not found: %s; did you mean %s?", option, name, right)
 		}
 	}

@@ -71,7 +71,9 @@ func (o options) setPrograms(c *Config) error {
 			continue
 		}
 		program := unqualify(o.first(r.option), o["file"])
-		if trim(program) == "" {
+		if program == "" && r != mapper {
+			c.warn("-%s is empty, so the records pass through, as in Hadoop", r.option)
+		} else if trim(program) == "" {
 			return usagef("-%s is empty; give it a command or a class", r.option)
 		}
 		if class, ok := asClass(c, program); ok {
@@ -111,6 +113,9 @@ func (r role) read(props *Reader, defaultClass string) (command, class string) {
 		return "", props.String(r.classProperty, defaultClass)
 	}
 	command, err := url.QueryUnescape(props.Raw(r.commandProperty, ""))
+	if err == nil && command == "" && r != mapper { // PipeReducer without a command
+		return "", identityReducer
+	}
 	if err != nil || trim(command) == "" {
 		props.Reject(r.commandProperty, "a URL-encoded command; -"+r.option+" sets it")
 	}

@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"bobbin/job/counters"
 )
 
 func TestFailuresAreExplained(t *testing.T) {
@@ -44,6 +46,16 @@ func TestFailuresAreExplained(t *testing.T) {
 
 func TestMuchUnreadInputFails(t *testing.T) {
 	scriptJob(t, "exit 0").fails(strings.Repeat("a\n", maxUnread), "before reading all its input")
+}
+
+func TestAMapperThatPrintedEnoughMayLeaveItsInput(t *testing.T) {
+	input := strings.Repeat("a\n", 4*maxUnread)
+	enough := []string{"-D", enoughProperty + "=2", "-reducer", "NONE"}
+	j := scriptJob(t, "seq 2", enough...)
+	wantEqual(t, "output", j.run(input), "1\t\n2\t\n")
+	wantEqual(t, "records read", j.total.Counters.Get(counters.Task, counters.MapInputRecords), 4*maxUnread)
+	scriptJob(t, "seq 1", enough...).fails(input, "before reading all its input")
+	scriptJob(t, "seq 2; exit 3", enough...).fails(input, "exit status 3")
 }
 
 func TestBrokenBinaryOutput(t *testing.T) {

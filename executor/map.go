@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 
 	"bobbin/internal/format"
 	"bobbin/job/counters"
@@ -48,7 +49,11 @@ func (r *run) runMapper(deliver func(k kinds, produce func(*sink) error) error) 
 	s := r.phase.step
 	if s.isCommand() {
 		return deliver(s.output.kinds(), func(out *sink) error {
-			return r.pipe(exchange{step: s, feed: in.feed, drain: out.drain(s, r.plan.recordLimit)})
+			x := exchange{step: s, feed: in.feed, drain: out.drain(s, r.plan.recordLimit)}
+			if enough := r.plan.enoughRecords; enough < math.MaxInt64 {
+				x.printedEnough = func() bool { return out.records >= enough }
+			}
+			return r.pipe(x)
 		})
 	}
 	input := kindsOf(in.Kinds())

@@ -20,6 +20,8 @@ type exchange struct {
 	feed  func(*stdinWriter) error
 	drain func(io.Reader) error
 	muted bool // its reporter lines are dropped
+	// printedEnough, if set, says after the end whether it was free to leave its input unread.
+	printedEnough func() bool
 }
 
 // pipe runs a command to its end. Its three streams move independently, so it
@@ -49,13 +51,14 @@ func (r *run) pipe(x exchange) error {
 		return done
 	}
 	stdin := newStdinWriter(r, p)
+	stdin.readsOn.Store(x.printedEnough != nil)
 	stdout := &stdoutReader{run: r, program: p}
 	stderr := &stderrReader{run: r, prefix: r.plan.reporterPrefix, muted: x.muted}
 	fed := stream(func() error { return stdin.finish(x.feed(stdin)) })
 	drained := stream(func() error { return x.drain(stdout) })
 	logged := stream(func() error { return stderr.consume(p.Stderr) })
 
-	killed := false
+	killed, succeeded := false, false
 	select {
 	case <-p.Exited():
 		if r.verdict(p, p.Wait()) == nil {
@@ -64,6 +67,7 @@ func (r *run) pipe(x exchange) error {
 			case <-drained:
 			case <-ctx.Done():
 			}
+			succeeded = ctx.Err() == nil
 		}
 		select {
 		case <-logged:
@@ -73,6 +77,8 @@ func (r *run) pipe(x exchange) error {
 	case <-ctx.Done():
 		killed = true
 	}
+	spared := succeeded && x.printedEnough != nil && x.printedEnough()
+	stdin.readsOn.Store(spared)
 	p.Kill()
 	stdout.abandon()
 	_ = p.Stdin.SetWriteDeadline(time.Now())
@@ -89,7 +95,7 @@ func (r *run) pipe(x exchange) error {
 	if failure := r.verdict(p, exit); failure != nil && !byUs {
 		return failure
 	}
-	if stdin.leftTooMuch() && ctx.Err() == nil {
+	if stdin.leftTooMuch() && !spared && ctx.Err() == nil {
 		return x.step.failure(exit.String()+" before reading all its input", fmt.Sprintf(
 			"more than %d KB were left unread, a broken pipe; make it read to the end, as in sh -c 'head; cat >/dev/null'", maxUnread>>10))
 	}

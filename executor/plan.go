@@ -3,6 +3,7 @@ package executor
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -33,6 +34,7 @@ type Plan struct {
 
 	sort              sorter.Options
 	recordLimit       int64
+	enoughRecords     int64
 	counterLimits     counters.Limits
 	reporterPrefix    []byte
 	exitIsFailure     bool
@@ -63,6 +65,7 @@ func Compile(job *conf.Job) (*Plan, error) {
 		secrets:         job.Props.Secrets(),
 		dropsStragglers: props.String(lingerProperty, "") != "",
 		sort:            readSortOptions(job, props),
+		enoughRecords:   props.Int64(enoughProperty, math.MaxInt64),
 		counterLimits:   counters.ReadLimits(props.Int),
 		reporterPrefix:  []byte(props.Raw("stream.stderr.reporter.prefix", "reporter:")),
 		exitIsFailure:   props.Bool("stream.non.zero.exit.is.failure", true),

@@ -42,7 +42,8 @@ func TestJobs(t *testing.T) {
 		"built-in classes all through": {
 			[]string{"-mapper", lib + "TokenCountMapper", "-combiner", lib + "LongSumReducer", "-reducer", lib + "LongSumReducer"},
 			[]string{"a b a\n", "b a\n"}, "a\t3\nb\t2\n"},
-		"a command as combiner": {[]string{"-mapper", "cat", "-combiner", "uniq", "-reducer", "cat"}, []string{"a\na\n", "a\n"}, "a\t\na\t\n"},
+		"a command as combiner":      {[]string{"-mapper", "cat", "-combiner", "uniq", "-reducer", "cat"}, []string{"a\na\n", "a\n"}, "a\t\na\t\n"},
+		"empty combiner and reducer": {[]string{"-mapper", "cat", "-combiner", "", "-reducer", ""}, []string{"b\t1\na\nb\t1\n"}, "a\t\nb\t1\nb\t1\n"},
 		"comparator": {
 			[]string{"-mapper", "cat", "-reducer", "cat", "-D", "mapreduce.job.output.key.comparator.class=" + lib + "KeyFieldBasedComparator",
 				"-D", "mapreduce.partition.keycomparator.options=-nr"}, []string{"9\n1.50\n10\n1.5\n"}, "10\t\n9\t\n1.50\t\n1.5\t\n"},

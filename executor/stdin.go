@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"bobbin/internal/sys/slab"
 )
@@ -14,6 +15,8 @@ const (
 	// overlooks what fits in its buffer and the pipe, 192 KB; this is the size
 	// of our pipe, so that the outcome does not depend on timing.
 	maxUnread = 256 << 10
+	// enoughProperty lifts that bound for a mapper that has printed so many records.
+	enoughProperty = "stream.minRecWrittenToEnableSkip_"
 )
 
 var (
@@ -30,8 +33,9 @@ type stdinWriter struct {
 	buffer  []byte
 	scratch slab.Slab // for a large record that needs converting
 
-	broken bool
-	unread int64
+	broken  bool
+	unread  int64
+	readsOn atomic.Bool // the input is read to its end, however much the program leaves
 }
 
 func newStdinWriter(r *run, p *program) *stdinWriter {
@@ -139,10 +143,10 @@ func (w *stdinWriter) send(data []byte) error {
 			return err
 		}
 	}
-	if w.unread += int64(len(data)); w.leftTooMuch() {
+	if w.unread += int64(len(data)); w.leftTooMuch() && !w.readsOn.Load() {
 		return errStdinClosed
 	}
-	return nil
+	return w.run.alive()
 }
 
 func (w *stdinWriter) leftTooMuch() bool { return w.unread > maxUnread }

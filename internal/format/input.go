@@ -30,7 +30,7 @@ func NewInput(r *conf.Reader, s stream.Settings) (_ *Input, err error) {
 	in := &Input{Settings: s, class: r.String("mapred.input.format.class", classes.TextInput), listing: hdfsio.ReadSettings(r)}
 	row, known := inputs[classes.Format(in.class)]
 	if !known {
-		return nil, cmp.Or(r.Err(), error(&conf.NeedsJavaError{Reason: "the input format " + in.class + " is not built in"}))
+		return nil, cmp.Or(r.Err(), error(&conf.NeedsJavaError{Reason: "the input format " + in.class + " is not built in" + classes.Hint(in.class)}))
 	}
 	if in.format, err = row.open(r, s); err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func NewInput(r *conf.Reader, s stream.Settings) (_ *Input, err error) {
 		in.combining = readCombining(r)
 	}
 	name := classes.Short(in.class)
-	if reader := r.String(readerProperty, lineReader); classes.Format(in.class) != classes.StreamInput && classes.Short(reader) != lineReader {
+	if reader := r.String(readerProperty, classes.LineReader); classes.Format(in.class) != classes.StreamInput && classes.Format(reader) != classes.LineReader {
 		in.warnings = append(in.warnings, fmt.Sprintf("the record reader %s has no effect on %s, as in Hadoop", reader, name))
 	}
 	if !in.Delimited && r.Raw(text.DelimiterProperty, "") != "" {

@@ -188,6 +188,25 @@ func TestWhatOnlyJavaReadsIsFoundBeforeTheJobStarts(t *testing.T) {
 	}
 }
 
+func TestAStockNameInAnotherPackageIsNotBuiltIn(t *testing.T) {
+	const hadoop = "org.apache.hadoop."
+	_, combine := inputOf(newJob(inputFormat + hadoop + "mapred.CombineTextInputFormat"))
+	_, auto := inputOf(newJob(inputFormat + hadoop + "mapreduce.lib.input.AutoInputFormat"))
+	_, reader := inputOf(newJob(inputFormat+"StreamInputFormat", "stream.recordreader.class="+hadoop+"mapred.StreamXmlRecordReader"))
+	_, output := outputOf(newJob(outputFormat + hadoop + "mapred.lib.TextOutputFormat"))
+	for stock, err := range map[string]error{
+		"mapred.lib.CombineTextInputFormat": combine, "streaming.AutoInputFormat": auto, "streaming.StreamXmlRecordReader": reader, "mapred.TextOutputFormat": output,
+	} {
+		if _, ok := errors.AsType[*conf.NeedsJavaError](err); !ok || !strings.Contains(err.Error(), "it has "+hadoop+stock) {
+			t.Errorf("got %v, want a NeedsJavaError that suggests %s", err, stock)
+		}
+	}
+	_, err := inputOf(newJob(inputFormat + hadoop + "mapreduce.lib.input.CombineTextInputFormat"))
+	must(t, err)
+	_, err = outputOf(newJob(outputFormat + hadoop + "mapreduce.lib.output.NullOutputFormat"))
+	must(t, err)
+}
+
 func TestSettingsThatMayNotDoWhatTheUserMeantAreNamed(t *testing.T) {
 	_, _, plan, err := planFor(t, map[string][]byte{"f.odd": nil}, inputFormat+"NLineInputFormat",
 		delimiterProperty+"=|")

@@ -50,8 +50,8 @@ func NewOutput(r *conf.Reader, s stream.Settings) (_ *Output, err error) {
 	}
 	row, known := outputs[classes.Format(class)]
 	if !known {
-		return nil, &conf.NeedsJavaError{Reason: fmt.Sprintf(
-			"the output format %s is not built in (for folders named by key there is -D %s=true)", class, byKeyProperty)}
+		return nil, &conf.NeedsJavaError{Reason: "the output format " + class + " is not built in" +
+			cmp.Or(classes.Hint(class), " (for folders named by key there is -D "+byKeyProperty+"=true)")}
 	}
 	if row.multiple {
 		out.lazy, out.inputLegs = true, r.Int(inputLegsProperty, 0)

@@ -49,15 +49,13 @@ func always(open func(*conf.Reader, stream.Settings) stream.Input) openInput {
 	return func(r *conf.Reader, s stream.Settings) (stream.Input, error) { return open(r, s), nil }
 }
 
-const lineReader = "LineRecordReader"
-
 func byRecordReader(r *conf.Reader, s stream.Settings) (stream.Input, error) {
-	switch class := r.String(readerProperty, lineReader); classes.Short(class) {
-	case lineReader, "KeyValueLineRecordReader":
+	switch class := r.String(readerProperty, classes.LineReader); classes.Format(class) {
+	case classes.LineReader, classes.KeyValueReader:
 		return text.NewKeyValueInput(r, s), nil
-	case classes.Short(classes.XMLReader):
+	case classes.XMLReader:
 		return xml.NewInput(r, s)
 	default:
-		return nil, &conf.NeedsJavaError{Reason: "the record reader " + class + " is not built in"}
+		return nil, &conf.NeedsJavaError{Reason: "the record reader " + class + " is not built in" + classes.Hint(class)}
 	}
 }

@@ -2,7 +2,10 @@
 // its short name, and package format has a row for each that bobbin reads or writes itself.
 package classes
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 const (
 	mapred    = "org.apache.hadoop.mapred."
@@ -18,7 +21,7 @@ func format(name string) string {
 	return name
 }
 
-// The input formats.
+// The input formats and record readers.
 var (
 	TextInput             = format(mapred + "TextInputFormat")
 	CombineTextInput      = format(lib + "CombineTextInputFormat")
@@ -31,6 +34,8 @@ var (
 	SequenceAsBinaryInput = format(mapred + "SequenceFileAsBinaryInputFormat")
 	AutoInput             = format(streaming + "AutoInputFormat")
 	StreamInput           = format(streaming + "StreamInputFormat")
+	LineReader            = format(mapred + "LineRecordReader")
+	KeyValueReader        = format(mapred + "KeyValueLineRecordReader")
 	XMLReader             = format(streaming + "StreamXmlRecordReader")
 )
 
@@ -46,23 +51,42 @@ var (
 	LazyOutput             = format(lib + "LazyOutputFormat")
 )
 
-// Short returns the short name of one of Hadoop's formats, of either API, and any other name as it is.
-func Short(class string) string {
-	dot := strings.LastIndexByte(class, '.')
-	switch strings.TrimPrefix(class[:max(dot, 0)], "org.apache.hadoop.") {
-	case "mapred", "mapred.lib", "streaming", "mapreduce.lib.input", "mapreduce.lib.output":
-		return class[dot+1:]
-	}
-	return class
+// newAPI has the classes of the mapreduce API that do what the format of the same short name does.
+var newAPI = map[string][]string{
+	"org.apache.hadoop.mapreduce.lib.input.": {
+		TextInput, CombineTextInput, KeyValueInput, NLineInput, FixedLengthInput, SequenceInput, CombineSequenceInput,
+		SequenceAsTextInput, SequenceAsBinaryInput, LineReader, KeyValueReader,
+	},
+	"org.apache.hadoop.mapreduce.lib.output.": {TextOutput, SequenceOutput, SequenceAsBinaryOutput, MapFileOutput, NullOutput, LazyOutput},
 }
 
-// Format returns the one of Formats that has the same short name as class, or else class.
+// Short returns a class's name without its package.
+func Short(class string) string { return class[strings.LastIndexByte(class, '.')+1:] }
+
+// Format returns the one of Formats that class stands for, by its short name or in the newer API, or else
+// class. The same short name in any other package may be a vendor's class, which does something else.
 func Format(class string) string {
 	short := Short(class)
-	for _, full := range Formats {
+	among := Formats
+	if short != class {
+		among = newAPI[strings.TrimSuffix(class, short)]
+	}
+	return cmp.Or(withShortName(short, among), class)
+}
+
+// Hint words the stock format that class may have been meant for, or returns "".
+func Hint(class string) string {
+	if stock := withShortName(Short(class), Formats); stock != "" && stock != Format(class) {
+		return "; Apache Hadoop has no such class, but it has " + stock
+	}
+	return ""
+}
+
+func withShortName(short string, among []string) string {
+	for _, full := range among {
 		if Short(full) == short {
 			return full
 		}
 	}
-	return class
+	return ""
 }
