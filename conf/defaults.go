@@ -1,5 +1,10 @@
 package conf
 
+import (
+	"strconv"
+	"strings"
+)
+
 // defaults holds Hadoop's default for each property that bobbin reads, or that site files and
 // streaming scripts commonly refer to. Settings that only tune a JVM are left out.
 var defaults = []struct{ name, value string }{
@@ -58,4 +63,30 @@ var defaults = []struct{ name, value string }{
 	{"yarn.resourcemanager.hostname", "0.0.0.0"},
 	{"yarn.resourcemanager.scheduler.address", "${yarn.resourcemanager.hostname}:8030"},
 	{"yarn.resourcemanager.webapp.address", "${yarn.resourcemanager.hostname}:8088"},
+}
+
+// withTaskDefaults returns a copy with what only a task's programs read: the rest of MapReduce's
+// defaults, and what Hadoop's client notes in every streaming job.
+func (c *Config) withTaskDefaults() *Config {
+	all := c.Clone()
+	add := func(name, value string) {
+		if all.Source(name) == "" {
+			all.Set(name, value, SourceDefault)
+		}
+	}
+	for row := range rows(defaultedTable) {
+		name, quoted, _ := strings.Cut(row, " ")
+		if value, err := strconv.Unquote(quoted); err == nil {
+			add(name, value)
+		}
+	}
+	add("mapred.mapper.new-api", "false")
+	add("mapred.reducer.new-api", "false")
+	add("mapreduce.client.genericoptionsparser.used", "true")
+	administrators := " "
+	if onYARN(c) {
+		administrators = "*"
+	}
+	add("mapred.queue."+c.Get("mapreduce.job.queuename")+".acl-administer-jobs", administrators)
+	return all
 }

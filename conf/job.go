@@ -13,6 +13,9 @@ type Job struct {
 	Output  string
 	Reduces int
 
+	// StartDir is where the relative paths of a local job's programs start. Empty is the current folder.
+	StartDir string
+
 	Files, Archives []Shipped
 	LibJars         []string
 	Env             []string // NAME=value, from -cmdenv

@@ -39,6 +39,7 @@ type Step struct {
 
 	site    *Config
 	file    string
+	dir     string
 	line    int
 	options []option
 }

@@ -161,6 +161,7 @@ func (s Step) Job(inputs []string, output string) (*Job, error) {
 	if err != nil {
 		return nil, s.Locate(err)
 	}
+	job.StartDir = s.dir
 	job.SetPaths(inputs, output) // a comma in a path is not a separator here
 	for _, o := range s.options {
 		if name := canonical(o.property()); o.name == "D" && o.line > 0 && job.Props.Source(name) == "-D" {

@@ -15,7 +15,7 @@ var stepName = regexp.MustCompile(`^[\pL\pN][\pL\pN_. -]{0,49}$`)
 
 func (p *jobParser) step(node *yaml.Node, job *JobFile, shared Step) Step {
 	fields := p.section(node, inStep)
-	s := Step{Name: p.word(fields["name"]), Exists: p.exists(fields["exists"], shared.Exists), site: p.site, file: p.file, line: node.Line}
+	s := Step{Name: p.word(fields["name"]), Exists: p.exists(fields["exists"], shared.Exists), site: p.site, file: p.file, dir: p.dir, line: node.Line}
 	if s.Name == "" {
 		s.Name = fmt.Sprintf("step%d", len(job.Steps)+1)
 	}

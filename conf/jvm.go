@@ -147,12 +147,13 @@ func (c *Config) taskOptions(phase string) map[string]string {
 	return c.withOptions(c.masterOptions()).optionsIn("mapreduce.admin."+phase+".child.java.opts", own)
 }
 
-// AllInTask is [Config.All] as the JVM of a "map" or "reduce" would give it.
+// AllInTask is [Config.All] as the JVM of a "map" or "reduce" would give it, with MapReduce's defaults.
 func (c *Config) AllInTask(phase string) iter.Seq2[string, string] {
-	view := c.withOptions(c.taskOptions(phase))
+	all := c.withTaskDefaults()
+	view := all.withOptions(c.taskOptions(phase))
 	return func(yield func(string, string) bool) {
-		for _, name := range slices.Sorted(maps.Keys(c.props)) {
-			p := c.props[name]
+		for _, name := range slices.Sorted(maps.Keys(all.props)) {
+			p := all.props[name]
 			if p.Source != SourceSecret {
 				p.Value, _ = view.expand(p.Value) // as written, if it cannot be expanded
 			}

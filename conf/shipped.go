@@ -52,11 +52,11 @@ func readShipped(r *Reader, localProperty, cachedProperty string) []Shipped {
 			all, seen[s] = append(all, s), true
 		}
 	}
-	for _, item := range splitPaths(r.String(localProperty, "")) {
-		add(trim(item))
-	}
 	for _, item := range splitPaths(r.String(cachedProperty, "")) {
 		add(r.config.onDefaultFS(trim(item)))
+	}
+	for _, item := range splitPaths(r.String(localProperty, "")) {
+		add(trim(item))
 	}
 	return all
 }

@@ -96,7 +96,8 @@ func (c *Config) restoreDefaults(file, rightFile string) {
 	_, section, _ := strings.Cut(defaultedTable, "["+file+"]")
 	section, _, _ = strings.Cut(section, "\n\n")
 	lost := map[string]property{}
-	for name := range rows(section) {
+	for row := range rows(section) {
+		name, _, _ := strings.Cut(row, " ")
 		if p := c.props[name]; p.FromSite && !p.Final {
 			lost[name] = p
 			delete(c.props, name)

@@ -36,6 +36,9 @@ type Attempt struct {
 	// drawn by free space, and moves on if that disk fills up or fails.
 	OtherScratchDirs, OtherMapOutputDirs []string
 
+	// Properties reach the program over the job's own. [conf.WorkDir] in a value stands for WorkDir.
+	Properties map[string]string
+
 	// MemoryBudget bounds the sort buffer, in bytes. 0 means
 	// mapreduce.task.io.sort.mb.
 	MemoryBudget int64

@@ -67,6 +67,10 @@ func newEnvironment(job *conf.Job, props *conf.Reader, phase string) (*environme
 			e.fixed[name] = value
 		}
 	}
+	if job.OnYARN { // only a master has these, and it may run tasks
+		delete(e.fixed, "APPLICATION_WEB_PROXY_BASE")
+		delete(e.fixed, "APP_SUBMIT_TIME_ENV")
+	}
 	ofContainer, err := job.TaskVariables(phase, os.Getenv)
 	if err != nil {
 		return nil, err
@@ -153,6 +157,12 @@ func taskProperties(a *Attempt, isMap bool) map[string]string {
 		localDirProperty:  a.ScratchDir,
 		skippingProperty:  "false",
 	}
+	for name, value := range a.Properties {
+		properties[name] = strings.ReplaceAll(value, conf.WorkDir, a.WorkDir)
+	}
+	if a.ID.Job.Local && !isMap { // LocalJobRunner sets it for reducers only
+		properties["mapreduce.jobtracker.address"] = "local"
+	}
 	// A split of several files has no one input file.
 	if isMap && len(a.Split.Parts) == 1 {
 		part := a.Split.Parts[0]
@@ -169,7 +179,9 @@ func (e *environment) forAttempt(a *Attempt, isMap bool) []string {
 	references := []string{conf.WorkDir, a.WorkDir}
 	for name, value := range taskProperties(a, isMap) {
 		for _, alias := range conf.Aliases(name) {
-			own[mangle(alias)] = e.shorten(value)
+			if short := e.shorten(value); fits(name, short) {
+				own[mangle(alias)] = short
+			}
 			references = append(references, "${"+alias+"}", value)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -157,7 +158,7 @@ func TestOracleDefaultedNames(t *testing.T) {
 		t.Fatalf("found %d sections", len(sections))
 	}
 	for _, section := range sections {
-		listed := strings.Fields(section)
+		listed := strings.Split(strings.TrimSpace(section), "\n")
 		var file struct {
 			Properties []struct {
 				Name  string `xml:"name"`
@@ -167,13 +168,17 @@ func TestOracleDefaultedNames(t *testing.T) {
 		if err := xml.Unmarshal(hadoopResource(t, strings.Trim(listed[0], "[]")), &file); err != nil {
 			t.Fatal(err)
 		}
-		names := map[string]bool{}
+		rows := map[string]bool{}
 		for _, p := range file.Properties {
+			row := strings.TrimSpace(p.Name)
+			if valued := row + " " + strconv.Quote(p.Value); listed[0] == "[mapred-default.xml]" || slices.Contains(listed, valued) {
+				row = valued
+			}
 			if p.Value != "" {
-				names[strings.TrimSpace(p.Name)] = true
+				rows[row] = true
 			}
 		}
-		if want := slices.Sorted(maps.Keys(names)); !slices.Equal(listed[1:], want) {
+		if want := slices.Sorted(maps.Keys(rows)); !slices.Equal(listed[1:], want) {
 			t.Errorf("%s should list:\n%s", listed[0], strings.Join(want, "\n"))
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -15,16 +14,15 @@ import (
 // runnable is the mode of every localized file: FSDownload ignores the source's.
 const runnable = 0o500
 
-// Localize copies and unpacks resources under dir, as a NodeManager does, and returns where each
-// link is to point.
-func Localize(files hdfsio.FS, resources []Resource, dir string) (map[string]string, error) {
-	targets := make(map[string]string, len(resources))
+// Localize copies and unpacks resources under dir, as a NodeManager does, and returns where each is.
+func Localize(files hdfsio.FS, resources []Resource, dir string) ([]Placed, error) {
+	targets := make([]Placed, len(resources))
 	for i, resource := range resources {
 		target := filepath.Join(dir, strconv.Itoa(i), hdfsio.Base(resource.Path))
 		if err := localize(files, resource, target); err != nil {
 			return nil, fmt.Errorf("cannot ship %s: %w", resource.Path, err)
 		}
-		targets[resource.Link] = target
+		targets[i] = Placed{resource.Link, target}
 	}
 	return targets, nil
 }
@@ -58,23 +56,4 @@ func copyFrom(files hdfsio.FS, path string, w io.Writer) error {
 	defer file.Close()
 	_, err = io.Copy(w, file)
 	return err
-}
-
-// Link creates a task's working folder, with a link to each target.
-func Link(dir string, targets map[string]string) error {
-	if err := os.Mkdir(dir, fs.ModePerm); err != nil {
-		return err
-	}
-	for link, target := range targets {
-		name := filepath.Join(dir, link)
-		if parent := filepath.Dir(name); parent != dir {
-			if err := os.MkdirAll(parent, fs.ModePerm); err != nil {
-				return err
-			}
-		}
-		if err := os.Symlink(target, name); err != nil {
-			return err
-		}
-	}
-	return nil
 }

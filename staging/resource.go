@@ -52,6 +52,10 @@ func Find(files hdfsio.FS, plain, archives []conf.Shipped) (found []Resource, wa
 				}
 			}
 			switch earlier, taken := byLink[resource.Link]; {
+			case resource.Link == "." && !resource.Unpack && !resource.Folder:
+				return nil, nil, fmt.Errorf("cannot ship %s as \".\": only a folder, or an archive in -archives, can be spread over the task's folder", shipped.Path)
+			case resource.Link == ".":
+				found = append(found, resource)
 			case !taken:
 				byLink[resource.Link] = resource
 				found = append(found, resource)
@@ -73,10 +77,7 @@ func Find(files hdfsio.FS, plain, archives []conf.Shipped) (found []Resource, wa
 
 // match expands a wildcard, as GenericOptionsParser does for DIR/*.
 func match(files hdfsio.FS, shipped conf.Shipped) ([]Resource, error) {
-	source, err := qualifySource(shipped.Path)
-	if err != nil {
-		return nil, err
-	}
+	source := Qualify(".", shipped.Path)
 	if hdfsio.Base(source) == "*" {
 		entries, err := files.List(hdfsio.Dir(source))
 		if err != nil {
@@ -93,20 +94,25 @@ func match(files hdfsio.FS, shipped conf.Shipped) ([]Resource, error) {
 		return nil, cannotShip(shipped.Path, err)
 	}
 	link := path.Clean(shipped.Link)
-	if link == "." || !filepath.IsLocal(link) {
+	if !filepath.IsLocal(link) {
 		return nil, fmt.Errorf("cannot ship %s as %q: the name after # must lie inside the task's folder", shipped.Path, shipped.Link)
 	}
 	return []Resource{describe(info, link)}, nil
 }
 
-// qualifySource makes a path without a scheme local, whatever fs.defaultFS is, as
-// GenericOptionsParser does.
-func qualifySource(source string) (string, error) {
+// Qualify makes a path without a scheme local, whatever fs.defaultFS is, as GenericOptionsParser does.
+// A relative one starts at dir.
+func Qualify(dir, source string) string {
 	if scheme, _, ok := strings.Cut(source, ":/"); ok && len(scheme) > 1 && !strings.Contains(scheme, "/") {
-		return source, nil
+		return source
 	}
-	absolute, err := filepath.Abs(source)
-	return "file:/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"), err
+	if !filepath.IsAbs(source) {
+		source = filepath.Join(dir, source)
+	}
+	if absolute, err := filepath.Abs(source); err == nil {
+		source = absolute
+	}
+	return "file:/" + strings.TrimPrefix(filepath.ToSlash(source), "/")
 }
 
 func cannotShip(source string, err error) error {

@@ -2,8 +2,8 @@
 // that runs it, and the [Spec] that describes it.
 //
 // [Find] checks what a job ships. For a cluster, a [Cache] uploads whatever is not in HDFS yet and
-// YARN localizes it; on one machine, [Localize] does as YARN would. [Link] then gives each attempt
-// its own working folder with the names that the user chose.
+// YARN localizes it; on one machine, [Localize] does as YARN would. A [Layout] then gives each
+// attempt its own working folder with the names that the user chose.
 package staging
 
 import (
@@ -49,6 +49,8 @@ type Spec struct {
 	ShuffleTrust []byte            `json:"shuffle_trust,omitempty"` // PEM, when the shuffle service uses TLS
 	// Scratch are a local job's own folders, named here so that they can be removed after its process has died.
 	Scratch []string `json:"scratch,omitempty"`
+	// StartDir is where the job was started, which a local job's tasks see. A sample has none.
+	StartDir string `json:"start_dir,omitempty"`
 	// JavaArgs is set when Hadoop's own streaming jar is to run the job, with these arguments.
 	JavaArgs []string `json:"java_args,omitempty"`
 	// LibJars are that job's. These, and its shipped files, have no time if only Java can read them.
@@ -122,6 +124,7 @@ func (s *Spec) Restore(secrets map[string]string) error {
 // ownTexts returns the user's texts outside the properties, in lists that no other spec shares.
 func (s *Spec) ownTexts() (texts []*string) {
 	s.JavaArgs, s.Shipped, s.LibJars, s.Splits = slices.Clone(s.JavaArgs), slices.Clone(s.Shipped), slices.Clone(s.LibJars), slices.Clone(s.Splits)
+	texts = append(texts, &s.StartDir)
 	for i := range s.JavaArgs {
 		texts = append(texts, &s.JavaArgs[i])
 	}

@@ -46,6 +46,7 @@ func TestFindNamesTheMistake(t *testing.T) {
 		"does not exist":      {{Path: "absent", Link: "absent"}},
 		"would both be named": {{Path: "a/x", Link: "x"}, {Path: "b/x", Link: "x"}},
 		"must lie inside":     {{Path: "a/x", Link: "../x"}},
+		"only a folder, or":   {{Path: "a/x", Link: "./"}},
 		"would lie inside":    {{Path: "a", Link: "a"}, {Path: "b/x", Link: "a/y"}},
 	} {
 		if _, _, err := staging.Find(files, shipped, nil); err == nil || !strings.Contains(err.Error(), want) {
@@ -106,9 +107,7 @@ func TestTheCacheUploadsEachContentOnce(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := staging.Link("task", targets); err != nil {
-		t.Fatal(err)
-	}
+	restore(t, layoutOf(t, targets...), "task")
 	for name, want := range map[string]string{"task/it's $a.py": "one", "task/dir/b": "two"} {
 		if got, err := os.ReadFile(name); string(got) != want {
 			t.Errorf("%s holds %q: %v", name, got, err)

@@ -6,12 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"os/user"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
@@ -48,6 +51,7 @@ type Plan struct {
 	sample       *sample
 	user         string
 	localDirs    []string
+	startDir     string
 	shuffleTrust []byte
 	libJars      []staging.Resource
 	keepOutput   bool
@@ -162,9 +166,11 @@ func (plan *Plan) qualify(ctx context.Context) error {
 	if !job.OnYARN && job.Props.Source("mapreduce.job.maps") == conf.SourceDefault {
 		job.Props.Set("mapreduce.job.maps", "1", "local mode") // as LocalClientProtocolProvider does
 	}
-	if host, err := os.Hostname(); err == nil && job.OnYARN {
-		job.Props.Set("mapreduce.job.submithostname", host, sourceClient)
-	} else if !job.OnYARN {
+	noteSubmitHost(ctx, job.Props)
+	if dir, err := filepath.Abs(job.StartDir); err == nil && plan.sample == nil {
+		plan.startDir, _ = filepath.EvalSymlinks(dir) // one that is gone has nothing to show
+	}
+	if !job.OnYARN {
 		if plan.localDirs = ReadSettings(job.Props.Read()).localDirs; plan.sample != nil {
 			plan.localDirs = []string{plan.sample.dir}
 		}
@@ -190,6 +196,20 @@ func (plan *Plan) qualify(ctx context.Context) error {
 		job.SetPaths(inputs, output)
 	}
 	return err
+}
+
+// noteSubmitHost does as JobSubmitter, but waits for no slow name server.
+func noteSubmitHost(ctx context.Context, props *conf.Config) {
+	host, err := os.Hostname()
+	if err != nil {
+		return
+	}
+	props.Set("mapreduce.job.submithostname", host, sourceClient)
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Millisecond)
+	defer cancel()
+	if found, _ := net.DefaultResolver.LookupIP(ctx, "ip4", host); len(found) > 0 {
+		props.Set("mapreduce.job.submithostaddress", found[0].String(), sourceClient)
+	}
 }
 
 // userName needs no login for a local job, which may have no use for one.

@@ -9,6 +9,7 @@ import (
 	"bobbin/conf"
 	"bobbin/internal/client/trial"
 	"bobbin/job/stat"
+	"bobbin/staging"
 )
 
 func (c *Client) trialSite(ctx context.Context, observer Observer) trial.Site {
@@ -19,7 +20,8 @@ func (c *Client) trialSite(ctx context.Context, observer Observer) trial.Site {
 func (plan *Plan) withSplitPoints(ctx context.Context, observer Observer) (_ *Plan, err error) {
 	observer.Info("running the mapper here on a sample of the input, to choose the reducers' key ranges")
 	sampled := *plan
-	sampled.Job, err = plan.client.trialSite(ctx, observer).SampleKeys(ctx, plan.compiled, plan.Shipped, plan.Input.Splits)
+	spec := &staging.Spec{Shipped: plan.Shipped, Splits: plan.Input.Splits, StartDir: plan.startDir}
+	sampled.Job, err = plan.client.trialSite(ctx, observer).SampleKeys(ctx, plan.compiled, spec, plan.Job)
 	return &sampled, err
 }
 
@@ -31,7 +33,7 @@ type sample struct {
 // Sample runs a job on this machine over the first records of its input, and writes the result to
 // out as text. The job's own output folder plays no part.
 func (c *Client) Sample(ctx context.Context, job *conf.Job, records int64, out io.Writer, observer Observer) (stat.Status, error) {
-	folder, err := c.trialSite(ctx, observer).NewFolder(nil)
+	folder, err := c.trialSite(ctx, observer).NewFolder()
 	if err != nil {
 		return stat.Status{}, err
 	}

@@ -42,6 +42,8 @@ func findNamed(job *conf.Job) namedFiles {
 		programs := proc.Place{Dir: os.DevNull, Path: os.Getenv("PATH") + string(os.PathListSeparator) + env["PATH"]}
 		if match := changeOfFolder.FindStringSubmatch(command); match != nil {
 			programs.Dir = match[1]
+		} else if !job.OnYARN {
+			programs.Dir = job.StartDir
 		}
 		for _, word := range append(proc.ParseCommand(command).Words, shellWord.FindAllString(command, -1)...) {
 			word = joinedFlag.ReplaceAllString(word, "")

@@ -152,8 +152,8 @@ func (l Local) libJars() ([]string, error) {
 			return nil, err
 		}
 		// -libjars takes no blank in a name, escaped or not.
-		path := filepath.Join(filepath.Dir(copied[jar.Link]), strings.ReplaceAll(hdfsio.Base(jar.Path), " ", "_"))
-		if err := os.Rename(copied[jar.Link], path); err != nil {
+		path := filepath.Join(filepath.Dir(copied[0].Path), strings.ReplaceAll(hdfsio.Base(jar.Path), " ", "_"))
+		if err := os.Rename(copied[0].Path, path); err != nil {
 			return nil, err
 		}
 		paths = append(paths, path)

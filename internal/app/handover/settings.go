@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -78,6 +79,9 @@ func Check(job *conf.Job, reason string) error {
 		if read.Bool(own.name, own.asHadoop) != own.asHadoop {
 			return fmt.Errorf("%s is unknown to Hadoop's streaming jar, which must run this job because %s: drop one of the two", own.name, reason)
 		}
+	}
+	if slices.ContainsFunc(slices.Concat(job.Files, job.Archives), func(s conf.Shipped) bool { return path.Clean(s.Link) == "." }) {
+		return fmt.Errorf("#. is unknown to Hadoop's streaming jar, which must run this job because %s: give what is shipped a name", reason)
 	}
 	isProgram := func(name string) bool {
 		_, err := exec.LookPath(name)

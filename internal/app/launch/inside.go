@@ -112,15 +112,15 @@ func (c *Container) FS(ctx context.Context, spec *staging.Spec) *store.FS {
 	return store.New(ctx, spec.Props, login.As(login.FromTokens(spec.User, c.Credentials, spec.Props)))
 }
 
-// Shipped says where the NodeManager has put each of the first job's files, by the user's name for it.
-func (c *Container) Shipped(spec *staging.Spec) (map[string]string, error) {
-	targets, names := make(map[string]string, len(spec.Shipped)), links(spec)
-	for _, resource := range spec.Shipped {
+// Shipped says where the NodeManager has put each of the first job's files.
+func (c *Container) Shipped(spec *staging.Spec) ([]staging.Placed, error) {
+	targets, names := make([]staging.Placed, len(spec.Shipped)), links(spec)
+	for i, resource := range spec.Shipped {
 		target, err := os.Readlink(names[resource.Source()])
 		if err != nil {
 			return nil, err
 		}
-		targets[resource.Link] = target
+		targets[i] = staging.Placed{Link: resource.Link, Path: target}
 	}
 	return targets, nil
 }

@@ -3,6 +3,7 @@ package launch
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,8 +47,8 @@ func TestEachCopyIsLocalizedOnceAndFoundUnderAllItsNames(t *testing.T) {
 	}
 	got, err := new(Container).Shipped(spec)
 	for link, want := range map[string]string{"x": "/a.tar", "y": "/a.tar", "unpacked": "/a.tar.d", "tool": "/bobbin", "open": "/open"} {
-		if got[link] != want {
-			t.Errorf("%s leads to %q: %v", link, got[link], err)
+		if !slices.Contains(got, staging.Placed{Link: link, Path: want}) {
+			t.Errorf("%s does not lead to %s in %v: %v", link, want, got, err)
 		}
 	}
 }

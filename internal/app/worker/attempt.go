@@ -109,7 +109,7 @@ func (a *attempt) runTask(ctx context.Context, job *Job, output commit.Output) (
 	} else if err := output.Begin(a.Attempt); err != nil {
 		return executor.Result{}, fmt.Errorf("cannot create the task's output folder: %w", err)
 	}
-	result, err := InFolders(ctx, a.LocalDirs, job.Shipped, task, run)
+	result, err := job.Folders.Run(ctx, a.LocalDirs, task, run)
 	if a.ReadsOwnOutput && result.MapOutputDir != "" {
 		job.made.Store(a.Attempt, result.MapOutputDir)
 	}

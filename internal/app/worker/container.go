@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"bobbin/conf"
@@ -38,21 +40,44 @@ func loadIn(ctx context.Context, container *launch.Container, encoded []byte) (_
 		_ = job.FS.Close()
 		RemoveTree(own)
 	}
+	var shipped []staging.Placed
 	if ids.App(job.Spec.JobID) == container.ID.App {
-		job.Shipped, err = container.Shipped(job.Spec)
+		shipped, err = container.Shipped(job.Spec)
 	} else { // YARN localizes only when a container starts
 		err = disks.Set(container.LocalDirs).Try(func(dir string) (err error) {
 			RemoveTree(own)
 			own = filepath.Join(dir, fmt.Sprintf("shipped-%s-%s", job.Spec.JobID, container.ID))
-			job.Shipped, err = staging.Localize(job.FS.With(ctx), job.Spec.Shipped, own)
+			shipped, err = staging.Localize(job.FS.With(ctx), job.Spec.Shipped, own)
 			return err
 		})
+	}
+	if err == nil {
+		job.Folders, err = NewFolders(job.Spec, job.Conf, shipped, "", nil)
+	}
+	if err == nil {
+		err = describeContainer(container, job)
 	}
 	if err != nil {
 		job.Release()
 		return nil, err
 	}
 	return job, nil
+}
+
+// describeContainer adds the properties that MRAppMaster and YarnChild give a task.
+func describeContainer(container *launch.Container, job *Job) error {
+	properties := job.Folders.properties
+	properties["mapreduce.job.application.attempt.id"] = strconv.Itoa(container.ID.Attempt)
+	properties["mapreduce.cluster.local.dir"] = strings.Join(container.LocalDirs, ",")
+	var failures error
+	for _, dir := range container.LocalDirs { // in order, so that a node's tasks agree
+		shared := sharedDir(dir, job.Spec.JobID)
+		if failures = os.MkdirAll(shared, 0o700); failures == nil {
+			properties["mapreduce.job.local.dir"] = shared
+			break
+		}
+	}
+	return failures
 }
 
 // RunContainer is the life of a worker's container: it lasts until the master hangs up.

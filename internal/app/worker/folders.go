@@ -1,22 +1,71 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"sync"
 
+	"bobbin/conf"
 	"bobbin/executor"
+	"bobbin/hdfsio"
 	"bobbin/internal/sys/disks"
 	"bobbin/internal/task/shuffle"
 	"bobbin/job/ids"
 	"bobbin/staging"
 )
 
-// InFolders runs do with a fresh working folder and scratch folder in attempt, as a new container
-// would have, and removes them afterwards. They lie in one of dirs, and spills may go to any.
-func InFolders(ctx context.Context, dirs disks.Set, shipped map[string]string, attempt executor.Attempt,
+// Folders gives each of a job's attempts a working folder of its own.
+type Folders struct {
+	layout     *staging.Layout
+	properties map[string]string // that say what is in them, and where
+
+	// The folders of a local job are costly, so they lie in one place and are used again.
+	parent string
+	mu     sync.Mutex
+	spare  []string
+}
+
+var fileName = regexp.MustCompile("[^/\\s\"'`;|&()<>=,]+")
+
+// NewFolders returns folders that hold what a container's would. Those of a local job also show where
+// it was started; they lie under scratch, and go when that is removed.
+func NewFolders(spec *staging.Spec, job *conf.Job, shipped []staging.Placed, scratch string, warn func(string)) (*Folders, error) {
+	layout, err := staging.NewLayout(shipped)
+	if err != nil {
+		return nil, err
+	}
+	f := &Folders{layout: layout, properties: submissionProperties(spec, job, shipped)}
+	mirror := staging.Mirror{
+		Dir: spec.StartDir, Linked: map[string]bool{},
+		Wanted: fileName.FindAllString(job.Map.Command+" "+job.CombineCommand+" "+job.Reduce.Command, -1),
+	}
+	if job.OnYARN || mirror.Dir == "" || len(mirror.Wanted) == 0 {
+		layout.Folder("tmp") // DefaultContainerExecutor makes it, and scripts count on it
+		return f, nil
+	}
+	for _, split := range spec.Splits {
+		for _, part := range split.Parts {
+			mirror.Linked[hdfsio.LocalPath(part.Path)] = true
+		}
+	}
+	if !mirror.Show(layout) {
+		warn(fmt.Sprintf("%s cannot be listed or has over %d entries, so tasks are sure to find only those that their commands name; ship others with -files",
+			spec.StartDir, staging.MaxMirrored))
+	}
+	above, parent := mirror.Above()
+	top := filepath.Join(scratch, "root")
+	f.parent = filepath.Join(top, parent)
+	return f, above.Restore(top)
+}
+
+// Run runs do with a working folder and a scratch folder in attempt, in which no other attempt has left
+// anything. They lie in one of dirs, and spills may go to any.
+func (f *Folders) Run(ctx context.Context, dirs disks.Set, attempt executor.Attempt,
 	do func(context.Context, executor.Attempt) (executor.Result, error),
 ) (executor.Result, error) {
 	work, scratch := attempt.ID.String(), attempt.ID.String()+".tmp"
@@ -27,8 +76,8 @@ func InFolders(ctx context.Context, dirs disks.Set, shipped map[string]string, a
 		}
 	}()
 	err := dirs.Try(func(dir string) error {
-		attempt.WorkDir, attempt.ScratchDir = filepath.Join(dir, work), filepath.Join(dir, scratch)
-		if err := staging.Link(attempt.WorkDir, shipped); err != nil {
+		attempt.WorkDir, attempt.ScratchDir = filepath.Join(cmp.Or(f.parent, dir), work), filepath.Join(dir, scratch)
+		if err := f.prepare(attempt.WorkDir); err != nil {
 			return err
 		}
 		return os.Mkdir(attempt.ScratchDir, 0o700)
@@ -36,12 +85,43 @@ func InFolders(ctx context.Context, dirs disks.Set, shipped map[string]string, a
 	if err != nil {
 		return executor.Result{}, fmt.Errorf("cannot prepare the task's folder: %w", err)
 	}
+	defer f.keep(attempt.WorkDir)
+	attempt.Properties = f.properties
 	for _, dir := range dirs {
 		if other := filepath.Join(dir, scratch); other != attempt.ScratchDir {
 			attempt.OtherScratchDirs = append(attempt.OtherScratchDirs, other)
 		}
 	}
 	return do(ctx, attempt)
+}
+
+func (f *Folders) prepare(dir string) error {
+	var spare string
+	f.mu.Lock()
+	if last := len(f.spare) - 1; last >= 0 {
+		spare, f.spare = f.spare[last], f.spare[:last]
+	}
+	f.mu.Unlock()
+	if spare != "" && os.Rename(spare, dir) == nil {
+		if f.layout.Restore(dir) == nil {
+			return nil
+		}
+		RemoveTree(dir) // a task has taken away some permission
+	}
+	return f.layout.Restore(dir)
+}
+
+func (f *Folders) keep(dir string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.parent != "" {
+		f.spare = append(f.spare, dir)
+	}
+}
+
+// sharedDir is the folder that a job's tasks on one node have in common.
+func sharedDir(localDir string, id ids.Job) string {
+	return filepath.Join(localDir, "work", id.String())
 }
 
 // mapOutputDirs are the folders in which the shuffle service looks for a map's output.

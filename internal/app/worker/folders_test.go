@@ -7,14 +7,17 @@ import (
 	"slices"
 	"testing"
 
+	"bobbin/conf"
 	"bobbin/executor"
+	"bobbin/staging"
 )
 
 func TestAnAttemptsFoldersPassOverABadDiskAndAreAllRemoved(t *testing.T) {
 	dirs := []string{filepath.Join(t.TempDir(), "gone"), t.TempDir(), t.TempDir()}
+	folders, _ := NewFolders(&staging.Spec{}, &conf.Job{Props: conf.New()}, nil, "", nil)
 	used := map[string]int{}
 	for range 60 {
-		_, err := InFolders(t.Context(), dirs, nil, executor.Attempt{}, func(_ context.Context, a executor.Attempt) (executor.Result, error) {
+		_, err := folders.Run(t.Context(), dirs, executor.Attempt{}, func(_ context.Context, a executor.Attempt) (executor.Result, error) {
 			used[filepath.Dir(a.WorkDir)]++
 			if len(a.OtherScratchDirs) != 2 || slices.Contains(a.OtherScratchDirs, a.ScratchDir) {
 				t.Fatalf("spills go to %s and %q", a.ScratchDir, a.OtherScratchDirs)

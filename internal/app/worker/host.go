@@ -43,7 +43,7 @@ type Job struct {
 	Spec    *staging.Spec
 	Conf    *conf.Job
 	FS      *store.FS
-	Shipped map[string]string // link name to local path
+	Folders *Folders
 	// Release, if set, is called when the process has no more use for the job.
 	Release func()
 
@@ -113,6 +113,7 @@ func (j *Job) close() {
 func (h *Host) forget(id ids.Job) {
 	h.unload(id)
 	for _, dir := range h.LocalDirs {
+		RemoveTree(sharedDir(dir, id))
 		outputs := filepath.Dir(shuffle.OutputDir(dir, ids.Attempt{}))
 		entries, _ := os.ReadDir(outputs)
 		for _, entry := range entries {

@@ -85,12 +85,16 @@ func run(ctx context.Context, files *store.FS, s Submission) error {
 	if err != nil {
 		return err
 	}
+	folders, err := worker.NewFolders(spec, s.Job, shipped, scratch[0], s.Warn)
+	if err != nil {
+		return err
+	}
 	job, err := master.NewJob(spec, s.Job, files)
 	if err != nil {
 		return err
 	}
 	host := &worker.Host{LocalDirs: scratch, ReadsOwnOutput: true, OpenStderr: relay.Open, Load: func(context.Context, []byte) (*worker.Job, error) {
-		return &worker.Job{Spec: spec, Conf: s.Job, FS: files, Shipped: shipped}, nil
+		return &worker.Job{Spec: spec, Conf: s.Job, FS: files, Folders: folders}, nil
 	}}
 	defer host.Close()
 	return master.RunLocal(ctx, job, host)

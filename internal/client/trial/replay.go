@@ -53,8 +53,7 @@ func (s Site) Replay(ctx context.Context, replay Replay, spec *staging.Spec, pro
 	secrets := job.Props.Secrets()
 	defer func() { err = secrets.MaskError(err) }()
 	split := s.asItIsNow(spec.Splits[id.Task.Index], func(text string) { s.Warn(secrets.Mask(text)) })
-	resources, err := s.withEdits(spec.Shipped, replay.Files)
-	if err != nil {
+	if spec.Shipped, err = s.withEdits(spec.Shipped, replay.Files); err != nil {
 		return stat.Attempt{}, err
 	}
 	if replay.Output != nil {
@@ -65,7 +64,7 @@ func (s Site) Replay(ctx context.Context, replay Replay, spec *staging.Spec, pro
 	if err != nil {
 		return stat.Attempt{}, err
 	}
-	folder, err := s.NewFolder(resources)
+	folder, err := s.folderFor(spec, job)
 	if err != nil {
 		return stat.Attempt{}, err
 	}
@@ -75,7 +74,7 @@ func (s Site) Replay(ctx context.Context, replay Replay, spec *staging.Spec, pro
 		return stat.Attempt{}, err
 	}
 	stderr := s.openStderr()
-	result, err := worker.InFolders(ctx, []string{folder.Dir}, folder.shipped, executor.Attempt{
+	result, err := folder.work.Run(ctx, []string{folder.Dir}, executor.Attempt{
 		ID: id, FS: s.FS, Split: split,
 		OutputDir: "file:" + output, MapOutputDir: filepath.Join(folder.Dir, "shuffle"), Stderr: stderr,
 	}, plan.RunMap)

@@ -27,12 +27,12 @@ type Site struct {
 
 // Folder is a trial's temporary folder, with the files that the job ships.
 type Folder struct {
-	Dir     string
-	shipped map[string]string
+	Dir  string
+	work *worker.Folders
 }
 
-// NewFolder returns a Folder. Remove follows.
-func (s Site) NewFolder(resources []staging.Resource) (*Folder, error) {
+// NewFolder returns an empty Folder. Remove follows.
+func (s Site) NewFolder() (*Folder, error) {
 	if _, err := os.Stat(s.Parent); err != nil { // a cluster's setting may name a folder that only its nodes have
 		s.Parent = ""
 	}
@@ -40,8 +40,20 @@ func (s Site) NewFolder(resources []staging.Resource) (*Folder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a temporary folder: %w. Set TMPDIR to a folder that you can write in", err)
 	}
-	f := &Folder{Dir: dir}
-	if f.shipped, err = staging.Localize(s.FS, resources, filepath.Join(dir, "shipped")); err != nil {
+	return &Folder{Dir: dir}, nil
+}
+
+// folderFor returns a Folder in which a job's attempts can run.
+func (s Site) folderFor(spec *staging.Spec, job *conf.Job) (*Folder, error) {
+	f, err := s.NewFolder()
+	if err != nil {
+		return nil, err
+	}
+	shipped, err := staging.Localize(s.FS, spec.Shipped, filepath.Join(f.Dir, "shipped"))
+	if err == nil {
+		f.work, err = worker.NewFolders(spec, job, shipped, f.Dir, s.Warn)
+	}
+	if err != nil {
 		f.Remove()
 		return nil, err
 	}
@@ -57,8 +69,8 @@ func (s Site) openStderr() io.WriteCloser {
 
 // SampleKeys runs the mapper over some of the input, and returns the job with the split points of a
 // total order.
-func (s Site) SampleKeys(ctx context.Context, plan *executor.Plan, shipped []staging.Resource, splits []hdfsio.Split) (job *conf.Job, err error) {
-	folder, err := s.NewFolder(shipped)
+func (s Site) SampleKeys(ctx context.Context, plan *executor.Plan, spec *staging.Spec, given *conf.Job) (job *conf.Job, err error) {
+	folder, err := s.folderFor(spec, given)
 	if err != nil {
 		return nil, err
 	}
@@ -66,8 +78,8 @@ func (s Site) SampleKeys(ctx context.Context, plan *executor.Plan, shipped []sta
 	stderr := s.openStderr()
 	defer stderr.Close()
 	attempt := executor.Attempt{ID: ids.Attempt{Job: ids.Job{Local: true}}, FS: s.FS, Stderr: stderr}
-	_, err = worker.InFolders(ctx, []string{folder.Dir}, folder.shipped, attempt, func(ctx context.Context, attempt executor.Attempt) (_ executor.Result, err error) {
-		job, err = plan.SampleKeys(ctx, attempt, splits)
+	_, err = folder.work.Run(ctx, []string{folder.Dir}, attempt, func(ctx context.Context, attempt executor.Attempt) (_ executor.Result, err error) {
+		job, err = plan.SampleKeys(ctx, attempt, spec.Splits)
 		return executor.Result{}, err
 	})
 	return job, err

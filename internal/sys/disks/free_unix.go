@@ -2,7 +2,17 @@
 
 package disks
 
-import "golang.org/x/sys/unix"
+import (
+	"io/fs"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Same reports whether two files are on one disk.
+func Same(a, b fs.FileInfo) bool {
+	return a.Sys().(*syscall.Stat_t).Dev == b.Sys().(*syscall.Stat_t).Dev
+}
 
 // freeSpace is a variable for tests.
 var freeSpace = func(dir string) (int64, error) {
