@@ -1,6 +1,8 @@
 package conf
 
 import (
+	_ "embed"
+	"iter"
 	"strconv"
 	"strings"
 )
@@ -65,21 +67,51 @@ var defaults = []struct{ name, value string }{
 	{"yarn.resourcemanager.webapp.address", "${yarn.resourcemanager.hostname}:8088"},
 }
 
-// withTaskDefaults returns a copy with what only a task's programs read: the rest of MapReduce's
-// defaults, and what Hadoop's client notes in every streaming job.
-func (c *Config) withTaskDefaults() *Config {
+//go:embed defaulted.txt
+var defaultedTable string
+
+// defaultsIn yields each name in one of Hadoop's files of defaults, with its value in quotes.
+func defaultsIn(file string) iter.Seq2[string, string] {
+	_, section, _ := strings.Cut(defaultedTable, "["+file+"]")
+	section, _, _ = strings.Cut(section, "\n\n")
+	return func(yield func(string, string) bool) {
+		for row := range rows(section) {
+			if name, quoted, _ := strings.Cut(row, " "); !yield(name, quoted) {
+				return
+			}
+		}
+	}
+}
+
+func (c *Config) addDefault(name, value string) {
+	if c.Source(name) == "" {
+		c.Set(name, value, SourceDefault)
+	}
+}
+
+func (c *Config) withDefaultsIn(files ...string) *Config {
 	all := c.Clone()
-	add := func(name, value string) {
-		if all.Source(name) == "" {
-			all.Set(name, value, SourceDefault)
+	for _, file := range files {
+		for name, quoted := range defaultsIn(file) {
+			value, _ := strconv.Unquote(quoted)
+			all.addDefault(name, value)
 		}
 	}
-	for row := range rows(defaultedTable) {
-		name, quoted, _ := strings.Cut(row, " ")
-		if value, err := strconv.Unquote(quoted); err == nil {
-			add(name, value)
-		}
-	}
+	return all
+}
+
+// WithAllDefaults returns a copy that also has those of Hadoop's defaults which bobbin has no use for.
+func (c *Config) WithAllDefaults() *Config {
+	return c.withDefaultsIn("hdfs-default.xml", "yarn-default.xml", "mapred-default.xml", "core-default.xml")
+}
+
+// withTaskDefaults returns a copy with what only a task's programs read: the rest of MapReduce's
+// defaults, and what Hadoop's client notes in every streaming job. The daemons' defaults would double
+// the time that a shell takes to start.
+func (c *Config) withTaskDefaults() *Config {
+	all := c.withDefaultsIn("mapred-default.xml")
+	add := all.addDefault
+	add("yarn.nodemanager.recovery.enabled", "false") // one of them refers to it
 	add("mapred.mapper.new-api", "false")
 	add("mapred.reducer.new-api", "false")
 	add("mapreduce.client.genericoptionsparser.used", "true")

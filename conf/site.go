@@ -1,7 +1,6 @@
 package conf
 
 import (
-	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // PackagedSiteDir is where packaged installs of Hadoop keep the site's files. Their `hadoop` script
@@ -26,9 +24,6 @@ var siteFiles = []struct{ defaults, name string }{
 	{"hdfs-default.xml", "hdfs-site.xml"},
 	{"", "hdfs-rbf-site.xml"},
 }
-
-//go:embed defaulted.txt
-var defaultedTable string
 
 // LoadSite returns the defaults overlaid with the site files in $HADOOP_CONF_DIR, or else in the
 // configuration folder of $HADOOP_HOME, or else in [PackagedSiteDir]. With no such folder it returns
@@ -64,6 +59,12 @@ func LoadSite(getenv func(string) string) (*Config, error) {
 
 const frameworkProperty = "mapreduce.framework.name"
 
+// HasSite reports whether [LoadSite] has a folder to read.
+func HasSite(getenv func(string) string) bool {
+	dir, _, _ := findSite(getenv)
+	return dir != ""
+}
+
 func findSite(getenv func(string) string) (dir, why string, err error) {
 	if dir = getenv("HADOOP_CONF_DIR"); dir != "" {
 		// Going on without the folder would quietly run a cluster's job on this machine.
@@ -93,11 +94,8 @@ func findSite(getenv func(string) string) (dir, why string, err error) {
 
 // restoreDefaults does what loading one of Hadoop's files of defaults does to the site files before it.
 func (c *Config) restoreDefaults(file, rightFile string) {
-	_, section, _ := strings.Cut(defaultedTable, "["+file+"]")
-	section, _, _ = strings.Cut(section, "\n\n")
 	lost := map[string]property{}
-	for row := range rows(section) {
-		name, _, _ := strings.Cut(row, " ")
+	for name := range defaultsIn(file) {
 		if p := c.props[name]; p.FromSite && !p.Final {
 			lost[name] = p
 			delete(c.props, name)

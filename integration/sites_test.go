@@ -148,13 +148,13 @@ func TestOracleSiteFilesAndOldNames(t *testing.T) {
 	}
 }
 
-func TestOracleDefaultedNames(t *testing.T) {
+func TestOracleDefaults(t *testing.T) {
 	table, err := os.ReadFile(projectRoot + "/conf/defaulted.txt")
 	if err != nil {
 		t.Fatal(err)
 	}
 	sections := strings.Split(string(table), "\n\n")[1:]
-	if len(sections) != 3 {
+	if len(sections) != 4 {
 		t.Fatalf("found %d sections", len(sections))
 	}
 	for _, section := range sections {
@@ -168,17 +168,13 @@ func TestOracleDefaultedNames(t *testing.T) {
 		if err := xml.Unmarshal(hadoopResource(t, strings.Trim(listed[0], "[]")), &file); err != nil {
 			t.Fatal(err)
 		}
-		rows := map[string]bool{}
+		rows := map[string]string{}
 		for _, p := range file.Properties {
-			row := strings.TrimSpace(p.Name)
-			if valued := row + " " + strconv.Quote(p.Value); listed[0] == "[mapred-default.xml]" || slices.Contains(listed, valued) {
-				row = valued
-			}
-			if p.Value != "" {
-				rows[row] = true
+			if name := strings.TrimSpace(p.Name); p.Value != "" {
+				rows[name] = name + " " + strconv.Quote(p.Value)
 			}
 		}
-		if want := slices.Sorted(maps.Keys(rows)); !slices.Equal(listed[1:], want) {
+		if want := slices.Sorted(maps.Values(rows)); !slices.Equal(listed[1:], want) {
 			t.Errorf("%s should list:\n%s", listed[0], strings.Join(want, "\n"))
 		}
 	}

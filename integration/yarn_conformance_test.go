@@ -16,6 +16,8 @@ import (
 var (
 	// These cases are about file: paths, so their containers use this machine's disk.
 	casesOnDisk = []string{"env-map-input-file", "env-side-files", "cli-local-and-cluster-options"}
+	// These show what only local mode does.
+	casesNotOnYARN = []string{"public-local-*", "public-env-jobtracker-local"}
 	// These run in worker containers and fetch from the shuffle service. The rest are small
 	// enough to stay in the master's container.
 	casesInWorkers = []string{"job-*", "cache-archives-*", "cache-run-bits", "codec-map-output", "core-spill", "fail-attempts-retried", "fail-percent-tolerated", "lib-secondary-sort"}
@@ -34,6 +36,10 @@ func TestSimpleConformance(t *testing.T) {
 	t.Cleanup(func() { c.Remove(t, scratch); _ = os.RemoveAll(scratch) })
 	c.Mkdir(t, scratch)
 	for _, one := range conformance.Load(t, "conformance/cases") {
+		matches := func(pattern string) bool { ok, _ := path.Match(pattern, one.Name); return ok }
+		if slices.ContainsFunc(casesNotOnYARN, matches) {
+			continue
+		}
 		t.Run(one.Name, func(t *testing.T) {
 			t.Parallel()
 			work := filepath.Join(scratch, one.Name)
@@ -43,7 +49,6 @@ func TestSimpleConformance(t *testing.T) {
 			one.Prepare(t, work)
 			folder := caseFolder{t, invocation{Dir: work, Env: c.With(conformance.Locale, "PWD="+work).Env}}
 			folder.Run(t, "chmod", "-R", "a+rwX", ".").OK(t) // containers run as another user
-			matches := func(pattern string) bool { ok, _ := path.Match(pattern, one.Name); return ok }
 			switch {
 			case slices.ContainsFunc(casesOnDisk, matches):
 				one.Check(t, work, folder.onDisk)
@@ -81,6 +86,10 @@ func (f caseFolder) inHDFS(one conformance.Case, options ...string) conformance.
 	}
 	f.bobbin(append(upload, "-put", f.Dir, f.Dir)...).OK(f.t)
 	return func(args []string) (int, string) {
+		if len(args) == 2 && strings.HasSuffix(args[0], "tb") { // dumptb and loadtb start at the home folder
+			out := f.bobbin("streaming", args[0], path.Join(f.Dir, args[1]))
+			return out.Status, out.Stderr
+		}
 		out := f.bobbin(slices.Concat([]string{"streaming", "-D", "mapreduce.job.working.dir=" + f.Dir}, options, args)...)
 		output := "out"
 		if at := slices.Index(args, "-output"); at >= 0 && at+1 < len(args) {

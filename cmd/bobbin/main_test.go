@@ -16,7 +16,7 @@ import (
 func TestMain(m *testing.M) {
 	conf.PackagedSiteDir = os.Getenv("PACKAGED_SITE_DIR") // never this machine's own
 	testscript.Main(m, map[string]func(){
-		"bobbin": main, "hadoop": main, "mapred": main, "yarn": main,
+		"bobbin": main, "hadoop": main, "hdfs": main, "mapred": main, "yarn": main,
 		"bobbin-x86_64": main, "bobbin-aarch64": main, // in a container
 	})
 }

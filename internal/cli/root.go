@@ -16,8 +16,8 @@ import (
 // gives the exit status.
 func Run(ctx context.Context, version string, args []string) error {
 	slog.SetDefault(slog.New(slowServers{slog.NewTextHandler(os.Stderr, nil)}))
-	if name, ok := standin.Name(args[0]); ok {
-		return standin.Bobbin{Version: version, Streaming: streamingAsHadoop, FileSystem: fileSystem}.Run(ctx, name, args[1:])
+	if _, ok := standin.Name(args[0]); ok {
+		return standin.Bobbin{Version: version, Streaming: streamingAsHadoop, FileSystem: fileSystem}.Run(ctx, args[0], args[1:])
 	}
 	root := newRoot(version)
 	root.SetArgs(withLongGenerics(args[1:]))

@@ -15,6 +15,7 @@ import (
 	"bobbin/conf"
 	"bobbin/internal/cli/console"
 	"bobbin/internal/cli/exit"
+	"bobbin/internal/cli/typedfiles"
 	"bobbin/internal/client"
 	"bobbin/internal/pipeline"
 	"bobbin/job"
@@ -93,7 +94,13 @@ func streamingAsHadoop(ctx context.Context, args []string) error { return stream
 
 // streaming runs one job. asHadoop says that a script or a tool is reading what it prints.
 func streaming(ctx context.Context, args []string, asHadoop bool) error {
+	if len(args) > 0 && typedfiles.Has(args[0]) {
+		return typedfiles.Run(ctx, args)
+	}
 	outliveReaders()
+	if len(args) > 0 && strings.EqualFold(args[0], "streamjob") { // ahead of the options that take puts first
+		args = args[1:]
+	}
 	r := streamingRun{report: pipeline.NewReport(), step: pipeline.StepReport{Name: "streaming", Outcome: pipeline.NotRun}}
 	args, err := r.flags.take(args)
 	observer, done := newObserver(r.flags.plain || asHadoop)

@@ -25,7 +25,7 @@ type Plan struct {
 func (in *Input) Splits(fsys hdfsio.FS, inputs []string) (Plan, error) {
 	files, warnings, err := in.list(fsys, inputs)
 	if err == nil {
-		err = in.checkFiles(fsys, files)
+		err = in.CheckFiles(fsys, files)
 	}
 	if err != nil {
 		return Plan{}, err
@@ -48,7 +48,7 @@ func (in *Input) Splits(fsys hdfsio.FS, inputs []string) (Plan, error) {
 // cut leaves whole the files whose suffix demands that, and those given.
 func (in *Input) cut(fsys hdfsio.FS, files []hdfsio.Info, whole map[string]bool) (splits []hdfsio.Split, why string, err error) {
 	splittable := func(file hdfsio.Info) bool {
-		c, _ := in.Codecs.ForFile(file.Path) // checkFiles has seen the error
+		c, _ := in.Codecs.ForFile(file.Path) // CheckFiles has seen the error
 		return !whole[file.Path] && (c == nil || in.Cuts == stream.Always || in.Cuts == stream.PlainOrBzip2 && c.Splittable())
 	}
 	if in.combining != nil {
@@ -98,9 +98,9 @@ func (in *Input) list(fsys hdfsio.FS, inputs []string) (files []hdfsio.Info, war
 	return files, warnings, nil
 }
 
-// checkFiles finds what only Java can read before the job starts. Of files
+// CheckFiles finds what only Java can read before the job starts. Of files
 // with a header it opens the first in each folder.
-func (in *Input) checkFiles(fsys hdfsio.FS, files []hdfsio.Info) error {
+func (in *Input) CheckFiles(fsys hdfsio.FS, files []hdfsio.Info) error {
 	folder := ""
 	for _, file := range files {
 		if _, err := in.Codecs.ForFile(file.Path); err != nil && in.Cuts != stream.Always {

@@ -41,11 +41,9 @@ func matching(patterns []string) (paths []string) {
 	return paths
 }
 
-var homeVariables = []string{"HADOOP_MAPRED_HOME", "HADOOP_HOME", "HADOOP_COMMON_HOME", "HADOOP_YARN_HOME", "HADOOP_HDFS_HOME", "HADOOP_PREFIX"}
-
 func namedHomes(getenv func(string) string) (dirs []string) {
-	for _, name := range homeVariables {
-		if dir := getenv(name); dir != "" && !slices.Contains(dirs, dir) {
+	for _, name := range hadoopcmd.HomeVariables {
+		if dir := getenv(name); dir != "" && !slices.Contains(dirs, dir) && !hadoopcmd.IsBobbinsHome(dir) {
 			dirs = append(dirs, dir)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"bobbin/internal/sys/hadoopcmd"
 )
 
 // emptyNode moves the usual places under a folder, and leaves no variable that points anywhere.
@@ -22,7 +24,7 @@ func emptyNode(t *testing.T) (root string, write func(name, text string)) {
 			*patterns = append(*patterns, root+pattern)
 		}
 	}
-	for _, name := range append([]string{"JAVA_HOME", "HADOOP_CLIENT_CONF_DIR", "HADOOP_OPTS", "HADOOP_CLIENT_OPTS"}, homeVariables...) {
+	for _, name := range append([]string{"JAVA_HOME", "HADOOP_CLIENT_CONF_DIR", "HADOOP_OPTS", "HADOOP_CLIENT_OPTS"}, hadoopcmd.HomeVariables...) {
 		t.Setenv(name, "")
 	}
 	t.Setenv("PATH", root+"/usr/bin")

@@ -3,12 +3,12 @@ package handover
 import (
 	"bufio"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"bobbin/internal/sys/hadoopcmd"
 	"bobbin/internal/sys/proc"
 )
 
@@ -64,7 +64,7 @@ func (r *running) stop() proc.Exit {
 
 // environment is this process's with the given entries in place of any of the same name.
 func environment(entries ...string) []string {
-	env := slices.DeleteFunc(os.Environ(), func(old string) bool {
+	env := slices.DeleteFunc(hadoopcmd.Environ(), func(old string) bool {
 		name, _, _ := strings.Cut(old, "=")
 		return slices.ContainsFunc(entries, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
 	})

@@ -132,7 +132,7 @@ func (l Local) start() (*running, error) {
 	mark := "BOBBIN_HANDOVER=" + l.Spec.JobID.String()
 	entries := []string{mark, "HADOOP_ROOT_LOGGER=INFO,console"}
 	for _, name := range []string{"HADOOP_CONF_DIR", "HADOOP_HOME"} {
-		if dir, err := filepath.Abs(os.Getenv(name)); err == nil && os.Getenv(name) != "" {
+		if dir, err := filepath.Abs(os.Getenv(name)); err == nil && os.Getenv(name) != "" && !hadoopcmd.IsBobbinsHome(dir) {
 			entries = append(entries, name+"="+dir)
 		}
 	}

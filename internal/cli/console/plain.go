@@ -5,6 +5,8 @@ package console
 import (
 	"fmt"
 	"io"
+	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -20,14 +22,25 @@ type Plain struct {
 
 	mu       sync.Mutex
 	out      io.Writer
+	hidden   []string // levels
 	news     news
 	progress string
 }
 
-// NewPlain returns a Plain that writes to out, which for Hadoop is stderr.
-func NewPlain(out io.Writer) *Plain { return &Plain{out: out} }
+// NewPlain returns a Plain that writes to out, which for Hadoop is stderr. There it keeps to the
+// level in HADOOP_ROOT_LOGGER.
+func NewPlain(out io.Writer) *Plain {
+	p := &Plain{out: out}
+	if out == os.Stderr {
+		p.hidden = hiddenLevels()
+	}
+	return p
+}
 
 func (p *Plain) log(level, logger, message string) {
+	if slices.Contains(p.hidden, level) {
+		return
+	}
 	stamp := strings.Replace(time.Now().Format("2006-01-02 15:04:05.000"), ".", ",", 1)
 	fmt.Fprintf(p.out, "%s %s %s: %s\n", stamp, level, logger, message)
 }
@@ -113,6 +126,10 @@ func (p *Plain) Finished(status stat.Status) {
 		p.log("INFO", "streaming.StreamJob", "Output directory: "+Printable(status.Output))
 		return
 	}
-	p.log("INFO", "mapreduce.Job", inert(fmt.Sprintf("Job %s failed with state %s due to: %s", status.JobID, status.State, status.Explanation())))
+	level := "INFO"
+	if len(p.hidden) > 0 { // the reason is not to be lost with the progress
+		level = "ERROR"
+	}
+	p.log(level, "mapreduce.Job", inert(fmt.Sprintf("Job %s failed with state %s due to: %s", status.JobID, status.State, status.Explanation())))
 	p.log("ERROR", "streaming.StreamJob", "Job not successful!")
 }

@@ -1,4 +1,4 @@
-// Package standin is bobbin under the names hadoop, mapred and yarn.
+// Package standin is bobbin under the names hadoop, hdfs, mapred and yarn.
 package standin
 
 import (
@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
+	"bobbin/conf"
 	"bobbin/internal/cli/exit"
 	"bobbin/internal/sys/hadoopcmd"
 )
@@ -20,10 +20,10 @@ import (
 // hadoopVersion is the release whose behaviour bobbin matches. mrjob reads it.
 const hadoopVersion = "3.4.2"
 
-// Name returns hadoop, mapred or yarn if the program was started under that name.
+// Name returns hadoop, hdfs, mapred or yarn if the program was started under that name.
 func Name(program string) (string, bool) {
 	name := strings.TrimSuffix(strings.ToLower(filepath.Base(program)), ".exe")
-	return name, slices.Contains([]string{"hadoop", "mapred", "yarn"}, name)
+	return name, slices.Contains([]string{"hadoop", "hdfs", "mapred", "yarn"}, name)
 }
 
 // Bobbin is the commands that stand in for Hadoop's.
@@ -49,21 +49,28 @@ var verbs = []struct {
 	run       func(call) error
 }{
 	{[]string{"hadoop jar", "yarn jar"}, "hadoop jar hadoop-streaming*.jar", call.jar},
-	{[]string{"hadoop fs", "hadoop dfs"}, "hadoop fs", func(c call) error { return c.FileSystem(c.ctx, c.args) }},
-	{[]string{"hadoop version", "mapred version", "yarn version"}, "hadoop version", call.version},
-	{[]string{"mapred streaming"}, "mapred streaming", func(c call) error { return c.Streaming(c.ctx, c.args) }},
+	{[]string{"hadoop fs", "hadoop dfs", "hdfs dfs"}, "hadoop fs, hdfs dfs", func(c call) error { return c.FileSystem(c.ctx, c.args) }},
+	{[]string{"hdfs getconf"}, "hdfs getconf", call.getconf},
+	{[]string{"hadoop version", "hdfs version", "mapred version", "yarn version"}, "hadoop version", call.version},
+	{[]string{"mapred streaming", "hadoop streaming"}, "mapred streaming", func(c call) error { return c.Streaming(c.ctx, c.args) }},
 	{[]string{"mapred job", "hadoop job"}, "mapred job -kill", call.kill},
 	{[]string{"yarn application", "yarn app"}, "yarn application -kill", call.kill},
 }
 
-// Run does what the script of that name would.
-func (b Bobbin) Run(ctx context.Context, name string, typed []string) error {
+// scriptOptions come before the verb, and each sets a variable.
+var scriptOptions = map[string]string{"--config": "HADOOP_CONF_DIR", "--loglevel": "HADOOP_LOGLEVEL"}
+
+// Run does what the script of that name would. program is the path or name that it was started by.
+func (b Bobbin) Run(ctx context.Context, program string, typed []string) error {
+	name, _ := Name(program)
 	c, args := call{Bobbin: b, ctx: ctx, name: name, typed: typed}, typed
-	if len(args) > 1 && args[0] == "--config" {
-		if err := os.Setenv("HADOOP_CONF_DIR", args[1]); err != nil {
+	for ; len(args) > 1 && scriptOptions[args[0]] != ""; args = args[2:] {
+		if err := os.Setenv(scriptOptions[args[0]], args[1]); err != nil {
 			return err
 		}
-		args = args[2:]
+	}
+	if err := useRealSite(program); err != nil {
+		return err
 	}
 	run := call.lack
 	for _, verb := range verbs {
@@ -88,26 +95,21 @@ func (c call) version() error {
 	return nil
 }
 
-func (c call) jar() error {
-	if args, ok := streamingJarArgs(c.args); ok {
-		return c.Streaming(c.ctx, args)
+// useRealSite lets a script go on with the site's files that Hadoop's script would find from its own
+// place, if nothing else names any. Without them `hadoop fs -rm` would work on the local disk.
+func useRealSite(program string) error {
+	if os.Getenv("HADOOP_CONF_DIR") != "" || conf.HasSite(os.Getenv) {
+		return nil
 	}
-	return c.lack()
-}
-
-// streamingJarArgs goes by the jar's name and never opens it: clients name one that is empty or absent.
-func streamingJarArgs(args []string) ([]string, bool) {
-	if len(args) == 0 {
-		return nil, false
+	typed, _ := exec.LookPath(program)
+	genuine, _ := filepath.EvalSymlinks(hadoopcmd.Find("hadoop"))
+	for _, script := range []string{typed, genuine} {
+		dir, _ := filepath.Abs(filepath.Join(script, "..", "..", "etc", "hadoop"))
+		if _, err := os.Stat(filepath.Join(dir, "core-site.xml")); err == nil && filepath.Base(filepath.Dir(script)) == "bin" {
+			return os.Setenv("HADOOP_CONF_DIR", dir)
+		}
 	}
-	if match, _ := path.Match("hadoop*streaming*.jar", strings.ToLower(filepath.Base(args[0]))); !match {
-		return nil, false
-	}
-	// HadoopStreaming takes the name of a tool first.
-	if args = args[1:]; len(args) > 0 && strings.EqualFold(args[0], "streamjob") {
-		return args[1:], true
-	}
-	return args, len(args) == 0 || !strings.EqualFold(args[0], "dumptb") && !strings.EqualFold(args[0], "loadtb")
+	return nil
 }
 
 // passOn gives the command to the real program of that name.
