@@ -86,6 +86,7 @@ func TestSimpleInstalledFromAClone(t *testing.T) {
 func TestSimpleRelease(t *testing.T) {
 	c := useCluster(t, "simple")
 	dist := t.TempDir()
+	withHadoop := startNightly(t, c, realHome(t), os.Getenv("PATH"))
 	// Each platform takes a minute to compile: so one for each system, and no optimising of those that cannot run here.
 	targets := "TARGETS=linux-" + runtime.GOARCH + " darwin-arm64 windows-amd64"
 	invocation{Env: append(os.Environ(), "VERSION=1.2.3", targets, "CROSS_GCFLAGS="+unoptimised)}.Run(t, projectRoot+"/scripts/dist", dist).OK(t)
@@ -103,6 +104,12 @@ func TestSimpleRelease(t *testing.T) {
 		report := invocation{Env: c.With(path).Env}.Run(t, top+"/bin/bobbin", "doctor").OK(t).Stdout
 		if !strings.Contains(report, "aarch64 nodes") || !strings.Contains(report, "x86_64 nodes") || strings.Count(report, "ok   ") != 12 {
 			t.Error(report)
+		}
+	})
+	t.Run("a nightly script", func(t *testing.T) {
+		got := startNightly(t, c, top+"/hadoop", strings.TrimPrefix(pathWithoutJava(t), "PATH=")).Wait(t).OK(t).Stdout
+		if want := withHadoop.Wait(t).OK(t).Stdout; got != want || !strings.Contains(want, "Deleted\nbad lines: 2\n1\t/help\n2\t/shop\n3\t/home\n") {
+			t.Errorf("got\n%s\nHadoop gives\n%s", got, want)
 		}
 	})
 	// Both tools look under HADOOP_HOME before they look on PATH.

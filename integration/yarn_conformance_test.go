@@ -17,7 +17,7 @@ var (
 	// These cases are about file: paths, so their containers use this machine's disk.
 	casesOnDisk = []string{"env-map-input-file", "env-side-files", "cli-local-and-cluster-options"}
 	// These show what only local mode does.
-	casesNotOnYARN = []string{"public-local-*", "public-env-jobtracker-local"}
+	casesNotOnYARN = []string{"public-local-*", "public-env-*"}
 	// These run in worker containers and fetch from the shuffle service. The rest are small
 	// enough to stay in the master's container.
 	casesInWorkers = []string{"job-*", "cache-archives-*", "cache-run-bits", "codec-map-output", "core-spill", "fail-attempts-retried", "fail-percent-tolerated", "lib-secondary-sort"}

@@ -2,7 +2,6 @@ package standin
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -38,56 +37,76 @@ func (c call) getconf() error {
 
 type siteView struct{ *conf.Config }
 
-//nolint:staticcheck // the errors are Hadoop's lines
+// A question is one of getconf's options. It takes a value if that is named.
+type question struct {
+	value  string
+	answer func(s siteView, value string) (string, error)
+}
+
+var questions = map[string]question{
+	"-confkey":     {"[key]", siteView.key},
+	"-includefile": {answer: func(s siteView, _ string) (string, error) { return s.key("dfs.hosts") }},
+	"-excludefile": {answer: func(s siteView, _ string) (string, error) { return s.key("dfs.hosts.exclude") }},
+	"-namenodes": {answer: func(s siteView, _ string) (string, error) {
+		addresses, err := s.nameNodes()
+		return hostsOf(addresses), err
+	}},
+	"-nnrpcaddresses": {answer: func(s siteView, _ string) (string, error) {
+		addresses, err := s.nameNodes()
+		return strings.Join(addresses, "\n"), err
+	}},
+	"-secondarynamenodes": {answer: helpers("secondary namenode", "dfs.namenode.secondary.http-address")},
+	"-backupnodes":        {answer: helpers("backup node", "dfs.namenode.backup.address")},
+	"-journalnodes":       {answer: func(s siteView, _ string) (string, error) { return hostsOf(s.journalNodes()), nil }},
+}
+
+// hadoopsLine is an error that is printed as it stands.
+type hadoopsLine string
+
+func (line hadoopsLine) Error() string { return string(line) }
+
 func (s siteView) answer(args []string) (string, error) {
 	if len(args) == 0 {
-		return "", errors.New(getconfUsage)
+		return "", hadoopsLine(getconfUsage)
 	}
-	var key string
-	var addresses []string
-	option := strings.ToLower(args[0])
-	switch option {
-	case "-confkey":
-		if len(args) != 2 {
-			return "", errors.New("usage: -confKey [key]")
-		}
-		key, args = args[1], args[:1]
-	case "-includefile":
-		key = "dfs.hosts"
-	case "-excludefile":
-		key = "dfs.hosts.exclude"
-	case "-namenodes", "-nnrpcaddresses":
-		if addresses = s.nameNodes(); addresses == nil {
-			return "", errors.New("Incorrect configuration: namenode address dfs.namenode.servicerpc-address.[" + strings.Join(s.services(true), ", ") +
-				"] or dfs.namenode.rpc-address.[" + strings.Join(s.services(true), ", ") + "] is not configured.")
-		}
-	case "-secondarynamenodes":
-		if addresses = s.each(s.services(false), "", "dfs.namenode.secondary.http-address"); addresses == nil {
-			return "", errors.New("Incorrect configuration: secondary namenode address dfs.namenode.secondary.http-address is not configured.")
-		}
-	case "-backupnodes":
-		if addresses = s.each(s.services(false), "", "dfs.namenode.backup.address"); addresses == nil {
-			return "", errors.New("Incorrect configuration: backup node address dfs.namenode.backup.address is not configured.")
-		}
-	case "-journalnodes":
-		addresses = s.journalNodes()
+	switch q, known := questions[strings.ToLower(args[0])]; {
+	case !known:
+		return "", hadoopsLine(getconfUsage)
+	case q.value != "" && len(args) != 2:
+		return "", hadoopsLine("usage: -confKey " + q.value)
+	case q.value == "" && len(args) > 1:
+		return "", hadoopsLine("Did not expect argument: " + args[1])
 	default:
-		return "", errors.New(getconfUsage)
+		return q.answer(s, args[len(args)-1])
 	}
-	switch _, isSet := s.Lookup(key); {
-	case len(args) > 1:
-		return "", errors.New("Did not expect argument: " + args[1])
-	case isSet:
-		return s.Get(key), nil
-	case key != "" || option == "-confkey":
-		return "", errors.New("Configuration " + key + " is missing.")
-	case option == "-nnrpcaddresses":
-		return strings.Join(addresses, "\n"), nil
+}
+
+func (s siteView) key(name string) (string, error) {
+	if _, isSet := s.Lookup(name); !isSet {
+		return "", hadoopsLine("Configuration " + name + " is missing.")
 	}
-	for i, address := range addresses {
-		addresses[i] = hostOf(address)
+	return s.Get(name), nil
+}
+
+func notConfigured(daemon, key string) error {
+	return hadoopsLine("Incorrect configuration: " + daemon + " address " + key + " is not configured.")
+}
+
+func helpers(daemon, key string) func(siteView, string) (string, error) {
+	return func(s siteView, _ string) (string, error) {
+		if addresses := s.each(s.Read().List("dfs.nameservices"), "", key); addresses != nil {
+			return hostsOf(addresses), nil
+		}
+		return "", notConfigured(daemon, key)
 	}
-	return strings.Join(addresses, " "), nil
+}
+
+func hostsOf(addresses []string) string {
+	var hosts []string
+	for _, address := range addresses {
+		hosts = append(hosts, hostOf(address))
+	}
+	return strings.Join(hosts, " ")
 }
 
 func hostOf(address string) string {
@@ -97,21 +116,23 @@ func hostOf(address string) string {
 	return address
 }
 
-func (s siteView) services(ownOnly bool) []string {
-	if own := s.Read().List("dfs.internal.nameservices"); ownOnly && len(own) > 0 {
-		return own
+func (s siteView) nameNodes() ([]string, error) {
+	const serviceKey, clientKey = "dfs.namenode.servicerpc-address", "dfs.namenode.rpc-address"
+	services := s.Read().List("dfs.internal.nameservices")
+	if len(services) == 0 {
+		services = s.Read().List("dfs.nameservices")
 	}
-	return s.Read().List("dfs.nameservices")
-}
-
-func (s siteView) nameNodes() []string {
 	var byDefault string
 	if root := fspath.Parse(s.Get("fs.defaultFS")); root.Scheme == "hdfs" && root.Authority != "" {
 		if byDefault = root.Authority; hostOf(byDefault) == byDefault {
 			byDefault += ":8020"
 		}
 	}
-	return s.each(s.services(true), byDefault, "dfs.namenode.servicerpc-address", "dfs.namenode.rpc-address")
+	if addresses := s.each(services, byDefault, serviceKey, clientKey); addresses != nil {
+		return addresses, nil
+	}
+	listed := ".[" + strings.Join(services, ", ") + "]"
+	return nil, notConfigured("namenode", serviceKey+listed+" or "+clientKey+listed)
 }
 
 // each gives, as DFSUtilClient.getAddressesForNsIds does, the first of the keys that is set for each NameNode.
@@ -139,7 +160,7 @@ func (s siteView) each(services []string, byDefault string, keys ...string) (add
 func (s siteView) journalNodes() (hosts []string) {
 	const key = "dfs.namenode.shared.edits.dir"
 	journals := []string{s.Get(key)}
-	for _, service := range s.services(false) {
+	for _, service := range s.Read().List("dfs.nameservices") {
 		if s.Get(key) == "" {
 			journals = append(journals, s.each([]string{service}, s.Get(key+"."+service), key)...)
 		}
