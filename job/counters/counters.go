@@ -60,9 +60,9 @@ func (s Set) Len() int {
 func (s Set) Format() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Counters: %d", s.Len())
-	for _, group := range ordered(s, groupOrder) {
+	for _, group := range ordered(s, frameworkGroups, groupClasses) {
 		b.WriteString("\n\t" + group)
-		for _, name := range ordered(s[group], nameOrder[group]) {
+		for _, name := range ordered(s[group], nameOrder[group], nil) {
 			fmt.Fprintf(&b, "\n\t\t%s=%d", name, s[group][name])
 		}
 	}
@@ -70,10 +70,10 @@ func (s Set) Format() string {
 }
 
 // ordered returns the keys of m: those in first as listed there, then the rest
-// by name.
-func ordered[V any](m map[string]V, first []string) []string {
+// by name, or by what sortAs has in its place.
+func ordered[V any](m map[string]V, first []string, sortAs map[string]string) []string {
 	rank := func(key string) uint { return uint(slices.Index(first, key)) }
 	return slices.SortedFunc(maps.Keys(m), func(a, b string) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), strings.Compare(a, b))
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), strings.Compare(cmp.Or(sortAs[a], a), cmp.Or(sortAs[b], b)), strings.Compare(a, b))
 	})
 }

@@ -45,7 +45,7 @@ func shorten(name string, limit int) string {
 func (l Limits) Check(s Set) error {
 	groups, total := 0, 0
 	for group, names := range s {
-		if !slices.Contains(groupOrder, group) {
+		if !slices.Contains(frameworkGroups, group) && groupClasses[group] == "" {
 			groups++
 			total += len(names)
 		}

@@ -55,7 +55,13 @@ const (
 	BytesWritten = "Bytes Written"
 )
 
-var groupOrder = []string{FileSystem, Job, Task, FileInput, FileOutput}
+var frameworkGroups = []string{FileSystem, Job, Task}
+
+// groupClasses are the names under which AbstractCounters sorts these groups among the user's.
+var groupClasses = map[string]string{
+	FileInput:  "org.apache.hadoop.mapreduce.lib.input.FileInputFormatCounter",
+	FileOutput: "org.apache.hadoop.mapreduce.lib.output.FileOutputFormatCounter",
+}
 
 var nameOrder = map[string][]string{
 	Job: {
