@@ -942,13 +942,20 @@ func (x *Submission) GetMasterAsks() []*Ask {
 }
 
 type Usage struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Containers    *int32                 `protobuf:"varint,1,opt,name=containers" json:"containers,omitempty"`
-	Used          *Size                  `protobuf:"bytes,3,opt,name=used" json:"used,omitempty"`
-	MemorySeconds *int64                 `protobuf:"varint,6,opt,name=memory_seconds,json=memorySeconds" json:"memory_seconds,omitempty"`
-	CoreSeconds   *int64                 `protobuf:"varint,7,opt,name=core_seconds,json=coreSeconds" json:"core_seconds,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state                  protoimpl.MessageState `protogen:"open.v1"`
+	Containers             *int32                 `protobuf:"varint,1,opt,name=containers" json:"containers,omitempty"`
+	ReservedContainers     *int32                 `protobuf:"varint,2,opt,name=reserved_containers,json=reservedContainers" json:"reserved_containers,omitempty"`
+	Used                   *Size                  `protobuf:"bytes,3,opt,name=used" json:"used,omitempty"`
+	Reserved               *Size                  `protobuf:"bytes,4,opt,name=reserved" json:"reserved,omitempty"`
+	Needed                 *Size                  `protobuf:"bytes,5,opt,name=needed" json:"needed,omitempty"`
+	MemorySeconds          *int64                 `protobuf:"varint,6,opt,name=memory_seconds,json=memorySeconds" json:"memory_seconds,omitempty"`
+	CoreSeconds            *int64                 `protobuf:"varint,7,opt,name=core_seconds,json=coreSeconds" json:"core_seconds,omitempty"`
+	PreemptedMemorySeconds *int64                 `protobuf:"varint,10,opt,name=preempted_memory_seconds,json=preemptedMemorySeconds" json:"preempted_memory_seconds,omitempty"`
+	PreemptedCoreSeconds   *int64                 `protobuf:"varint,11,opt,name=preempted_core_seconds,json=preemptedCoreSeconds" json:"preempted_core_seconds,omitempty"`
+	Amounts                []*Usage_Amount        `protobuf:"bytes,12,rep,name=amounts" json:"amounts,omitempty"`
+	PreemptedAmounts       []*Usage_Amount        `protobuf:"bytes,13,rep,name=preempted_amounts,json=preemptedAmounts" json:"preempted_amounts,omitempty"`
+	unknownFields          protoimpl.UnknownFields
+	sizeCache              protoimpl.SizeCache
 }
 
 func (x *Usage) Reset() {
@@ -988,9 +995,30 @@ func (x *Usage) GetContainers() int32 {
 	return 0
 }
 
+func (x *Usage) GetReservedContainers() int32 {
+	if x != nil && x.ReservedContainers != nil {
+		return *x.ReservedContainers
+	}
+	return 0
+}
+
 func (x *Usage) GetUsed() *Size {
 	if x != nil {
 		return x.Used
+	}
+	return nil
+}
+
+func (x *Usage) GetReserved() *Size {
+	if x != nil {
+		return x.Reserved
+	}
+	return nil
+}
+
+func (x *Usage) GetNeeded() *Size {
+	if x != nil {
+		return x.Needed
 	}
 	return nil
 }
@@ -1007,6 +1035,34 @@ func (x *Usage) GetCoreSeconds() int64 {
 		return *x.CoreSeconds
 	}
 	return 0
+}
+
+func (x *Usage) GetPreemptedMemorySeconds() int64 {
+	if x != nil && x.PreemptedMemorySeconds != nil {
+		return *x.PreemptedMemorySeconds
+	}
+	return 0
+}
+
+func (x *Usage) GetPreemptedCoreSeconds() int64 {
+	if x != nil && x.PreemptedCoreSeconds != nil {
+		return *x.PreemptedCoreSeconds
+	}
+	return 0
+}
+
+func (x *Usage) GetAmounts() []*Usage_Amount {
+	if x != nil {
+		return x.Amounts
+	}
+	return nil
+}
+
+func (x *Usage) GetPreemptedAmounts() []*Usage_Amount {
+	if x != nil {
+		return x.PreemptedAmounts
+	}
+	return nil
 }
 
 type Report struct {
@@ -1030,8 +1086,13 @@ type Report struct {
 	Type                *string                `protobuf:"bytes,18,opt,name=type" json:"type,omitempty"`
 	Tags                []string               `protobuf:"bytes,20,rep,name=tags" json:"tags,omitempty"`
 	LogAggregation      *int32                 `protobuf:"varint,21,opt,name=log_aggregation,json=logAggregation" json:"log_aggregation,omitempty"`
+	Unmanaged           *bool                  `protobuf:"varint,22,opt,name=unmanaged" json:"unmanaged,omitempty"`
 	Priority            *Priority              `protobuf:"bytes,23,opt,name=priority" json:"priority,omitempty"`
+	NodeLabel           *string                `protobuf:"bytes,24,opt,name=node_label,json=nodeLabel" json:"node_label,omitempty"`
+	MasterNodeLabel     *string                `protobuf:"bytes,25,opt,name=master_node_label,json=masterNodeLabel" json:"master_node_label,omitempty"`
+	Limits              []*Report_Limit        `protobuf:"bytes,26,rep,name=limits" json:"limits,omitempty"`
 	LaunchMs            *int64                 `protobuf:"varint,27,opt,name=launch_ms,json=launchMs" json:"launch_ms,omitempty"`
+	ClusterName         *string                `protobuf:"bytes,29,opt,name=cluster_name,json=clusterName" json:"cluster_name,omitempty"`
 	unknownFields       protoimpl.UnknownFields
 	sizeCache           protoimpl.SizeCache
 }
@@ -1199,9 +1260,37 @@ func (x *Report) GetLogAggregation() int32 {
 	return 0
 }
 
+func (x *Report) GetUnmanaged() bool {
+	if x != nil && x.Unmanaged != nil {
+		return *x.Unmanaged
+	}
+	return false
+}
+
 func (x *Report) GetPriority() *Priority {
 	if x != nil {
 		return x.Priority
+	}
+	return nil
+}
+
+func (x *Report) GetNodeLabel() string {
+	if x != nil && x.NodeLabel != nil {
+		return *x.NodeLabel
+	}
+	return ""
+}
+
+func (x *Report) GetMasterNodeLabel() string {
+	if x != nil && x.MasterNodeLabel != nil {
+		return *x.MasterNodeLabel
+	}
+	return ""
+}
+
+func (x *Report) GetLimits() []*Report_Limit {
+	if x != nil {
+		return x.Limits
 	}
 	return nil
 }
@@ -1211,6 +1300,13 @@ func (x *Report) GetLaunchMs() int64 {
 		return *x.LaunchMs
 	}
 	return 0
+}
+
+func (x *Report) GetClusterName() string {
+	if x != nil && x.ClusterName != nil {
+		return *x.ClusterName
+	}
+	return ""
 }
 
 type Node struct {
@@ -1886,6 +1982,50 @@ func (x *ReportReply) GetReport() *Report {
 	return nil
 }
 
+type MastersReply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Masters       []*MastersReply_Master `protobuf:"bytes,1,rep,name=masters" json:"masters,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MastersReply) Reset() {
+	*x = MastersReply{}
+	mi := &file_bobbin_yarn_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MastersReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MastersReply) ProtoMessage() {}
+
+func (x *MastersReply) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MastersReply.ProtoReflect.Descriptor instead.
+func (*MastersReply) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *MastersReply) GetMasters() []*MastersReply_Master {
+	if x != nil {
+		return x.Masters
+	}
+	return nil
+}
+
 type KillReply struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Done          *bool                  `protobuf:"varint,1,opt,name=done" json:"done,omitempty"`
@@ -1895,7 +2035,7 @@ type KillReply struct {
 
 func (x *KillReply) Reset() {
 	*x = KillReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[27]
+	mi := &file_bobbin_yarn_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1907,7 +2047,7 @@ func (x *KillReply) String() string {
 func (*KillReply) ProtoMessage() {}
 
 func (x *KillReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[27]
+	mi := &file_bobbin_yarn_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1920,7 +2060,7 @@ func (x *KillReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KillReply.ProtoReflect.Descriptor instead.
 func (*KillReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{27}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *KillReply) GetDone() bool {
@@ -1940,7 +2080,7 @@ type Deadline struct {
 
 func (x *Deadline) Reset() {
 	*x = Deadline{}
-	mi := &file_bobbin_yarn_proto_msgTypes[28]
+	mi := &file_bobbin_yarn_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1952,7 +2092,7 @@ func (x *Deadline) String() string {
 func (*Deadline) ProtoMessage() {}
 
 func (x *Deadline) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[28]
+	mi := &file_bobbin_yarn_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1965,7 +2105,7 @@ func (x *Deadline) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deadline.ProtoReflect.Descriptor instead.
 func (*Deadline) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{28}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Deadline) GetKind() int32 {
@@ -1992,7 +2132,7 @@ type DeadlineRequest struct {
 
 func (x *DeadlineRequest) Reset() {
 	*x = DeadlineRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[29]
+	mi := &file_bobbin_yarn_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2004,7 +2144,7 @@ func (x *DeadlineRequest) String() string {
 func (*DeadlineRequest) ProtoMessage() {}
 
 func (x *DeadlineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[29]
+	mi := &file_bobbin_yarn_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2017,7 +2157,7 @@ func (x *DeadlineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeadlineRequest.ProtoReflect.Descriptor instead.
 func (*DeadlineRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{29}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *DeadlineRequest) GetApp() *AppId {
@@ -2046,7 +2186,7 @@ type ListRequest struct {
 
 func (x *ListRequest) Reset() {
 	*x = ListRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[30]
+	mi := &file_bobbin_yarn_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2058,7 +2198,7 @@ func (x *ListRequest) String() string {
 func (*ListRequest) ProtoMessage() {}
 
 func (x *ListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[30]
+	mi := &file_bobbin_yarn_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2071,7 +2211,7 @@ func (x *ListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRequest.ProtoReflect.Descriptor instead.
 func (*ListRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{30}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ListRequest) GetTypes() []string {
@@ -2111,7 +2251,7 @@ type ListReply struct {
 
 func (x *ListReply) Reset() {
 	*x = ListReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[31]
+	mi := &file_bobbin_yarn_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2123,7 +2263,7 @@ func (x *ListReply) String() string {
 func (*ListReply) ProtoMessage() {}
 
 func (x *ListReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[31]
+	mi := &file_bobbin_yarn_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2136,7 +2276,7 @@ func (x *ListReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListReply.ProtoReflect.Descriptor instead.
 func (*ListReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{31}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ListReply) GetReports() []*Report {
@@ -2155,7 +2295,7 @@ type NodesRequest struct {
 
 func (x *NodesRequest) Reset() {
 	*x = NodesRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[32]
+	mi := &file_bobbin_yarn_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2167,7 +2307,7 @@ func (x *NodesRequest) String() string {
 func (*NodesRequest) ProtoMessage() {}
 
 func (x *NodesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[32]
+	mi := &file_bobbin_yarn_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2180,7 +2320,7 @@ func (x *NodesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodesRequest.ProtoReflect.Descriptor instead.
 func (*NodesRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{32}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *NodesRequest) GetStates() []int32 {
@@ -2199,7 +2339,7 @@ type NodesReply struct {
 
 func (x *NodesReply) Reset() {
 	*x = NodesReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[33]
+	mi := &file_bobbin_yarn_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2211,7 +2351,7 @@ func (x *NodesReply) String() string {
 func (*NodesReply) ProtoMessage() {}
 
 func (x *NodesReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[33]
+	mi := &file_bobbin_yarn_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2224,7 +2364,7 @@ func (x *NodesReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodesReply.ProtoReflect.Descriptor instead.
 func (*NodesReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{33}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *NodesReply) GetNodes() []*Node {
@@ -2246,7 +2386,7 @@ type QueueRequest struct {
 
 func (x *QueueRequest) Reset() {
 	*x = QueueRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[34]
+	mi := &file_bobbin_yarn_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2258,7 +2398,7 @@ func (x *QueueRequest) String() string {
 func (*QueueRequest) ProtoMessage() {}
 
 func (x *QueueRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[34]
+	mi := &file_bobbin_yarn_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2271,7 +2411,7 @@ func (x *QueueRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueRequest.ProtoReflect.Descriptor instead.
 func (*QueueRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{34}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *QueueRequest) GetName() string {
@@ -2311,7 +2451,7 @@ type QueueReply struct {
 
 func (x *QueueReply) Reset() {
 	*x = QueueReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[35]
+	mi := &file_bobbin_yarn_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2323,7 +2463,7 @@ func (x *QueueReply) String() string {
 func (*QueueReply) ProtoMessage() {}
 
 func (x *QueueReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[35]
+	mi := &file_bobbin_yarn_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2336,7 +2476,7 @@ func (x *QueueReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueReply.ProtoReflect.Descriptor instead.
 func (*QueueReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{35}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *QueueReply) GetQueue() *Queue {
@@ -2357,7 +2497,7 @@ type RegisterRequest struct {
 
 func (x *RegisterRequest) Reset() {
 	*x = RegisterRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[36]
+	mi := &file_bobbin_yarn_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2369,7 +2509,7 @@ func (x *RegisterRequest) String() string {
 func (*RegisterRequest) ProtoMessage() {}
 
 func (x *RegisterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[36]
+	mi := &file_bobbin_yarn_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2382,7 +2522,7 @@ func (x *RegisterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterRequest.ProtoReflect.Descriptor instead.
 func (*RegisterRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{36}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *RegisterRequest) GetHost() string {
@@ -2418,7 +2558,7 @@ type RegisterReply struct {
 
 func (x *RegisterReply) Reset() {
 	*x = RegisterReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[37]
+	mi := &file_bobbin_yarn_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2430,7 +2570,7 @@ func (x *RegisterReply) String() string {
 func (*RegisterReply) ProtoMessage() {}
 
 func (x *RegisterReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[37]
+	mi := &file_bobbin_yarn_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2443,7 +2583,7 @@ func (x *RegisterReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterReply.ProtoReflect.Descriptor instead.
 func (*RegisterReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{37}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *RegisterReply) GetMaxSize() *Size {
@@ -2487,7 +2627,7 @@ type AllocateRequest struct {
 
 func (x *AllocateRequest) Reset() {
 	*x = AllocateRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[38]
+	mi := &file_bobbin_yarn_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2499,7 +2639,7 @@ func (x *AllocateRequest) String() string {
 func (*AllocateRequest) ProtoMessage() {}
 
 func (x *AllocateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[38]
+	mi := &file_bobbin_yarn_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2512,7 +2652,7 @@ func (x *AllocateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AllocateRequest.ProtoReflect.Descriptor instead.
 func (*AllocateRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{38}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *AllocateRequest) GetAsks() []*Ask {
@@ -2560,7 +2700,7 @@ type Preemption struct {
 
 func (x *Preemption) Reset() {
 	*x = Preemption{}
-	mi := &file_bobbin_yarn_proto_msgTypes[39]
+	mi := &file_bobbin_yarn_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2572,7 +2712,7 @@ func (x *Preemption) String() string {
 func (*Preemption) ProtoMessage() {}
 
 func (x *Preemption) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[39]
+	mi := &file_bobbin_yarn_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2585,7 +2725,7 @@ func (x *Preemption) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Preemption.ProtoReflect.Descriptor instead.
 func (*Preemption) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{39}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Preemption) GetStrict() *Preemption_Demand {
@@ -2619,7 +2759,7 @@ type AllocateReply struct {
 
 func (x *AllocateReply) Reset() {
 	*x = AllocateReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[40]
+	mi := &file_bobbin_yarn_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2631,7 +2771,7 @@ func (x *AllocateReply) String() string {
 func (*AllocateReply) ProtoMessage() {}
 
 func (x *AllocateReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[40]
+	mi := &file_bobbin_yarn_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2644,7 +2784,7 @@ func (x *AllocateReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AllocateReply.ProtoReflect.Descriptor instead.
 func (*AllocateReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{40}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *AllocateReply) GetResponseId() int32 {
@@ -2721,7 +2861,7 @@ type FinishRequest struct {
 
 func (x *FinishRequest) Reset() {
 	*x = FinishRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[41]
+	mi := &file_bobbin_yarn_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2733,7 +2873,7 @@ func (x *FinishRequest) String() string {
 func (*FinishRequest) ProtoMessage() {}
 
 func (x *FinishRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[41]
+	mi := &file_bobbin_yarn_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2746,7 +2886,7 @@ func (x *FinishRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishRequest.ProtoReflect.Descriptor instead.
 func (*FinishRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{41}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *FinishRequest) GetDiagnostics() string {
@@ -2779,7 +2919,7 @@ type FinishReply struct {
 
 func (x *FinishReply) Reset() {
 	*x = FinishReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[42]
+	mi := &file_bobbin_yarn_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2791,7 +2931,7 @@ func (x *FinishReply) String() string {
 func (*FinishReply) ProtoMessage() {}
 
 func (x *FinishReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[42]
+	mi := &file_bobbin_yarn_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2804,7 +2944,7 @@ func (x *FinishReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishReply.ProtoReflect.Descriptor instead.
 func (*FinishReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{42}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *FinishReply) GetDone() bool {
@@ -2823,7 +2963,7 @@ type StartRequest struct {
 
 func (x *StartRequest) Reset() {
 	*x = StartRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[43]
+	mi := &file_bobbin_yarn_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2835,7 +2975,7 @@ func (x *StartRequest) String() string {
 func (*StartRequest) ProtoMessage() {}
 
 func (x *StartRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[43]
+	mi := &file_bobbin_yarn_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2848,7 +2988,7 @@ func (x *StartRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartRequest.ProtoReflect.Descriptor instead.
 func (*StartRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{43}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *StartRequest) GetContainers() []*StartRequest_One {
@@ -2868,7 +3008,7 @@ type StartReply struct {
 
 func (x *StartReply) Reset() {
 	*x = StartReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[44]
+	mi := &file_bobbin_yarn_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2880,7 +3020,7 @@ func (x *StartReply) String() string {
 func (*StartReply) ProtoMessage() {}
 
 func (x *StartReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[44]
+	mi := &file_bobbin_yarn_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2893,7 +3033,7 @@ func (x *StartReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartReply.ProtoReflect.Descriptor instead.
 func (*StartReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{44}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *StartReply) GetServiceData() []*NamedBytes {
@@ -2919,7 +3059,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_bobbin_yarn_proto_msgTypes[45]
+	mi := &file_bobbin_yarn_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2931,7 +3071,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[45]
+	mi := &file_bobbin_yarn_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2944,7 +3084,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{45}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *StopRequest) GetContainers() []*ContainerId {
@@ -2963,7 +3103,7 @@ type StopReply struct {
 
 func (x *StopReply) Reset() {
 	*x = StopReply{}
-	mi := &file_bobbin_yarn_proto_msgTypes[46]
+	mi := &file_bobbin_yarn_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2975,7 +3115,7 @@ func (x *StopReply) String() string {
 func (*StopReply) ProtoMessage() {}
 
 func (x *StopReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[46]
+	mi := &file_bobbin_yarn_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2988,12 +3128,100 @@ func (x *StopReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopReply.ProtoReflect.Descriptor instead.
 func (*StopReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{46}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *StopReply) GetFailures() []*ContainerFailure {
 	if x != nil {
 		return x.Failures
+	}
+	return nil
+}
+
+type PastJobRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Job           *PastJobRequest_Job    `protobuf:"bytes,1,opt,name=job" json:"job,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PastJobRequest) Reset() {
+	*x = PastJobRequest{}
+	mi := &file_bobbin_yarn_proto_msgTypes[48]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PastJobRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PastJobRequest) ProtoMessage() {}
+
+func (x *PastJobRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[48]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PastJobRequest.ProtoReflect.Descriptor instead.
+func (*PastJobRequest) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{48}
+}
+
+func (x *PastJobRequest) GetJob() *PastJobRequest_Job {
+	if x != nil {
+		return x.Job
+	}
+	return nil
+}
+
+type PastJobReply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Report        *Empty                 `protobuf:"bytes,1,opt,name=report" json:"report,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PastJobReply) Reset() {
+	*x = PastJobReply{}
+	mi := &file_bobbin_yarn_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PastJobReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PastJobReply) ProtoMessage() {}
+
+func (x *PastJobReply) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PastJobReply.ProtoReflect.Descriptor instead.
+func (*PastJobReply) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{49}
+}
+
+func (x *PastJobReply) GetReport() *Empty {
+	if x != nil {
+		return x.Report
 	}
 	return nil
 }
@@ -3007,7 +3235,7 @@ type Ask_Execution struct {
 
 func (x *Ask_Execution) Reset() {
 	*x = Ask_Execution{}
-	mi := &file_bobbin_yarn_proto_msgTypes[47]
+	mi := &file_bobbin_yarn_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3019,7 +3247,7 @@ func (x *Ask_Execution) String() string {
 func (*Ask_Execution) ProtoMessage() {}
 
 func (x *Ask_Execution) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[47]
+	mi := &file_bobbin_yarn_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3042,6 +3270,154 @@ func (x *Ask_Execution) GetType() int32 {
 	return 0
 }
 
+type Usage_Amount struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Resource      *string                `protobuf:"bytes,1,opt,name=resource" json:"resource,omitempty"`
+	Seconds       *int64                 `protobuf:"varint,2,opt,name=seconds" json:"seconds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Usage_Amount) Reset() {
+	*x = Usage_Amount{}
+	mi := &file_bobbin_yarn_proto_msgTypes[51]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Usage_Amount) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Usage_Amount) ProtoMessage() {}
+
+func (x *Usage_Amount) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[51]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Usage_Amount.ProtoReflect.Descriptor instead.
+func (*Usage_Amount) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{14, 0}
+}
+
+func (x *Usage_Amount) GetResource() string {
+	if x != nil && x.Resource != nil {
+		return *x.Resource
+	}
+	return ""
+}
+
+func (x *Usage_Amount) GetSeconds() int64 {
+	if x != nil && x.Seconds != nil {
+		return *x.Seconds
+	}
+	return 0
+}
+
+type Report_Limit struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Left          *Report_Limit_Left     `protobuf:"bytes,2,opt,name=left" json:"left,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Report_Limit) Reset() {
+	*x = Report_Limit{}
+	mi := &file_bobbin_yarn_proto_msgTypes[52]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Report_Limit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Report_Limit) ProtoMessage() {}
+
+func (x *Report_Limit) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[52]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Report_Limit.ProtoReflect.Descriptor instead.
+func (*Report_Limit) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{15, 0}
+}
+
+func (x *Report_Limit) GetLeft() *Report_Limit_Left {
+	if x != nil {
+		return x.Left
+	}
+	return nil
+}
+
+type Report_Limit_Left struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Until         *string                `protobuf:"bytes,2,opt,name=until" json:"until,omitempty"`
+	Seconds       *int64                 `protobuf:"varint,3,opt,name=seconds" json:"seconds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Report_Limit_Left) Reset() {
+	*x = Report_Limit_Left{}
+	mi := &file_bobbin_yarn_proto_msgTypes[53]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Report_Limit_Left) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Report_Limit_Left) ProtoMessage() {}
+
+func (x *Report_Limit_Left) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[53]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Report_Limit_Left.ProtoReflect.Descriptor instead.
+func (*Report_Limit_Left) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{15, 0, 0}
+}
+
+func (x *Report_Limit_Left) GetUntil() string {
+	if x != nil && x.Until != nil {
+		return *x.Until
+	}
+	return ""
+}
+
+func (x *Report_Limit_Left) GetSeconds() int64 {
+	if x != nil && x.Seconds != nil {
+		return *x.Seconds
+	}
+	return 0
+}
+
 type ContainerFailure_Exception struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Message       *string                `protobuf:"bytes,1,opt,name=message" json:"message,omitempty"`
@@ -3052,7 +3428,7 @@ type ContainerFailure_Exception struct {
 
 func (x *ContainerFailure_Exception) Reset() {
 	*x = ContainerFailure_Exception{}
-	mi := &file_bobbin_yarn_proto_msgTypes[48]
+	mi := &file_bobbin_yarn_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3064,7 +3440,7 @@ func (x *ContainerFailure_Exception) String() string {
 func (*ContainerFailure_Exception) ProtoMessage() {}
 
 func (x *ContainerFailure_Exception) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[48]
+	mi := &file_bobbin_yarn_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3094,6 +3470,58 @@ func (x *ContainerFailure_Exception) GetClass() string {
 	return ""
 }
 
+type MastersReply_Master struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Host          *string                `protobuf:"bytes,2,opt,name=host" json:"host,omitempty"`
+	Container     *ContainerId           `protobuf:"bytes,7,opt,name=container" json:"container,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MastersReply_Master) Reset() {
+	*x = MastersReply_Master{}
+	mi := &file_bobbin_yarn_proto_msgTypes[55]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MastersReply_Master) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MastersReply_Master) ProtoMessage() {}
+
+func (x *MastersReply_Master) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[55]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MastersReply_Master.ProtoReflect.Descriptor instead.
+func (*MastersReply_Master) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{27, 0}
+}
+
+func (x *MastersReply_Master) GetHost() string {
+	if x != nil && x.Host != nil {
+		return *x.Host
+	}
+	return ""
+}
+
+func (x *MastersReply_Master) GetContainer() *ContainerId {
+	if x != nil {
+		return x.Container
+	}
+	return nil
+}
+
 type AllocateRequest_Blacklist struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Add           []string               `protobuf:"bytes,1,rep,name=add" json:"add,omitempty"`
@@ -3104,7 +3532,7 @@ type AllocateRequest_Blacklist struct {
 
 func (x *AllocateRequest_Blacklist) Reset() {
 	*x = AllocateRequest_Blacklist{}
-	mi := &file_bobbin_yarn_proto_msgTypes[49]
+	mi := &file_bobbin_yarn_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3116,7 +3544,7 @@ func (x *AllocateRequest_Blacklist) String() string {
 func (*AllocateRequest_Blacklist) ProtoMessage() {}
 
 func (x *AllocateRequest_Blacklist) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[49]
+	mi := &file_bobbin_yarn_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3129,7 +3557,7 @@ func (x *AllocateRequest_Blacklist) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AllocateRequest_Blacklist.ProtoReflect.Descriptor instead.
 func (*AllocateRequest_Blacklist) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{38, 0}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{39, 0}
 }
 
 func (x *AllocateRequest_Blacklist) GetAdd() []string {
@@ -3155,7 +3583,7 @@ type Preemption_Victim struct {
 
 func (x *Preemption_Victim) Reset() {
 	*x = Preemption_Victim{}
-	mi := &file_bobbin_yarn_proto_msgTypes[50]
+	mi := &file_bobbin_yarn_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3167,7 +3595,7 @@ func (x *Preemption_Victim) String() string {
 func (*Preemption_Victim) ProtoMessage() {}
 
 func (x *Preemption_Victim) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[50]
+	mi := &file_bobbin_yarn_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3180,7 +3608,7 @@ func (x *Preemption_Victim) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Preemption_Victim.ProtoReflect.Descriptor instead.
 func (*Preemption_Victim) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{39, 0}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{40, 0}
 }
 
 func (x *Preemption_Victim) GetId() *ContainerId {
@@ -3199,7 +3627,7 @@ type Preemption_Demand struct {
 
 func (x *Preemption_Demand) Reset() {
 	*x = Preemption_Demand{}
-	mi := &file_bobbin_yarn_proto_msgTypes[51]
+	mi := &file_bobbin_yarn_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3211,7 +3639,7 @@ func (x *Preemption_Demand) String() string {
 func (*Preemption_Demand) ProtoMessage() {}
 
 func (x *Preemption_Demand) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[51]
+	mi := &file_bobbin_yarn_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3224,7 +3652,7 @@ func (x *Preemption_Demand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Preemption_Demand.ProtoReflect.Descriptor instead.
 func (*Preemption_Demand) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{39, 1}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{40, 1}
 }
 
 func (x *Preemption_Demand) GetVictims() []*Preemption_Victim {
@@ -3243,7 +3671,7 @@ type Preemption_Offer struct {
 
 func (x *Preemption_Offer) Reset() {
 	*x = Preemption_Offer{}
-	mi := &file_bobbin_yarn_proto_msgTypes[52]
+	mi := &file_bobbin_yarn_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3255,7 +3683,7 @@ func (x *Preemption_Offer) String() string {
 func (*Preemption_Offer) ProtoMessage() {}
 
 func (x *Preemption_Offer) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[52]
+	mi := &file_bobbin_yarn_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3268,7 +3696,7 @@ func (x *Preemption_Offer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Preemption_Offer.ProtoReflect.Descriptor instead.
 func (*Preemption_Offer) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{39, 2}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{40, 2}
 }
 
 func (x *Preemption_Offer) GetVictims() []*Preemption_Victim {
@@ -3288,7 +3716,7 @@ type StartRequest_One struct {
 
 func (x *StartRequest_One) Reset() {
 	*x = StartRequest_One{}
-	mi := &file_bobbin_yarn_proto_msgTypes[53]
+	mi := &file_bobbin_yarn_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3300,7 +3728,7 @@ func (x *StartRequest_One) String() string {
 func (*StartRequest_One) ProtoMessage() {}
 
 func (x *StartRequest_One) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[53]
+	mi := &file_bobbin_yarn_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3313,7 +3741,7 @@ func (x *StartRequest_One) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartRequest_One.ProtoReflect.Descriptor instead.
 func (*StartRequest_One) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{43, 0}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{44, 0}
 }
 
 func (x *StartRequest_One) GetLaunch() *Launch {
@@ -3328,6 +3756,58 @@ func (x *StartRequest_One) GetToken() *Token {
 		return x.Token
 	}
 	return nil
+}
+
+type PastJobRequest_Job struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	App           *AppId                 `protobuf:"bytes,1,opt,name=app" json:"app,omitempty"`
+	Sequence      *int32                 `protobuf:"varint,2,opt,name=sequence" json:"sequence,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PastJobRequest_Job) Reset() {
+	*x = PastJobRequest_Job{}
+	mi := &file_bobbin_yarn_proto_msgTypes[61]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PastJobRequest_Job) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PastJobRequest_Job) ProtoMessage() {}
+
+func (x *PastJobRequest_Job) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[61]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PastJobRequest_Job.ProtoReflect.Descriptor instead.
+func (*PastJobRequest_Job) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{48, 0}
+}
+
+func (x *PastJobRequest_Job) GetApp() *AppId {
+	if x != nil {
+		return x.App
+	}
+	return nil
+}
+
+func (x *PastJobRequest_Job) GetSequence() int32 {
+	if x != nil && x.Sequence != nil {
+		return *x.Sequence
+	}
+	return 0
 }
 
 var File_bobbin_yarn_proto protoreflect.FileDescriptor
@@ -3412,14 +3892,25 @@ const file_bobbin_yarn_proto_rawDesc = "" +
 	"\n" +
 	"node_label\x18\x10 \x01(\tR\tnodeLabel\x123\n" +
 	"\vmaster_asks\x18\x11 \x03(\v2\x12.bobbin.hadoop.AskR\n" +
-	"masterAsks\"\x9a\x01\n" +
+	"masterAsks\"\xda\x04\n" +
 	"\x05Usage\x12\x1e\n" +
 	"\n" +
 	"containers\x18\x01 \x01(\x05R\n" +
-	"containers\x12'\n" +
-	"\x04used\x18\x03 \x01(\v2\x13.bobbin.hadoop.SizeR\x04used\x12%\n" +
+	"containers\x12/\n" +
+	"\x13reserved_containers\x18\x02 \x01(\x05R\x12reservedContainers\x12'\n" +
+	"\x04used\x18\x03 \x01(\v2\x13.bobbin.hadoop.SizeR\x04used\x12/\n" +
+	"\breserved\x18\x04 \x01(\v2\x13.bobbin.hadoop.SizeR\breserved\x12+\n" +
+	"\x06needed\x18\x05 \x01(\v2\x13.bobbin.hadoop.SizeR\x06needed\x12%\n" +
 	"\x0ememory_seconds\x18\x06 \x01(\x03R\rmemorySeconds\x12!\n" +
-	"\fcore_seconds\x18\a \x01(\x03R\vcoreSeconds\"\x9f\x05\n" +
+	"\fcore_seconds\x18\a \x01(\x03R\vcoreSeconds\x128\n" +
+	"\x18preempted_memory_seconds\x18\n" +
+	" \x01(\x03R\x16preemptedMemorySeconds\x124\n" +
+	"\x16preempted_core_seconds\x18\v \x01(\x03R\x14preemptedCoreSeconds\x125\n" +
+	"\aamounts\x18\f \x03(\v2\x1b.bobbin.hadoop.Usage.AmountR\aamounts\x12H\n" +
+	"\x11preempted_amounts\x18\r \x03(\v2\x1b.bobbin.hadoop.Usage.AmountR\x10preemptedAmounts\x1a>\n" +
+	"\x06Amount\x12\x1a\n" +
+	"\bresource\x18\x01 \x01(\tR\bresource\x12\x18\n" +
+	"\aseconds\x18\x02 \x01(\x03R\aseconds\"\xd7\a\n" +
 	"\x06Report\x12&\n" +
 	"\x03app\x18\x01 \x01(\v2\x14.bobbin.hadoop.AppIdR\x03app\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\tR\x04user\x12\x14\n" +
@@ -3440,9 +3931,20 @@ const file_bobbin_yarn_proto_rawDesc = "" +
 	"\bprogress\x18\x11 \x01(\x02R\bprogress\x12\x12\n" +
 	"\x04type\x18\x12 \x01(\tR\x04type\x12\x12\n" +
 	"\x04tags\x18\x14 \x03(\tR\x04tags\x12'\n" +
-	"\x0flog_aggregation\x18\x15 \x01(\x05R\x0elogAggregation\x123\n" +
-	"\bpriority\x18\x17 \x01(\v2\x17.bobbin.hadoop.PriorityR\bpriority\x12\x1b\n" +
-	"\tlaunch_ms\x18\x1b \x01(\x03R\blaunchMs\"\xa4\x02\n" +
+	"\x0flog_aggregation\x18\x15 \x01(\x05R\x0elogAggregation\x12\x1c\n" +
+	"\tunmanaged\x18\x16 \x01(\bR\tunmanaged\x123\n" +
+	"\bpriority\x18\x17 \x01(\v2\x17.bobbin.hadoop.PriorityR\bpriority\x12\x1d\n" +
+	"\n" +
+	"node_label\x18\x18 \x01(\tR\tnodeLabel\x12*\n" +
+	"\x11master_node_label\x18\x19 \x01(\tR\x0fmasterNodeLabel\x123\n" +
+	"\x06limits\x18\x1a \x03(\v2\x1b.bobbin.hadoop.Report.LimitR\x06limits\x12\x1b\n" +
+	"\tlaunch_ms\x18\x1b \x01(\x03R\blaunchMs\x12!\n" +
+	"\fcluster_name\x18\x1d \x01(\tR\vclusterName\x1au\n" +
+	"\x05Limit\x124\n" +
+	"\x04left\x18\x02 \x01(\v2 .bobbin.hadoop.Report.Limit.LeftR\x04left\x1a6\n" +
+	"\x04Left\x12\x14\n" +
+	"\x05until\x18\x02 \x01(\tR\x05until\x12\x18\n" +
+	"\aseconds\x18\x03 \x01(\x03R\aseconds\"\xa4\x02\n" +
 	"\x04Node\x12%\n" +
 	"\x02id\x18\x01 \x01(\v2\x15.bobbin.hadoop.NodeIdR\x02id\x12!\n" +
 	"\fhttp_address\x18\x02 \x01(\tR\vhttpAddress\x12\x12\n" +
@@ -3497,7 +3999,12 @@ const file_bobbin_yarn_proto_rawDesc = "" +
 	"AppRequest\x12&\n" +
 	"\x03app\x18\x01 \x01(\v2\x14.bobbin.hadoop.AppIdR\x03app\"<\n" +
 	"\vReportReply\x12-\n" +
-	"\x06report\x18\x01 \x01(\v2\x15.bobbin.hadoop.ReportR\x06report\"\x1f\n" +
+	"\x06report\x18\x01 \x01(\v2\x15.bobbin.hadoop.ReportR\x06report\"\xa4\x01\n" +
+	"\fMastersReply\x12<\n" +
+	"\amasters\x18\x01 \x03(\v2\".bobbin.hadoop.MastersReply.MasterR\amasters\x1aV\n" +
+	"\x06Master\x12\x12\n" +
+	"\x04host\x18\x02 \x01(\tR\x04host\x128\n" +
+	"\tcontainer\x18\a \x01(\v2\x1a.bobbin.hadoop.ContainerIdR\tcontainer\"\x1f\n" +
 	"\tKillReply\x12\x12\n" +
 	"\x04done\x18\x01 \x01(\bR\x04done\".\n" +
 	"\bDeadline\x12\x12\n" +
@@ -3595,7 +4102,14 @@ const file_bobbin_yarn_proto_rawDesc = "" +
 	"containers\x18\x01 \x03(\v2\x1a.bobbin.hadoop.ContainerIdR\n" +
 	"containers\"H\n" +
 	"\tStopReply\x12;\n" +
-	"\bfailures\x18\x02 \x03(\v2\x1f.bobbin.hadoop.ContainerFailureR\bfailuresB\x1fZ\x1dbobbin/internal/wire/hadooppb"
+	"\bfailures\x18\x02 \x03(\v2\x1f.bobbin.hadoop.ContainerFailureR\bfailures\"\x90\x01\n" +
+	"\x0ePastJobRequest\x123\n" +
+	"\x03job\x18\x01 \x01(\v2!.bobbin.hadoop.PastJobRequest.JobR\x03job\x1aI\n" +
+	"\x03Job\x12&\n" +
+	"\x03app\x18\x01 \x01(\v2\x14.bobbin.hadoop.AppIdR\x03app\x12\x1a\n" +
+	"\bsequence\x18\x02 \x01(\x05R\bsequence\"<\n" +
+	"\fPastJobReply\x12,\n" +
+	"\x06report\x18\x01 \x01(\v2\x14.bobbin.hadoop.EmptyR\x06reportB\x1fZ\x1dbobbin/internal/wire/hadooppb"
 
 var (
 	file_bobbin_yarn_proto_rawDescOnce sync.Once
@@ -3609,7 +4123,7 @@ func file_bobbin_yarn_proto_rawDescGZIP() []byte {
 	return file_bobbin_yarn_proto_rawDescData
 }
 
-var file_bobbin_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 54)
+var file_bobbin_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 62)
 var file_bobbin_yarn_proto_goTypes = []any{
 	(*AppId)(nil),                      // 0: bobbin.hadoop.AppId
 	(*AttemptId)(nil),                  // 1: bobbin.hadoop.AttemptId
@@ -3638,34 +4152,42 @@ var file_bobbin_yarn_proto_goTypes = []any{
 	(*SubmitRequest)(nil),              // 24: bobbin.hadoop.SubmitRequest
 	(*AppRequest)(nil),                 // 25: bobbin.hadoop.AppRequest
 	(*ReportReply)(nil),                // 26: bobbin.hadoop.ReportReply
-	(*KillReply)(nil),                  // 27: bobbin.hadoop.KillReply
-	(*Deadline)(nil),                   // 28: bobbin.hadoop.Deadline
-	(*DeadlineRequest)(nil),            // 29: bobbin.hadoop.DeadlineRequest
-	(*ListRequest)(nil),                // 30: bobbin.hadoop.ListRequest
-	(*ListReply)(nil),                  // 31: bobbin.hadoop.ListReply
-	(*NodesRequest)(nil),               // 32: bobbin.hadoop.NodesRequest
-	(*NodesReply)(nil),                 // 33: bobbin.hadoop.NodesReply
-	(*QueueRequest)(nil),               // 34: bobbin.hadoop.QueueRequest
-	(*QueueReply)(nil),                 // 35: bobbin.hadoop.QueueReply
-	(*RegisterRequest)(nil),            // 36: bobbin.hadoop.RegisterRequest
-	(*RegisterReply)(nil),              // 37: bobbin.hadoop.RegisterReply
-	(*AllocateRequest)(nil),            // 38: bobbin.hadoop.AllocateRequest
-	(*Preemption)(nil),                 // 39: bobbin.hadoop.Preemption
-	(*AllocateReply)(nil),              // 40: bobbin.hadoop.AllocateReply
-	(*FinishRequest)(nil),              // 41: bobbin.hadoop.FinishRequest
-	(*FinishReply)(nil),                // 42: bobbin.hadoop.FinishReply
-	(*StartRequest)(nil),               // 43: bobbin.hadoop.StartRequest
-	(*StartReply)(nil),                 // 44: bobbin.hadoop.StartReply
-	(*StopRequest)(nil),                // 45: bobbin.hadoop.StopRequest
-	(*StopReply)(nil),                  // 46: bobbin.hadoop.StopReply
-	(*Ask_Execution)(nil),              // 47: bobbin.hadoop.Ask.Execution
-	(*ContainerFailure_Exception)(nil), // 48: bobbin.hadoop.ContainerFailure.Exception
-	(*AllocateRequest_Blacklist)(nil),  // 49: bobbin.hadoop.AllocateRequest.Blacklist
-	(*Preemption_Victim)(nil),          // 50: bobbin.hadoop.Preemption.Victim
-	(*Preemption_Demand)(nil),          // 51: bobbin.hadoop.Preemption.Demand
-	(*Preemption_Offer)(nil),           // 52: bobbin.hadoop.Preemption.Offer
-	(*StartRequest_One)(nil),           // 53: bobbin.hadoop.StartRequest.One
-	(*Token)(nil),                      // 54: bobbin.hadoop.Token
+	(*MastersReply)(nil),               // 27: bobbin.hadoop.MastersReply
+	(*KillReply)(nil),                  // 28: bobbin.hadoop.KillReply
+	(*Deadline)(nil),                   // 29: bobbin.hadoop.Deadline
+	(*DeadlineRequest)(nil),            // 30: bobbin.hadoop.DeadlineRequest
+	(*ListRequest)(nil),                // 31: bobbin.hadoop.ListRequest
+	(*ListReply)(nil),                  // 32: bobbin.hadoop.ListReply
+	(*NodesRequest)(nil),               // 33: bobbin.hadoop.NodesRequest
+	(*NodesReply)(nil),                 // 34: bobbin.hadoop.NodesReply
+	(*QueueRequest)(nil),               // 35: bobbin.hadoop.QueueRequest
+	(*QueueReply)(nil),                 // 36: bobbin.hadoop.QueueReply
+	(*RegisterRequest)(nil),            // 37: bobbin.hadoop.RegisterRequest
+	(*RegisterReply)(nil),              // 38: bobbin.hadoop.RegisterReply
+	(*AllocateRequest)(nil),            // 39: bobbin.hadoop.AllocateRequest
+	(*Preemption)(nil),                 // 40: bobbin.hadoop.Preemption
+	(*AllocateReply)(nil),              // 41: bobbin.hadoop.AllocateReply
+	(*FinishRequest)(nil),              // 42: bobbin.hadoop.FinishRequest
+	(*FinishReply)(nil),                // 43: bobbin.hadoop.FinishReply
+	(*StartRequest)(nil),               // 44: bobbin.hadoop.StartRequest
+	(*StartReply)(nil),                 // 45: bobbin.hadoop.StartReply
+	(*StopRequest)(nil),                // 46: bobbin.hadoop.StopRequest
+	(*StopReply)(nil),                  // 47: bobbin.hadoop.StopReply
+	(*PastJobRequest)(nil),             // 48: bobbin.hadoop.PastJobRequest
+	(*PastJobReply)(nil),               // 49: bobbin.hadoop.PastJobReply
+	(*Ask_Execution)(nil),              // 50: bobbin.hadoop.Ask.Execution
+	(*Usage_Amount)(nil),               // 51: bobbin.hadoop.Usage.Amount
+	(*Report_Limit)(nil),               // 52: bobbin.hadoop.Report.Limit
+	(*Report_Limit_Left)(nil),          // 53: bobbin.hadoop.Report.Limit.Left
+	(*ContainerFailure_Exception)(nil), // 54: bobbin.hadoop.ContainerFailure.Exception
+	(*MastersReply_Master)(nil),        // 55: bobbin.hadoop.MastersReply.Master
+	(*AllocateRequest_Blacklist)(nil),  // 56: bobbin.hadoop.AllocateRequest.Blacklist
+	(*Preemption_Victim)(nil),          // 57: bobbin.hadoop.Preemption.Victim
+	(*Preemption_Demand)(nil),          // 58: bobbin.hadoop.Preemption.Demand
+	(*Preemption_Offer)(nil),           // 59: bobbin.hadoop.Preemption.Offer
+	(*StartRequest_One)(nil),           // 60: bobbin.hadoop.StartRequest.One
+	(*PastJobRequest_Job)(nil),         // 61: bobbin.hadoop.PastJobRequest.Job
+	(*Token)(nil),                      // 62: bobbin.hadoop.Token
 }
 var file_bobbin_yarn_proto_depIdxs = []int32{
 	0,  // 0: bobbin.hadoop.AttemptId.app:type_name -> bobbin.hadoop.AppId
@@ -3678,69 +4200,80 @@ var file_bobbin_yarn_proto_depIdxs = []int32{
 	10, // 7: bobbin.hadoop.Launch.acls:type_name -> bobbin.hadoop.Acl
 	5,  // 8: bobbin.hadoop.Ask.priority:type_name -> bobbin.hadoop.Priority
 	4,  // 9: bobbin.hadoop.Ask.size:type_name -> bobbin.hadoop.Size
-	47, // 10: bobbin.hadoop.Ask.execution:type_name -> bobbin.hadoop.Ask.Execution
+	50, // 10: bobbin.hadoop.Ask.execution:type_name -> bobbin.hadoop.Ask.Execution
 	0,  // 11: bobbin.hadoop.Submission.app:type_name -> bobbin.hadoop.AppId
 	5,  // 12: bobbin.hadoop.Submission.priority:type_name -> bobbin.hadoop.Priority
 	11, // 13: bobbin.hadoop.Submission.master:type_name -> bobbin.hadoop.Launch
 	4,  // 14: bobbin.hadoop.Submission.size:type_name -> bobbin.hadoop.Size
 	12, // 15: bobbin.hadoop.Submission.master_asks:type_name -> bobbin.hadoop.Ask
 	4,  // 16: bobbin.hadoop.Usage.used:type_name -> bobbin.hadoop.Size
-	0,  // 17: bobbin.hadoop.Report.app:type_name -> bobbin.hadoop.AppId
-	14, // 18: bobbin.hadoop.Report.usage:type_name -> bobbin.hadoop.Usage
-	1,  // 19: bobbin.hadoop.Report.attempt:type_name -> bobbin.hadoop.AttemptId
-	5,  // 20: bobbin.hadoop.Report.priority:type_name -> bobbin.hadoop.Priority
-	3,  // 21: bobbin.hadoop.Node.id:type_name -> bobbin.hadoop.NodeId
-	4,  // 22: bobbin.hadoop.Node.used:type_name -> bobbin.hadoop.Size
-	4,  // 23: bobbin.hadoop.Node.capacity:type_name -> bobbin.hadoop.Size
-	17, // 24: bobbin.hadoop.Queue.children:type_name -> bobbin.hadoop.Queue
-	2,  // 25: bobbin.hadoop.Container.id:type_name -> bobbin.hadoop.ContainerId
-	3,  // 26: bobbin.hadoop.Container.node:type_name -> bobbin.hadoop.NodeId
-	4,  // 27: bobbin.hadoop.Container.size:type_name -> bobbin.hadoop.Size
-	5,  // 28: bobbin.hadoop.Container.priority:type_name -> bobbin.hadoop.Priority
-	54, // 29: bobbin.hadoop.Container.token:type_name -> bobbin.hadoop.Token
-	2,  // 30: bobbin.hadoop.ContainerStatus.id:type_name -> bobbin.hadoop.ContainerId
-	3,  // 31: bobbin.hadoop.NodeToken.node:type_name -> bobbin.hadoop.NodeId
-	54, // 32: bobbin.hadoop.NodeToken.token:type_name -> bobbin.hadoop.Token
-	48, // 33: bobbin.hadoop.ContainerFailure.exception:type_name -> bobbin.hadoop.ContainerFailure.Exception
-	0,  // 34: bobbin.hadoop.NewAppReply.app:type_name -> bobbin.hadoop.AppId
-	4,  // 35: bobbin.hadoop.NewAppReply.max_size:type_name -> bobbin.hadoop.Size
-	13, // 36: bobbin.hadoop.SubmitRequest.submission:type_name -> bobbin.hadoop.Submission
-	0,  // 37: bobbin.hadoop.AppRequest.app:type_name -> bobbin.hadoop.AppId
-	15, // 38: bobbin.hadoop.ReportReply.report:type_name -> bobbin.hadoop.Report
-	0,  // 39: bobbin.hadoop.DeadlineRequest.app:type_name -> bobbin.hadoop.AppId
-	28, // 40: bobbin.hadoop.DeadlineRequest.deadlines:type_name -> bobbin.hadoop.Deadline
-	15, // 41: bobbin.hadoop.ListReply.reports:type_name -> bobbin.hadoop.Report
-	16, // 42: bobbin.hadoop.NodesReply.nodes:type_name -> bobbin.hadoop.Node
-	17, // 43: bobbin.hadoop.QueueReply.queue:type_name -> bobbin.hadoop.Queue
-	4,  // 44: bobbin.hadoop.RegisterReply.max_size:type_name -> bobbin.hadoop.Size
-	20, // 45: bobbin.hadoop.RegisterReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
-	12, // 46: bobbin.hadoop.AllocateRequest.asks:type_name -> bobbin.hadoop.Ask
-	2,  // 47: bobbin.hadoop.AllocateRequest.release:type_name -> bobbin.hadoop.ContainerId
-	49, // 48: bobbin.hadoop.AllocateRequest.blacklist:type_name -> bobbin.hadoop.AllocateRequest.Blacklist
-	51, // 49: bobbin.hadoop.Preemption.strict:type_name -> bobbin.hadoop.Preemption.Demand
-	52, // 50: bobbin.hadoop.Preemption.negotiable:type_name -> bobbin.hadoop.Preemption.Offer
-	18, // 51: bobbin.hadoop.AllocateReply.granted:type_name -> bobbin.hadoop.Container
-	19, // 52: bobbin.hadoop.AllocateReply.completed:type_name -> bobbin.hadoop.ContainerStatus
-	4,  // 53: bobbin.hadoop.AllocateReply.headroom:type_name -> bobbin.hadoop.Size
-	16, // 54: bobbin.hadoop.AllocateReply.changed_nodes:type_name -> bobbin.hadoop.Node
-	39, // 55: bobbin.hadoop.AllocateReply.preemption:type_name -> bobbin.hadoop.Preemption
-	20, // 56: bobbin.hadoop.AllocateReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
-	54, // 57: bobbin.hadoop.AllocateReply.master_token:type_name -> bobbin.hadoop.Token
-	53, // 58: bobbin.hadoop.StartRequest.containers:type_name -> bobbin.hadoop.StartRequest.One
-	9,  // 59: bobbin.hadoop.StartReply.service_data:type_name -> bobbin.hadoop.NamedBytes
-	21, // 60: bobbin.hadoop.StartReply.failures:type_name -> bobbin.hadoop.ContainerFailure
-	2,  // 61: bobbin.hadoop.StopRequest.containers:type_name -> bobbin.hadoop.ContainerId
-	21, // 62: bobbin.hadoop.StopReply.failures:type_name -> bobbin.hadoop.ContainerFailure
-	2,  // 63: bobbin.hadoop.Preemption.Victim.id:type_name -> bobbin.hadoop.ContainerId
-	50, // 64: bobbin.hadoop.Preemption.Demand.victims:type_name -> bobbin.hadoop.Preemption.Victim
-	50, // 65: bobbin.hadoop.Preemption.Offer.victims:type_name -> bobbin.hadoop.Preemption.Victim
-	11, // 66: bobbin.hadoop.StartRequest.One.launch:type_name -> bobbin.hadoop.Launch
-	54, // 67: bobbin.hadoop.StartRequest.One.token:type_name -> bobbin.hadoop.Token
-	68, // [68:68] is the sub-list for method output_type
-	68, // [68:68] is the sub-list for method input_type
-	68, // [68:68] is the sub-list for extension type_name
-	68, // [68:68] is the sub-list for extension extendee
-	0,  // [0:68] is the sub-list for field type_name
+	4,  // 17: bobbin.hadoop.Usage.reserved:type_name -> bobbin.hadoop.Size
+	4,  // 18: bobbin.hadoop.Usage.needed:type_name -> bobbin.hadoop.Size
+	51, // 19: bobbin.hadoop.Usage.amounts:type_name -> bobbin.hadoop.Usage.Amount
+	51, // 20: bobbin.hadoop.Usage.preempted_amounts:type_name -> bobbin.hadoop.Usage.Amount
+	0,  // 21: bobbin.hadoop.Report.app:type_name -> bobbin.hadoop.AppId
+	14, // 22: bobbin.hadoop.Report.usage:type_name -> bobbin.hadoop.Usage
+	1,  // 23: bobbin.hadoop.Report.attempt:type_name -> bobbin.hadoop.AttemptId
+	5,  // 24: bobbin.hadoop.Report.priority:type_name -> bobbin.hadoop.Priority
+	52, // 25: bobbin.hadoop.Report.limits:type_name -> bobbin.hadoop.Report.Limit
+	3,  // 26: bobbin.hadoop.Node.id:type_name -> bobbin.hadoop.NodeId
+	4,  // 27: bobbin.hadoop.Node.used:type_name -> bobbin.hadoop.Size
+	4,  // 28: bobbin.hadoop.Node.capacity:type_name -> bobbin.hadoop.Size
+	17, // 29: bobbin.hadoop.Queue.children:type_name -> bobbin.hadoop.Queue
+	2,  // 30: bobbin.hadoop.Container.id:type_name -> bobbin.hadoop.ContainerId
+	3,  // 31: bobbin.hadoop.Container.node:type_name -> bobbin.hadoop.NodeId
+	4,  // 32: bobbin.hadoop.Container.size:type_name -> bobbin.hadoop.Size
+	5,  // 33: bobbin.hadoop.Container.priority:type_name -> bobbin.hadoop.Priority
+	62, // 34: bobbin.hadoop.Container.token:type_name -> bobbin.hadoop.Token
+	2,  // 35: bobbin.hadoop.ContainerStatus.id:type_name -> bobbin.hadoop.ContainerId
+	3,  // 36: bobbin.hadoop.NodeToken.node:type_name -> bobbin.hadoop.NodeId
+	62, // 37: bobbin.hadoop.NodeToken.token:type_name -> bobbin.hadoop.Token
+	54, // 38: bobbin.hadoop.ContainerFailure.exception:type_name -> bobbin.hadoop.ContainerFailure.Exception
+	0,  // 39: bobbin.hadoop.NewAppReply.app:type_name -> bobbin.hadoop.AppId
+	4,  // 40: bobbin.hadoop.NewAppReply.max_size:type_name -> bobbin.hadoop.Size
+	13, // 41: bobbin.hadoop.SubmitRequest.submission:type_name -> bobbin.hadoop.Submission
+	0,  // 42: bobbin.hadoop.AppRequest.app:type_name -> bobbin.hadoop.AppId
+	15, // 43: bobbin.hadoop.ReportReply.report:type_name -> bobbin.hadoop.Report
+	55, // 44: bobbin.hadoop.MastersReply.masters:type_name -> bobbin.hadoop.MastersReply.Master
+	0,  // 45: bobbin.hadoop.DeadlineRequest.app:type_name -> bobbin.hadoop.AppId
+	29, // 46: bobbin.hadoop.DeadlineRequest.deadlines:type_name -> bobbin.hadoop.Deadline
+	15, // 47: bobbin.hadoop.ListReply.reports:type_name -> bobbin.hadoop.Report
+	16, // 48: bobbin.hadoop.NodesReply.nodes:type_name -> bobbin.hadoop.Node
+	17, // 49: bobbin.hadoop.QueueReply.queue:type_name -> bobbin.hadoop.Queue
+	4,  // 50: bobbin.hadoop.RegisterReply.max_size:type_name -> bobbin.hadoop.Size
+	20, // 51: bobbin.hadoop.RegisterReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
+	12, // 52: bobbin.hadoop.AllocateRequest.asks:type_name -> bobbin.hadoop.Ask
+	2,  // 53: bobbin.hadoop.AllocateRequest.release:type_name -> bobbin.hadoop.ContainerId
+	56, // 54: bobbin.hadoop.AllocateRequest.blacklist:type_name -> bobbin.hadoop.AllocateRequest.Blacklist
+	58, // 55: bobbin.hadoop.Preemption.strict:type_name -> bobbin.hadoop.Preemption.Demand
+	59, // 56: bobbin.hadoop.Preemption.negotiable:type_name -> bobbin.hadoop.Preemption.Offer
+	18, // 57: bobbin.hadoop.AllocateReply.granted:type_name -> bobbin.hadoop.Container
+	19, // 58: bobbin.hadoop.AllocateReply.completed:type_name -> bobbin.hadoop.ContainerStatus
+	4,  // 59: bobbin.hadoop.AllocateReply.headroom:type_name -> bobbin.hadoop.Size
+	16, // 60: bobbin.hadoop.AllocateReply.changed_nodes:type_name -> bobbin.hadoop.Node
+	40, // 61: bobbin.hadoop.AllocateReply.preemption:type_name -> bobbin.hadoop.Preemption
+	20, // 62: bobbin.hadoop.AllocateReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
+	62, // 63: bobbin.hadoop.AllocateReply.master_token:type_name -> bobbin.hadoop.Token
+	60, // 64: bobbin.hadoop.StartRequest.containers:type_name -> bobbin.hadoop.StartRequest.One
+	9,  // 65: bobbin.hadoop.StartReply.service_data:type_name -> bobbin.hadoop.NamedBytes
+	21, // 66: bobbin.hadoop.StartReply.failures:type_name -> bobbin.hadoop.ContainerFailure
+	2,  // 67: bobbin.hadoop.StopRequest.containers:type_name -> bobbin.hadoop.ContainerId
+	21, // 68: bobbin.hadoop.StopReply.failures:type_name -> bobbin.hadoop.ContainerFailure
+	61, // 69: bobbin.hadoop.PastJobRequest.job:type_name -> bobbin.hadoop.PastJobRequest.Job
+	22, // 70: bobbin.hadoop.PastJobReply.report:type_name -> bobbin.hadoop.Empty
+	53, // 71: bobbin.hadoop.Report.Limit.left:type_name -> bobbin.hadoop.Report.Limit.Left
+	2,  // 72: bobbin.hadoop.MastersReply.Master.container:type_name -> bobbin.hadoop.ContainerId
+	2,  // 73: bobbin.hadoop.Preemption.Victim.id:type_name -> bobbin.hadoop.ContainerId
+	57, // 74: bobbin.hadoop.Preemption.Demand.victims:type_name -> bobbin.hadoop.Preemption.Victim
+	57, // 75: bobbin.hadoop.Preemption.Offer.victims:type_name -> bobbin.hadoop.Preemption.Victim
+	11, // 76: bobbin.hadoop.StartRequest.One.launch:type_name -> bobbin.hadoop.Launch
+	62, // 77: bobbin.hadoop.StartRequest.One.token:type_name -> bobbin.hadoop.Token
+	0,  // 78: bobbin.hadoop.PastJobRequest.Job.app:type_name -> bobbin.hadoop.AppId
+	79, // [79:79] is the sub-list for method output_type
+	79, // [79:79] is the sub-list for method input_type
+	79, // [79:79] is the sub-list for extension type_name
+	79, // [79:79] is the sub-list for extension extendee
+	0,  // [0:79] is the sub-list for field type_name
 }
 
 func init() { file_bobbin_yarn_proto_init() }
@@ -3755,7 +4288,7 @@ func file_bobbin_yarn_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_yarn_proto_rawDesc), len(file_bobbin_yarn_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   54,
+			NumMessages:   62,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -61,6 +61,25 @@ func (c *Client) Report(ctx context.Context, app ids.App) (Report, error) {
 	return reportFrom(reply.Report), nil
 }
 
+// A MasterPlace is where one of an application's masters runs or ran.
+type MasterPlace struct {
+	Container ContainerID
+	Host      string // "" if it never registered
+}
+
+// Masters returns those that have had a container, first to last.
+func (c *Client) Masters(ctx context.Context, app ids.App) (places []MasterPlace, err error) {
+	var reply hadooppb.MastersReply
+	err = c.rm.Call(ctx, "getApplicationAttempts", &hadooppb.AppRequest{App: appProto(app)}, &reply)
+	for _, master := range reply.Masters {
+		if master.Container != nil {
+			places = append(places, MasterPlace{containerIDFrom(master.Container), available(master.GetHost())})
+		}
+	}
+	slices.SortFunc(places, func(a, b MasterPlace) int { return a.Container.Attempt - b.Container.Attempt })
+	return places, aboutApp(app, err)
+}
+
 // Kill ends an application and returns when it has ended. One that has already ended is left as it is.
 func (c *Client) Kill(ctx context.Context, app ids.App) error {
 	return poll(ctx, func() (bool, error) {

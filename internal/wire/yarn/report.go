@@ -77,6 +77,8 @@ type Report struct {
 	MemoryMBSeconds             int64
 	CoreSeconds                 int64
 	LogAggregation              string // DISABLED, NOT_START, RUNNING, SUCCEEDED, FAILED, TIME_OUT ...
+
+	Verbatim Verbatim
 }
 
 func reportFrom(p *hadooppb.Report) Report {
@@ -109,6 +111,7 @@ func reportFrom(p *hadooppb.Report) Report {
 		CoreSeconds:         max(0, usage.GetCoreSeconds()),
 		LogAggregation: nameOf(int(p.GetLogAggregation())-1,
 			"DISABLED", "NOT_START", "RUNNING", "SUCCEEDED", "FAILED", "TIME_OUT", "RUNNING_WITH_FAILURE"),
+		Verbatim: verbatimFrom(p),
 	}
 }
 

@@ -24,7 +24,7 @@ const (
 	largestMB   = 8192
 )
 
-// Cluster is the ResourceManager and the NodeManager. It has one queue, default.
+// Cluster is the ResourceManager, the NodeManager and the history server. It has one queue, default.
 type Cluster struct {
 	dir      string
 	env      []string
@@ -42,6 +42,7 @@ type application struct {
 	*hadooppb.Report
 	submission *hadooppb.Submission
 	lastID     int64
+	masters    []*hadooppb.MastersReply_Master
 	asks       map[int32]*hadooppb.Ask // by priority
 	containers map[int64]*container
 	completed  []*hadooppb.ContainerStatus // and not yet reported
@@ -58,7 +59,7 @@ func Start(dir string, env ...string) (*Cluster, error) {
 		"getNewApplication": handling(c.newApplication), "submitApplication": handling(c.submit),
 		"getApplicationReport": handling(c.report), "getApplications": handling(c.list), "forceKillApplication": handling(c.kill),
 		"registerApplicationMaster": handling(c.register), "allocate": handling(c.allocate), "finishApplicationMaster": handling(c.finish),
-		"startContainers": handling(c.startContainers),
+		"startContainers": handling(c.startContainers), "getApplicationAttempts": handling(c.masters), "getJobReport": handling(c.pastJob),
 	}
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
@@ -73,6 +74,7 @@ func (c *Cluster) Site() map[string]string {
 	address := c.listener.Addr().String()
 	return map[string]string{
 		"mapreduce.framework.name": "yarn", "yarn.resourcemanager.address": address, "yarn.resourcemanager.scheduler.address": address,
+		"mapreduce.jobhistory.address":             address,
 		"yarn.resourcemanager.connect.max-wait.ms": "1000", "yarn.app.mapreduce.am.staging-dir": "file:" + c.dir + "/staging",
 	}
 }
@@ -96,7 +98,7 @@ func (c *Cluster) Put(id ids.App, state yarn.State, result yarn.FinalStatus, dia
 	key := &hadooppb.AppId{Cluster: &id.Cluster, Sequence: &id.Sequence}
 	app, _ := c.find(key)
 	if app == nil {
-		app = &application{Report: &hadooppb.Report{App: key, Tags: tags, Attempt: &hadooppb.AttemptId{Number: new(int32(1))}}}
+		app = &application{Report: &hadooppb.Report{App: key, Type: new("MAPREDUCE"), Tags: tags, Attempt: &hadooppb.AttemptId{Number: new(int32(1))}}}
 		c.apps = append(c.apps, app)
 	}
 	app.State, app.FinalStatus, app.Diagnostics = new(int32(state)), new(int32(result)), &diagnostics
@@ -186,11 +188,32 @@ func (c *Cluster) report(_ string, request *hadooppb.AppRequest) (proto.Message,
 func (c *Cluster) list(_ string, request *hadooppb.ListRequest) (proto.Message, *exception) {
 	var found hadooppb.ListReply
 	for _, app := range c.apps {
-		if len(request.Tags) == 0 || slices.ContainsFunc(app.Tags, func(tag string) bool { return strings.EqualFold(tag, request.Tags[0]) }) {
+		tagged := len(request.Tags) == 0 || slices.ContainsFunc(app.Tags, func(tag string) bool { return strings.EqualFold(tag, request.Tags[0]) })
+		if tagged && allows(request.Types, app.GetType()) && allows(request.States, app.GetState()) {
 			found.Reports = append(found.Reports, app.Report)
 		}
 	}
 	return &found, nil
+}
+
+func allows[T comparable](filter []T, value T) bool {
+	return len(filter) == 0 || slices.Contains(filter, value)
+}
+
+func (c *Cluster) masters(_ string, request *hadooppb.AppRequest) (proto.Message, *exception) {
+	app, thrown := c.find(request.App)
+	if thrown != nil {
+		return nil, thrown
+	}
+	return &hadooppb.MastersReply{Masters: app.masters}, nil
+}
+
+// pastJob knows every job from before the ResourceManager started.
+func (c *Cluster) pastJob(_ string, request *hadooppb.PastJobRequest) (proto.Message, *exception) {
+	if request.Job.App.GetCluster() < clusterTime {
+		return &hadooppb.PastJobReply{Report: &hadooppb.Empty{}}, nil
+	}
+	return &hadooppb.PastJobReply{}, nil
 }
 
 func (c *Cluster) kill(user string, request *hadooppb.AppRequest) (proto.Message, *exception) {

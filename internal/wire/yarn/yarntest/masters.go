@@ -25,6 +25,7 @@ func (c *Cluster) startMaster(app *application) {
 	app.Attempt = &hadooppb.AttemptId{App: app.App, Number: new(app.Attempt.GetNumber() + 1)}
 	master := app.grant()
 	master.isMaster = true
+	app.masters = append(app.masters, &hadooppb.MastersReply_Master{Host: new("127.0.0.1"), Container: master.id})
 	c.launch(app, master, app.submission.Master)
 }
 
