@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -53,34 +52,11 @@ func (j *jobCommands) logs() *cobra.Command {
 				fmt.Fprintln(os.Stderr, "No attempt of", jobID, "is in its record yet")
 			}
 			for _, attempt := range found {
-				fmt.Print(console.Printable(describeAttempt(attempt)))
+				fmt.Print(console.Printable(console.Attempt(attempt) + console.Stderr(attempt)))
 			}
 			return nil
 		}),
 	}
 	cmd.Flags().BoolVar(&failedOnly, "failed", false, "only the attempts that failed")
 	return cmd
-}
-
-func describeAttempt(attempt stat.Attempt) string {
-	text := fmt.Sprintf("==> %s %s", attempt.ID, attempt.Outcome)
-	if attempt.Host != "" {
-		text += " on " + attempt.Host
-	}
-	if !attempt.Finished.IsZero() {
-		text += " after " + console.Duration(attempt.Finished.Sub(attempt.Started))
-	}
-	text += "\n"
-	for _, field := range [][2]string{
-		{"container", attempt.Container}, {"command", attempt.Command}, {"input", attempt.Input},
-		{"ended", attempt.Ended}, {"cause", attempt.Cause}, {"notices", strings.Join(attempt.Notices, "; ")},
-	} {
-		if field[1] != "" {
-			text += fmt.Sprintf("  %-9s %s\n", field[0], field[1])
-		}
-	}
-	if attempt.Stderr != "" {
-		text += strings.TrimSuffix(attempt.Stderr, "\n") + "\n"
-	}
-	return text
 }

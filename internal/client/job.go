@@ -56,8 +56,8 @@ func (j *Job) output(ctx context.Context, status stat.Status) commit.Output {
 	return commit.Output{FS: j.FS.With(ctx), Dir: status.Output, Job: j.ID, History: j.history(ctx), Serial: j.Serial}
 }
 
-// spec reads the job's spec, which lacks its secrets.
-func (j *Job) spec(ctx context.Context) (*staging.Spec, error) {
+// Spec reads the job's spec, which lacks its secrets.
+func (j *Job) Spec(ctx context.Context) (*staging.Spec, error) {
 	spec, err := staging.LoadSpec(j.FS.With(ctx), j.history(ctx).SpecPath())
 	// Version 1 wrote a spec in place, so its submitter could leave half of one.
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
@@ -68,7 +68,7 @@ func (j *Job) spec(ctx context.Context) (*staging.Spec, error) {
 }
 
 func (j *Job) resolve(ctx context.Context) (*staging.Spec, *conf.Job, error) {
-	spec, err := j.spec(ctx)
+	spec, err := j.Spec(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -135,7 +135,7 @@ func (j *Job) forgotten(ctx context.Context, status stat.Status) bool {
 	if !remote {
 		return true
 	}
-	spec, err := j.spec(ctx)
+	spec, err := j.Spec(ctx)
 	return err == nil && rpc.IsNamedBy(spec.Props)
 }
 
@@ -166,7 +166,7 @@ func (j *Job) standIn(ctx context.Context) {
 		return
 	}
 	j.history(ctx).Sweep()
-	spec, err := j.spec(ctx)
+	spec, err := j.Spec(ctx)
 	if err != nil {
 		return
 	}
@@ -193,7 +193,7 @@ func (j *Job) removeScratch(ctx context.Context) {
 	if !j.ID.Local {
 		return
 	}
-	if spec, err := j.spec(ctx); err == nil {
+	if spec, err := j.Spec(ctx); err == nil {
 		for _, dir := range spec.Scratch {
 			worker.RemoveTree(dir)
 		}

@@ -36,6 +36,30 @@ func (c *Client) Job(ctx context.Context, id ids.Job) (*Job, error) {
 	return job.describedBy(status), nil
 }
 
+// JobsIn finds the user's jobs that an application runs or ran: the one that started it, and those that
+// joined it and still have a record.
+func (c *Client) JobsIn(ctx context.Context, app ids.App) ([]*Job, error) {
+	first, err := c.Job(ctx, ids.Job(app))
+	if err != nil {
+		return nil, err
+	}
+	jobs := []*Job{first}
+	for n := 0; first.Shared; n++ {
+		slot, err := first.history(ctx).Slot(n)
+		if errors.Is(err, fs.ErrNotExist) || slot.Closed {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if joined, err := c.Job(ctx, slot.Job); err == nil {
+			jobs = append(jobs, joined)
+		} else if !errors.Is(err, ErrUnknownJob) {
+			return nil, err
+		}
+	}
+	return jobs, nil
+}
+
 // List returns the user's latest jobs, on this machine and on the cluster if there is one, oldest
 // first. A limit of 0 means all. A record that cannot be read gives an error beside the others.
 func (c *Client) List(ctx context.Context, limit int) ([]stat.Status, error) {

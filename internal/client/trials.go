@@ -76,7 +76,7 @@ func (c *Client) Replay(ctx context.Context, replay trial.Replay, observer Obser
 	if err != nil {
 		return stat.Attempt{}, err
 	}
-	spec, err := job.spec(ctx)
+	spec, err := job.Spec(ctx)
 	if err != nil {
 		return stat.Attempt{}, err
 	}

@@ -158,7 +158,7 @@ func lacksMaster(report yarn.Report, status stat.Status) bool {
 func (j *Job) waitingForMaster(ctx context.Context, report yarn.Report) string {
 	if report.Containers > 0 {
 		if j.localized.Load() == 0 {
-			if spec, err := j.spec(ctx); err == nil {
+			if spec, err := j.Spec(ctx); err == nil {
 				j.localized.Store(spec.LocalizedBytes())
 			}
 		}

@@ -19,11 +19,12 @@ import (
 // heartbeat, and then a moment more.
 const lastWrites = 2500 * time.Millisecond
 
-func tag(job ids.Job) string { return "bobbin-" + job.String() }
+// Tag marks the child of a job.
+func Tag(job ids.Job) string { return "bobbin-" + job.String() }
 
 // findChild returns the job's child, or nil if there is none.
 func findChild(ctx context.Context, cluster *yarn.Client, spec *staging.Spec) (*yarn.Report, error) {
-	found, err := cluster.List(ctx, yarn.Filter{Tags: []string{tag(spec.JobID)}, Users: []string{spec.User}})
+	found, err := cluster.List(ctx, yarn.Filter{Tags: []string{Tag(spec.JobID)}, Users: []string{spec.User}})
 	if len(found) == 0 {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/internal/cli/exit"
+	"bobbin/internal/cli/jobshell"
 	"bobbin/internal/sys/hadoopcmd"
 )
 
@@ -53,8 +54,9 @@ var verbs = []struct {
 	{[]string{"hdfs getconf"}, "hdfs getconf", call.getconf},
 	{[]string{"hadoop version", "hdfs version", "mapred version", "yarn version"}, "hadoop version", call.version},
 	{[]string{"mapred streaming", "hadoop streaming"}, "mapred streaming", func(c call) error { return c.Streaming(c.ctx, c.args) }},
-	{[]string{"mapred job", "hadoop job"}, "mapred job -kill", call.kill},
-	{[]string{"yarn application", "yarn app"}, "yarn application -kill", call.kill},
+	{[]string{"mapred job", "hadoop job"}, "mapred job", withJobShell(jobshell.Shell.Job)},
+	{[]string{"yarn application", "yarn app"}, "yarn application", withJobShell(jobshell.Shell.Application)},
+	{[]string{"yarn logs"}, "yarn logs", withJobShell(jobshell.Shell.Logs)},
 }
 
 // scriptOptions come before the verb, and each sets a variable.
