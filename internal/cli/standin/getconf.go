@@ -13,6 +13,9 @@ import (
 	"bobbin/internal/hadoop/fspath"
 )
 
+// exitHadoopCLI is the -1 with which GetConf fails.
+const exitHadoopCLI = 255
+
 const getconfUsage = `usage: hdfs getconf -confKey KEY | -namenodes | -nnRpcAddresses | -secondaryNameNodes | -backupNodes | -journalNodes |
   -includeFile | -excludeFile`
 
