@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -108,7 +109,8 @@ func TestSimpleRelease(t *testing.T) {
 	})
 	t.Run("a nightly script", func(t *testing.T) {
 		got := startNightly(t, c, top+"/hadoop", strings.TrimPrefix(pathWithoutJava(t), "PATH=")).Wait(t).OK(t).Stdout
-		if want := withHadoop.Wait(t).OK(t).Stdout; got != want || !strings.Contains(want, "Deleted\nbad lines: 2\n1\t/help\n2\t/shop\n3\t/home\n") {
+		want := regexp.MustCompile(`(?m)^packageJobJar: .*\n`).ReplaceAllString(withHadoop.Wait(t).OK(t).Stdout, "")
+		if got != want || !strings.Contains(want, "Deleted\nbad lines: 2\n1\t/help\n2\t/shop\n3\t/home\n") {
 			t.Errorf("got\n%s\nHadoop gives\n%s", got, want)
 		}
 	})
