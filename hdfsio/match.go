@@ -27,7 +27,13 @@ func matches(pattern, path fspath.Path) bool {
 	return pattern.Root() == path.Root() && slices.ContainsFunc(alternatives, func(alternative string) bool {
 		return slices.EqualFunc(strings.Split(alternative, "/"), strings.Split(path.Name, "/"), func(part, name string) bool {
 			e, err := compileElement(part)
-			return err == nil && (e.wildcard == nil && e.literal == name || e.wildcard != nil && e.wildcard.MatchString(name))
+			return err == nil && e.matches(name)
 		})
 	})
+}
+
+// NameMatcher returns a test of whether one name, without its folder, matches a pattern of [Glob].
+func NameMatcher(pattern string) (func(name string) bool, error) {
+	e, err := compileElement(pattern)
+	return e.matches, err
 }

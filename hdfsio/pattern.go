@@ -60,6 +60,13 @@ type element struct {
 	wildcard *regexp.Regexp
 }
 
+func (e element) matches(name string) bool {
+	if e.wildcard == nil {
+		return name == e.literal
+	}
+	return e.wildcard.MatchString(name)
+}
+
 // compileElement reads the syntax of Hadoop's GlobPattern.
 func compileElement(pattern string) (element, error) {
 	var expr, literal strings.Builder

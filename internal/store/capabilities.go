@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"io"
 	"io/fs"
 	"time"
 
@@ -32,6 +33,8 @@ type mountTable interface {
 	Follow(name string) (target fspath.Path, mountPoint, leads bool)
 	// Targets are all the paths that a name, or anything below it, can lead to.
 	Targets(name string) []fspath.Path
+	// Links are the targets of the mount points that serve a name.
+	Links(name string) map[string]fspath.Path
 }
 
 // HasFolders reports whether the store of path has real folders, and so renames.
@@ -148,6 +151,39 @@ func (f *FS) SetReplication(path string, copies int) error {
 		}
 		return lacks("replicas")
 	})
+}
+
+// appender is a store whose files can grow.
+type appender interface {
+	Append(ctx context.Context, name string, newBlock bool) (io.WriteCloser, error)
+}
+
+// Append opens a file to write at its end, with newBlock in a block of its own. What is written cannot
+// be taken back. Close may be called during a Write.
+func (f *FS) Append(path string, newBlock bool) (w io.WriteCloser, err error) {
+	err = f.change("append to", path, func(at place) error {
+		d, ok := at.driver.(appender)
+		if !ok {
+			return at.lacks("appends")
+		}
+		w, err = d.Append(f.ctx, at.real.Name, newBlock)
+		return err
+	})
+	return w, err
+}
+
+// checksummer is a store that can sum up a file without sending it.
+type checksummer interface {
+	Checksum(ctx context.Context, name string) (algorithm string, sum []byte, err error)
+}
+
+// Checksum is that of Hadoop's FileSystem.getFileChecksum. The algorithm is "" if the file has none.
+func (f *FS) Checksum(path string) (algorithm string, sum []byte, err error) {
+	at, err := f.locate(path)
+	if d, ok := at.driver.(checksummer); ok && err == nil {
+		return d.Checksum(f.ctx, at.real.Name)
+	}
+	return "", nil, err
 }
 
 // Summary totals the tree at path.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"bobbin/conf"
 	"bobbin/hdfsio/driver"
@@ -50,16 +51,21 @@ func ReadSettings(r *conf.Reader) Settings {
 		keyProvider:        r.String("hadoop.security.key.provider.path", r.String("dfs.encryption.key.provider.uri", "")),
 		ownKeyProviderOnly: r.Bool("dfs.client.ignore.namenode.default.kms.uri", false),
 	}
-	switch name := s.defaultFS; { // the old spellings of FileSystem.fixName
-	case name == "" || name == "local":
-		s.root = fspath.Parse("file:/")
-	case !strings.Contains(name, "/"):
-		s.root = fspath.Parse("hdfs://" + name)
-	default:
-		s.root = fspath.Parse(name)
-	}
-	s.root.Name = "/"
+	s.root = rootOf(s.defaultFS)
 	return s
+}
+
+// rootOf reads a value of fs.defaultFS, with the old spellings of FileSystem.fixName.
+func rootOf(name string) fspath.Path {
+	switch {
+	case name == "" || name == "local":
+		name = "file:/"
+	case !strings.Contains(name, "/"):
+		name = "hdfs://" + name
+	}
+	root := fspath.Parse(name)
+	root.Name = "/"
+	return root
 }
 
 // router holds the drivers that have been opened.
@@ -69,6 +75,7 @@ type router struct {
 	badSetting error
 	identity   login.Source
 
+	changed atomic.Bool
 	drivers sync.Map // by key
 	issuers sync.Map // the identifier of each token fetched, to its tokenIssuer
 }

@@ -42,8 +42,14 @@ func query[T any](f *FS, verb, path string, op func(place) (T, error)) (T, error
 
 func (f *FS) change(verb, path string, op func(place) error) error {
 	_, err := query(f, verb, path, func(at place) (struct{}, error) { return struct{}{}, op(at) })
+	if !errors.As(err, new(*conf.NeedsJavaError)) {
+		f.changed.Store(true)
+	}
 	return err
 }
+
+// Changed reports whether any call so far may have changed a store.
+func (r *router) Changed() bool { return r.changed.Load() }
 
 func pathError(verb, path string, err error) error {
 	switch e := err.(type) { //nolint:errorlint // only an outermost path would be said twice
@@ -61,6 +67,14 @@ func pathError(verb, path string, err error) error {
 
 func lacks(what string) error {
 	return fmt.Errorf("%w: its store has no %s", errors.ErrUnsupported, what)
+}
+
+// lacks knows that all that a mount table has of its own is read-only.
+func (at place) lacks(what string) error {
+	if _, ok := at.driver.(mountTable); ok {
+		return viewfs.ErrReadOnly
+	}
+	return lacks(what)
 }
 
 // Stat describes path.
@@ -103,8 +117,12 @@ func (f *FS) Create(path string, perm fs.FileMode) (driver.Writer, error) {
 }
 
 // CreateWith is Create with more settings.
-func (f *FS) CreateWith(path string, opts driver.CreateOptions) (driver.Writer, error) {
-	return query(f, "create", path, func(at place) (driver.Writer, error) { return at.driver.Create(f.ctx, at.real.Name, opts) })
+func (f *FS) CreateWith(path string, opts driver.CreateOptions) (w driver.Writer, err error) {
+	err = f.change("create", path, func(at place) error {
+		w, err = at.driver.Create(f.ctx, at.real.Name, opts)
+		return err
+	})
+	return w, err
 }
 
 // Put makes a file of what fill writes, which others see whole or not at all.
@@ -142,6 +160,7 @@ func (f *FS) move(from, to string, op func(d driver.Driver, from, to string) err
 	case src.driver != dst.driver:
 		err = driver.ErrCrossFS
 	default:
+		f.changed.Store(true)
 		err = op(src.driver, src.real.Name, dst.real.Name)
 	}
 	if err != nil {

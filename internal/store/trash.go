@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -43,6 +44,40 @@ func (f *FS) Trash(file driver.Info, as string) (string, error) {
 		target = folder.Join(source.Base() + timeSuffix()).String()
 	}
 	return target, err
+}
+
+// TrashFolders returns the user's trash in each store of a file system, where there is one. The file
+// system is spelled as in fs.defaultFS, and is that one if it is "".
+func (f *FS) TrashFolders(fileSystem string) (folders []string, err error) {
+	root, err := f.qualify(rootOf(cmp.Or(fileSystem, f.settings.defaultFS)).String())
+	if err != nil {
+		return nil, err
+	}
+	d, err := f.driver(root)
+	if err != nil {
+		return nil, err
+	}
+	stores := []fspath.Path{root}
+	if mounts, ok := d.(mountTable); ok {
+		stores = mounts.Targets("/")
+	}
+	seen := map[fspath.Path]bool{}
+	for _, p := range stores {
+		if seen[key(p)] {
+			continue
+		}
+		seen[key(p)] = true
+		trash, err := f.trashFor(p, false)
+		if err == nil {
+			_, err = f.Stat(trash.String())
+		}
+		if err == nil {
+			folders = append(folders, trash.String())
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return folders, nil
 }
 
 // trashIsOn asks the store, whose setting outranks the client's.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"bobbin/hdfsio/driver"
-	"bobbin/internal/wire/namenode"
+	"bobbin/internal/hadoop/acl"
 	"bobbin/internal/wire/token"
 )
 
@@ -47,21 +47,38 @@ func (r *Driver) ACL(ctx context.Context, name string, file driver.Info) (any, e
 	if !file.HasACL {
 		return nil, nil
 	}
-	acl, err := r.client.With(ctx).ACL(name)
-	if len(acl) == 0 {
+	entries, err := r.ACLEntries(ctx, name)
+	if len(entries) == 0 {
 		return nil, err
 	}
-	return acl, err
+	return entries, err
 }
 
 func (r *Driver) SetACL(ctx context.Context, name string, file driver.Info, from any, mode fs.FileMode) (err error) {
-	if file.HasACL { // setAcl would keep the entries of a scope that it is not given
-		err = r.client.With(ctx).RemoveACL(name)
+	if file.HasACL { // Replace would keep the entries of a scope that it is not given
+		err = r.EditACL(ctx, name, acl.RemoveAll, nil)
 	}
-	if acl, given := from.(namenode.ACL); given && err == nil {
-		err = r.client.With(ctx).SetACL(name, acl, hdfsBits(mode))
+	if entries, given := from.([]acl.Entry); given && err == nil {
+		err = r.EditACL(ctx, name, acl.Replace, acl.Whole(mode, entries))
 	}
 	return err
+}
+
+func (r *Driver) ACLEntries(ctx context.Context, name string) ([]acl.Entry, error) {
+	return r.client.With(ctx).ACL(name)
+}
+
+func (r *Driver) EditACL(ctx context.Context, name string, edit acl.Edit, entries []acl.Entry) error {
+	return r.client.With(ctx).EditACL(name, edit, entries)
+}
+
+func (r *Driver) Space(ctx context.Context, _ string) (size, used, free int64, err error) {
+	return r.client.With(ctx).Space()
+}
+
+func (r *Driver) Checksum(ctx context.Context, name string) (algorithm string, sum []byte, err error) {
+	algorithm, sum, err = r.client.With(ctx).Checksum(name)
+	return algorithm, sum, r.needsJava(name, err)
 }
 
 func (r *Driver) HeldToken() (token.Token, bool) { return r.client.HeldToken() }

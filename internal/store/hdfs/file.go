@@ -38,7 +38,6 @@ func (r namedReader) Info() driver.Info { return describe("", r.Status()) }
 type namedWriter struct {
 	writer *namenode.Writer
 	path   string
-	remove func() error
 }
 
 func (w namedWriter) Write(p []byte) (int, error) {
@@ -48,7 +47,12 @@ func (w namedWriter) Write(p []byte) (int, error) {
 
 func (w namedWriter) Close() error { return named("write", w.path, w.writer.Close()) }
 
-func (w namedWriter) Abort() {
+type newFile struct {
+	namedWriter
+	remove func() error
+}
+
+func (w newFile) Abort() {
 	w.writer.Abort()
 	_ = w.remove()
 }

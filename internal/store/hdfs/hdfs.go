@@ -149,7 +149,15 @@ func (r *Driver) Create(ctx context.Context, name string, opts driver.CreateOpti
 	if err != nil {
 		return nil, r.needsJava(name, err)
 	}
-	return namedWriter{writer, r.root + name, func() error { return r.Remove(ctx, name, false) }}, nil
+	return newFile{namedWriter{writer, r.root + name}, func() error { return r.Remove(ctx, name, false) }}, nil
+}
+
+func (r *Driver) Append(ctx context.Context, name string, newBlock bool) (io.WriteCloser, error) {
+	writer, err := r.client.With(ctx).Append(name, newBlock)
+	if err != nil {
+		return nil, r.needsJava(name, err)
+	}
+	return namedWriter{writer, r.root + name}, nil
 }
 
 func (r *Driver) Put(ctx context.Context, name string, opts driver.PutOptions, fill func(io.Writer) error) error {

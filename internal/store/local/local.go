@@ -135,6 +135,10 @@ func (w writer) Abort() {
 	_ = os.Remove(w.Name())
 }
 
+func (Driver) Append(_ context.Context, name string, _ bool) (io.WriteCloser, error) {
+	return os.OpenFile(osName(name), os.O_WRONLY|os.O_APPEND, 0)
+}
+
 func (l Driver) Put(ctx context.Context, name string, opts driver.PutOptions, fill func(io.Writer) error) error {
 	return driver.PutByRename(ctx, l, name, opts, fill)
 }

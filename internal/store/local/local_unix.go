@@ -69,6 +69,14 @@ func (Driver) Access(_ context.Context, name string, bits uint32) error {
 	return syscall.Access(name, bits)
 }
 
+// Space counts the blocks that are kept for root as free, as RawLocalFileSystem does.
+func (Driver) Space(_ context.Context, name string) (size, used, free int64, err error) {
+	var disk syscall.Statfs_t
+	err = syscall.Statfs(name, &disk)
+	size, free = int64(disk.Blocks*uint64(disk.Bsize)), int64(disk.Bfree*uint64(disk.Bsize))
+	return size, size - free, free, err
+}
+
 func renameExclusive(from, to string) error {
 	err := renameNoReplace(from, to)
 	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/windows"
 
 	"bobbin/hdfsio/driver"
 )
@@ -24,6 +27,15 @@ func (l Driver) Access(ctx context.Context, name string, bits uint32) error {
 		return fs.ErrPermission
 	}
 	return err
+}
+
+func (Driver) Space(_ context.Context, name string) (size, used, free int64, err error) {
+	folder, err := windows.UTF16PtrFromString(filepath.Dir(osName(name)))
+	var total, left uint64
+	if err == nil {
+		err = windows.GetDiskFreeSpaceEx(folder, nil, &total, &left)
+	}
+	return int64(total), int64(total - left), int64(left), err
 }
 
 func renameExclusive(from, to string) error {

@@ -75,16 +75,19 @@ func Open(cfg *conf.Config, identity login.Source, p fspath.Path, open Opener) (
 	return t, nil
 }
 
-// Follow takes the longest link.
+// linkOver takes the longest link.
+func (t *Table) linkOver(name string) (source string, linked bool) {
+	for source = name; ; source = path.Dir(source) {
+		if _, linked = t.links[source]; linked || source == "/" {
+			return source, linked
+		}
+	}
+}
+
 func (t *Table) Follow(name string) (target fspath.Path, mountPoint, leads bool) {
-	for dir := name; ; dir = path.Dir(dir) {
-		if target, ok := t.links[dir]; ok {
-			rest, _ := fspath.Below(dir, name)
-			return target.Join(rest), rest == "", true
-		}
-		if dir == "/" {
-			break
-		}
+	if source, linked := t.linkOver(name); linked {
+		rest, _ := fspath.Below(source, name)
+		return t.links[source].Join(rest), rest == "", true
 	}
 	if t.fallback != nil && len(t.children(name)) == 0 {
 		return t.fallback.Join(name), false, true
@@ -104,6 +107,18 @@ func (t *Table) Targets(name string) (targets []fspath.Path) {
 		}
 	}
 	return targets
+}
+
+// Links returns the one that a name lies under or, for a name that this table answers for itself, all.
+// A name that goes to the fallback has that as its link, at the root.
+func (t *Table) Links(name string) map[string]fspath.Path {
+	if source, linked := t.linkOver(name); linked {
+		return map[string]fspath.Path{source: t.links[source]}
+	}
+	if _, _, leads := t.Follow(name); leads {
+		return map[string]fspath.Path{"/": *t.fallback}
+	}
+	return maps.Clone(t.links)
 }
 
 // children are the names in dir that are links or lead to links.

@@ -1,5 +1,5 @@
 // Package datanode connects to DataNodes with the protection that the cluster
-// demands, and writes blocks to them.
+// demands, writes blocks to them, and asks them for checksums.
 //
 // colinmarc/hdfs reads blocks, over connections from Dialer.DialForRead. Its
 // writer is not used: it cannot avoid a dead DataNode, and its recovery never
@@ -32,6 +32,7 @@ const (
 	transferVersion = 28
 	opWrite         = 80
 	opRead          = 81
+	opDigest        = 85
 	maxMessage      = 1 << 20
 	connectTimeout  = 20 * time.Second
 	firstFreePort   = 1024

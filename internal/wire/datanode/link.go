@@ -12,9 +12,11 @@ import (
 
 // Why a pipeline is being set up.
 const (
-	stageResume = 3
-	stageFinish = 5 // every byte was acknowledged; only the block's end is in doubt
-	stageCreate = 6
+	stageAppend      = 0
+	stageAppendAgain = 1
+	stageResume      = 3
+	stageFinish      = 5 // every byte was acknowledged; only the block's end is in doubt
+	stageCreate      = 6
 )
 
 // perNodeGrace makes each node of a pipeline wait longer than the next, so that
@@ -69,7 +71,7 @@ func (d *Dialer) connect(ctx context.Context, placed *hdfspb.PlacedBlock, reques
 	} else if err != nil {
 		return nil, &NodeError{nodes[0], err}
 	}
-	var reply hdfspb.WriteReply
+	var reply hdfspb.Reply
 	if err = c.send([]byte{0, transferVersion, opWrite}, request); err == nil {
 		err = c.receive(&reply)
 	}

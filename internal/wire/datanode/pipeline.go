@@ -65,6 +65,16 @@ func (d *Dialer) NewPipeline(ctx context.Context, placed *hdfspb.PlacedBlock, op
 	return p, p.connect(stageCreate, 0)
 }
 
+// ReopenPipeline goes on with a finished block, on those of its nodes that work.
+func (d *Dialer) ReopenPipeline(ctx context.Context, placed *hdfspb.PlacedBlock, options BlockOptions) (*Pipeline, error) {
+	size := placed.GetBlock().GetSize()
+	if size < 0 || size >= options.Size {
+		return nil, fmt.Errorf("the NameNode offered a block of %d bytes to append to, where %d fit", size, options.Size)
+	}
+	p := &Pipeline{ctx: ctx, dialer: d, options: options, placed: placed, sent: size, acknowledged: size}
+	return p, p.recover(stageAppendAgain, p.resume(stageAppend))
+}
+
 func (p *Pipeline) connect(stage uint32, newGeneration uint64) (err error) {
 	// DataNodes reserve disk space by the size in the request.
 	access := &hdfspb.Access{Block: p.block(p.options.Size), Token: p.placed.GetToken()}
@@ -86,7 +96,8 @@ func (p *Pipeline) block(size int64) *hdfspb.Block {
 // Block is the block under its present generation stamp.
 func (p *Pipeline) Block() *hdfspb.Block { return p.block(p.acknowledged) }
 
-// Send takes over a packet. All but a block's last must hold whole chunks.
+// Send takes over a packet. All but a block's last must end with a chunk, and one that starts inside
+// a chunk must not go beyond it.
 func (p *Pipeline) Send(packet *Packet) error {
 	if err := p.awaitAllBut(window - 1); err != nil {
 		return err

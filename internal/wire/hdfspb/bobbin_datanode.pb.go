@@ -498,29 +498,27 @@ func (x *WriteRequest) GetDownstreamStorageIds() []string {
 	return nil
 }
 
-type WriteReply struct {
+type DigestOptions struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Status        *uint32                `protobuf:"varint,1,opt,name=status" json:"status,omitempty"`
-	BadNode       *string                `protobuf:"bytes,2,opt,name=bad_node,json=badNode" json:"bad_node,omitempty"`
-	Problem       *string                `protobuf:"bytes,5,opt,name=problem" json:"problem,omitempty"`
+	Method        *uint32                `protobuf:"varint,1,opt,name=method" json:"method,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *WriteReply) Reset() {
-	*x = WriteReply{}
+func (x *DigestOptions) Reset() {
+	*x = DigestOptions{}
 	mi := &file_bobbin_datanode_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *WriteReply) String() string {
+func (x *DigestOptions) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*WriteReply) ProtoMessage() {}
+func (*DigestOptions) ProtoMessage() {}
 
-func (x *WriteReply) ProtoReflect() protoreflect.Message {
+func (x *DigestOptions) ProtoReflect() protoreflect.Message {
 	mi := &file_bobbin_datanode_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -532,26 +530,200 @@ func (x *WriteReply) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use WriteReply.ProtoReflect.Descriptor instead.
-func (*WriteReply) Descriptor() ([]byte, []int) {
+// Deprecated: Use DigestOptions.ProtoReflect.Descriptor instead.
+func (*DigestOptions) Descriptor() ([]byte, []int) {
 	return file_bobbin_datanode_proto_rawDescGZIP(), []int{7}
 }
 
-func (x *WriteReply) GetStatus() uint32 {
+func (x *DigestOptions) GetMethod() uint32 {
+	if x != nil && x.Method != nil {
+		return *x.Method
+	}
+	return 0
+}
+
+type DigestRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Access        *Access                `protobuf:"bytes,1,opt,name=access" json:"access,omitempty"`
+	Options       *DigestOptions         `protobuf:"bytes,2,opt,name=options" json:"options,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DigestRequest) Reset() {
+	*x = DigestRequest{}
+	mi := &file_bobbin_datanode_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DigestRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DigestRequest) ProtoMessage() {}
+
+func (x *DigestRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_datanode_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DigestRequest.ProtoReflect.Descriptor instead.
+func (*DigestRequest) Descriptor() ([]byte, []int) {
+	return file_bobbin_datanode_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *DigestRequest) GetAccess() *Access {
+	if x != nil {
+		return x.Access
+	}
+	return nil
+}
+
+func (x *DigestRequest) GetOptions() *DigestOptions {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+type Digest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ChunkSize     *uint32                `protobuf:"varint,1,opt,name=chunk_size,json=chunkSize" json:"chunk_size,omitempty"`
+	Chunks        *int64                 `protobuf:"varint,2,opt,name=chunks" json:"chunks,omitempty"`
+	Sum           []byte                 `protobuf:"bytes,3,opt,name=sum" json:"sum,omitempty"`
+	Type          *uint32                `protobuf:"varint,4,opt,name=type" json:"type,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Digest) Reset() {
+	*x = Digest{}
+	mi := &file_bobbin_datanode_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Digest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Digest) ProtoMessage() {}
+
+func (x *Digest) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_datanode_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Digest.ProtoReflect.Descriptor instead.
+func (*Digest) Descriptor() ([]byte, []int) {
+	return file_bobbin_datanode_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Digest) GetChunkSize() uint32 {
+	if x != nil && x.ChunkSize != nil {
+		return *x.ChunkSize
+	}
+	return 0
+}
+
+func (x *Digest) GetChunks() int64 {
+	if x != nil && x.Chunks != nil {
+		return *x.Chunks
+	}
+	return 0
+}
+
+func (x *Digest) GetSum() []byte {
+	if x != nil {
+		return x.Sum
+	}
+	return nil
+}
+
+func (x *Digest) GetType() uint32 {
+	if x != nil && x.Type != nil {
+		return *x.Type
+	}
+	return 0
+}
+
+type Reply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Status        *uint32                `protobuf:"varint,1,opt,name=status" json:"status,omitempty"`
+	BadNode       *string                `protobuf:"bytes,2,opt,name=bad_node,json=badNode" json:"bad_node,omitempty"`
+	Digest        *Digest                `protobuf:"bytes,3,opt,name=digest" json:"digest,omitempty"`
+	Problem       *string                `protobuf:"bytes,5,opt,name=problem" json:"problem,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reply) Reset() {
+	*x = Reply{}
+	mi := &file_bobbin_datanode_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reply) ProtoMessage() {}
+
+func (x *Reply) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_datanode_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reply.ProtoReflect.Descriptor instead.
+func (*Reply) Descriptor() ([]byte, []int) {
+	return file_bobbin_datanode_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Reply) GetStatus() uint32 {
 	if x != nil && x.Status != nil {
 		return *x.Status
 	}
 	return 0
 }
 
-func (x *WriteReply) GetBadNode() string {
+func (x *Reply) GetBadNode() string {
 	if x != nil && x.BadNode != nil {
 		return *x.BadNode
 	}
 	return ""
 }
 
-func (x *WriteReply) GetProblem() string {
+func (x *Reply) GetDigest() *Digest {
+	if x != nil {
+		return x.Digest
+	}
+	return nil
+}
+
+func (x *Reply) GetProblem() string {
 	if x != nil && x.Problem != nil {
 		return *x.Problem
 	}
@@ -568,7 +740,7 @@ type Ack struct {
 
 func (x *Ack) Reset() {
 	*x = Ack{}
-	mi := &file_bobbin_datanode_proto_msgTypes[8]
+	mi := &file_bobbin_datanode_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -580,7 +752,7 @@ func (x *Ack) String() string {
 func (*Ack) ProtoMessage() {}
 
 func (x *Ack) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_datanode_proto_msgTypes[8]
+	mi := &file_bobbin_datanode_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -593,7 +765,7 @@ func (x *Ack) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ack.ProtoReflect.Descriptor instead.
 func (*Ack) Descriptor() ([]byte, []int) {
-	return file_bobbin_datanode_proto_rawDescGZIP(), []int{8}
+	return file_bobbin_datanode_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Ack) GetSequence() int64 {
@@ -619,7 +791,7 @@ type VisibleSizeRequest struct {
 
 func (x *VisibleSizeRequest) Reset() {
 	*x = VisibleSizeRequest{}
-	mi := &file_bobbin_datanode_proto_msgTypes[9]
+	mi := &file_bobbin_datanode_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -631,7 +803,7 @@ func (x *VisibleSizeRequest) String() string {
 func (*VisibleSizeRequest) ProtoMessage() {}
 
 func (x *VisibleSizeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_datanode_proto_msgTypes[9]
+	mi := &file_bobbin_datanode_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -644,7 +816,7 @@ func (x *VisibleSizeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VisibleSizeRequest.ProtoReflect.Descriptor instead.
 func (*VisibleSizeRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_datanode_proto_rawDescGZIP(), []int{9}
+	return file_bobbin_datanode_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *VisibleSizeRequest) GetBlock() *Block {
@@ -663,7 +835,7 @@ type VisibleSizeReply struct {
 
 func (x *VisibleSizeReply) Reset() {
 	*x = VisibleSizeReply{}
-	mi := &file_bobbin_datanode_proto_msgTypes[10]
+	mi := &file_bobbin_datanode_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -675,7 +847,7 @@ func (x *VisibleSizeReply) String() string {
 func (*VisibleSizeReply) ProtoMessage() {}
 
 func (x *VisibleSizeReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_datanode_proto_msgTypes[10]
+	mi := &file_bobbin_datanode_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -688,7 +860,7 @@ func (x *VisibleSizeReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VisibleSizeReply.ProtoReflect.Descriptor instead.
 func (*VisibleSizeReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_datanode_proto_rawDescGZIP(), []int{10}
+	return file_bobbin_datanode_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *VisibleSizeReply) GetSize() int64 {
@@ -743,11 +915,22 @@ const file_bobbin_datanode_proto_rawDesc = "" +
 	"\x18downstream_storage_types\x18\f \x03(\rR\x16downstreamStorageTypes\x12\x1d\n" +
 	"\n" +
 	"storage_id\x18\x10 \x01(\tR\tstorageId\x124\n" +
-	"\x16downstream_storage_ids\x18\x11 \x03(\tR\x14downstreamStorageIds\"Y\n" +
+	"\x16downstream_storage_ids\x18\x11 \x03(\tR\x14downstreamStorageIds\"'\n" +
+	"\rDigestOptions\x12\x16\n" +
+	"\x06method\x18\x01 \x01(\rR\x06method\"r\n" +
+	"\rDigestRequest\x12+\n" +
+	"\x06access\x18\x01 \x01(\v2\x13.bobbin.hdfs.AccessR\x06access\x124\n" +
+	"\aoptions\x18\x02 \x01(\v2\x1a.bobbin.hdfs.DigestOptionsR\aoptions\"e\n" +
+	"\x06Digest\x12\x1d\n" +
 	"\n" +
-	"WriteReply\x12\x16\n" +
+	"chunk_size\x18\x01 \x01(\rR\tchunkSize\x12\x16\n" +
+	"\x06chunks\x18\x02 \x01(\x03R\x06chunks\x12\x10\n" +
+	"\x03sum\x18\x03 \x01(\fR\x03sum\x12\x12\n" +
+	"\x04type\x18\x04 \x01(\rR\x04type\"\x81\x01\n" +
+	"\x05Reply\x12\x16\n" +
 	"\x06status\x18\x01 \x01(\rR\x06status\x12\x19\n" +
-	"\bbad_node\x18\x02 \x01(\tR\abadNode\x12\x18\n" +
+	"\bbad_node\x18\x02 \x01(\tR\abadNode\x12+\n" +
+	"\x06digest\x18\x03 \x01(\v2\x13.bobbin.hdfs.DigestR\x06digest\x12\x18\n" +
 	"\aproblem\x18\x05 \x01(\tR\aproblem\"=\n" +
 	"\x03Ack\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x12R\bsequence\x12\x1a\n" +
@@ -769,7 +952,7 @@ func file_bobbin_datanode_proto_rawDescGZIP() []byte {
 	return file_bobbin_datanode_proto_rawDescData
 }
 
-var file_bobbin_datanode_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_bobbin_datanode_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_bobbin_datanode_proto_goTypes = []any{
 	(*Cipher)(nil),             // 0: bobbin.hdfs.Cipher
 	(*Handshake)(nil),          // 1: bobbin.hdfs.Handshake
@@ -778,29 +961,35 @@ var file_bobbin_datanode_proto_goTypes = []any{
 	(*ReadRequest)(nil),        // 4: bobbin.hdfs.ReadRequest
 	(*Checksum)(nil),           // 5: bobbin.hdfs.Checksum
 	(*WriteRequest)(nil),       // 6: bobbin.hdfs.WriteRequest
-	(*WriteReply)(nil),         // 7: bobbin.hdfs.WriteReply
-	(*Ack)(nil),                // 8: bobbin.hdfs.Ack
-	(*VisibleSizeRequest)(nil), // 9: bobbin.hdfs.VisibleSizeRequest
-	(*VisibleSizeReply)(nil),   // 10: bobbin.hdfs.VisibleSizeReply
-	(*Block)(nil),              // 11: bobbin.hdfs.Block
-	(*hadooppb.Token)(nil),     // 12: bobbin.hadoop.Token
-	(*Node)(nil),               // 13: bobbin.hdfs.Node
+	(*DigestOptions)(nil),      // 7: bobbin.hdfs.DigestOptions
+	(*DigestRequest)(nil),      // 8: bobbin.hdfs.DigestRequest
+	(*Digest)(nil),             // 9: bobbin.hdfs.Digest
+	(*Reply)(nil),              // 10: bobbin.hdfs.Reply
+	(*Ack)(nil),                // 11: bobbin.hdfs.Ack
+	(*VisibleSizeRequest)(nil), // 12: bobbin.hdfs.VisibleSizeRequest
+	(*VisibleSizeReply)(nil),   // 13: bobbin.hdfs.VisibleSizeReply
+	(*Block)(nil),              // 14: bobbin.hdfs.Block
+	(*hadooppb.Token)(nil),     // 15: bobbin.hadoop.Token
+	(*Node)(nil),               // 16: bobbin.hdfs.Node
 }
 var file_bobbin_datanode_proto_depIdxs = []int32{
 	0,  // 0: bobbin.hdfs.Handshake.ciphers:type_name -> bobbin.hdfs.Cipher
-	11, // 1: bobbin.hdfs.Access.block:type_name -> bobbin.hdfs.Block
-	12, // 2: bobbin.hdfs.Access.token:type_name -> bobbin.hadoop.Token
+	14, // 1: bobbin.hdfs.Access.block:type_name -> bobbin.hdfs.Block
+	15, // 2: bobbin.hdfs.Access.token:type_name -> bobbin.hadoop.Token
 	2,  // 3: bobbin.hdfs.Caller.access:type_name -> bobbin.hdfs.Access
 	3,  // 4: bobbin.hdfs.ReadRequest.caller:type_name -> bobbin.hdfs.Caller
 	3,  // 5: bobbin.hdfs.WriteRequest.caller:type_name -> bobbin.hdfs.Caller
-	13, // 6: bobbin.hdfs.WriteRequest.downstream:type_name -> bobbin.hdfs.Node
+	16, // 6: bobbin.hdfs.WriteRequest.downstream:type_name -> bobbin.hdfs.Node
 	5,  // 7: bobbin.hdfs.WriteRequest.checksum:type_name -> bobbin.hdfs.Checksum
-	11, // 8: bobbin.hdfs.VisibleSizeRequest.block:type_name -> bobbin.hdfs.Block
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	2,  // 8: bobbin.hdfs.DigestRequest.access:type_name -> bobbin.hdfs.Access
+	7,  // 9: bobbin.hdfs.DigestRequest.options:type_name -> bobbin.hdfs.DigestOptions
+	9,  // 10: bobbin.hdfs.Reply.digest:type_name -> bobbin.hdfs.Digest
+	14, // 11: bobbin.hdfs.VisibleSizeRequest.block:type_name -> bobbin.hdfs.Block
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_bobbin_datanode_proto_init() }
@@ -815,7 +1004,7 @@ func file_bobbin_datanode_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_datanode_proto_rawDesc), len(file_bobbin_datanode_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

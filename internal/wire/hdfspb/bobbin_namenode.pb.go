@@ -1398,6 +1398,118 @@ func (x *CreateRequest) GetUnmasked() *Permission {
 	return nil
 }
 
+type AppendRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Path          *string                `protobuf:"bytes,1,opt,name=path" json:"path,omitempty"`
+	Client        *string                `protobuf:"bytes,2,opt,name=client" json:"client,omitempty"`
+	Flags         *uint32                `protobuf:"varint,3,opt,name=flags" json:"flags,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AppendRequest) Reset() {
+	*x = AppendRequest{}
+	mi := &file_bobbin_namenode_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AppendRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AppendRequest) ProtoMessage() {}
+
+func (x *AppendRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_namenode_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AppendRequest.ProtoReflect.Descriptor instead.
+func (*AppendRequest) Descriptor() ([]byte, []int) {
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *AppendRequest) GetPath() string {
+	if x != nil && x.Path != nil {
+		return *x.Path
+	}
+	return ""
+}
+
+func (x *AppendRequest) GetClient() string {
+	if x != nil && x.Client != nil {
+		return *x.Client
+	}
+	return ""
+}
+
+func (x *AppendRequest) GetFlags() uint32 {
+	if x != nil && x.Flags != nil {
+		return *x.Flags
+	}
+	return 0
+}
+
+type AppendReply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Last          *PlacedBlock           `protobuf:"bytes,1,opt,name=last" json:"last,omitempty"`
+	Status        *Status                `protobuf:"bytes,2,opt,name=status" json:"status,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AppendReply) Reset() {
+	*x = AppendReply{}
+	mi := &file_bobbin_namenode_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AppendReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AppendReply) ProtoMessage() {}
+
+func (x *AppendReply) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_namenode_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AppendReply.ProtoReflect.Descriptor instead.
+func (*AppendReply) Descriptor() ([]byte, []int) {
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *AppendReply) GetLast() *PlacedBlock {
+	if x != nil {
+		return x.Last
+	}
+	return nil
+}
+
+func (x *AppendReply) GetStatus() *Status {
+	if x != nil {
+		return x.Status
+	}
+	return nil
+}
+
 type AddBlockRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Path          *string                `protobuf:"bytes,1,opt,name=path" json:"path,omitempty"`
@@ -1411,7 +1523,7 @@ type AddBlockRequest struct {
 
 func (x *AddBlockRequest) Reset() {
 	*x = AddBlockRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[22]
+	mi := &file_bobbin_namenode_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1423,7 +1535,7 @@ func (x *AddBlockRequest) String() string {
 func (*AddBlockRequest) ProtoMessage() {}
 
 func (x *AddBlockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[22]
+	mi := &file_bobbin_namenode_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1436,7 +1548,7 @@ func (x *AddBlockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddBlockRequest.ProtoReflect.Descriptor instead.
 func (*AddBlockRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{22}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *AddBlockRequest) GetPath() string {
@@ -1483,7 +1595,7 @@ type BlockReply struct {
 
 func (x *BlockReply) Reset() {
 	*x = BlockReply{}
-	mi := &file_bobbin_namenode_proto_msgTypes[23]
+	mi := &file_bobbin_namenode_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1495,7 +1607,7 @@ func (x *BlockReply) String() string {
 func (*BlockReply) ProtoMessage() {}
 
 func (x *BlockReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[23]
+	mi := &file_bobbin_namenode_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1508,7 +1620,7 @@ func (x *BlockReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BlockReply.ProtoReflect.Descriptor instead.
 func (*BlockReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{23}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *BlockReply) GetPlaced() *PlacedBlock {
@@ -1530,7 +1642,7 @@ type AbandonRequest struct {
 
 func (x *AbandonRequest) Reset() {
 	*x = AbandonRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[24]
+	mi := &file_bobbin_namenode_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1542,7 +1654,7 @@ func (x *AbandonRequest) String() string {
 func (*AbandonRequest) ProtoMessage() {}
 
 func (x *AbandonRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[24]
+	mi := &file_bobbin_namenode_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1555,7 +1667,7 @@ func (x *AbandonRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AbandonRequest.ProtoReflect.Descriptor instead.
 func (*AbandonRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{24}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *AbandonRequest) GetBlock() *Block {
@@ -1596,7 +1708,7 @@ type NewGenerationRequest struct {
 
 func (x *NewGenerationRequest) Reset() {
 	*x = NewGenerationRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[25]
+	mi := &file_bobbin_namenode_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1608,7 +1720,7 @@ func (x *NewGenerationRequest) String() string {
 func (*NewGenerationRequest) ProtoMessage() {}
 
 func (x *NewGenerationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[25]
+	mi := &file_bobbin_namenode_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1621,7 +1733,7 @@ func (x *NewGenerationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NewGenerationRequest.ProtoReflect.Descriptor instead.
 func (*NewGenerationRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{25}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *NewGenerationRequest) GetBlock() *Block {
@@ -1651,7 +1763,7 @@ type NewPipelineRequest struct {
 
 func (x *NewPipelineRequest) Reset() {
 	*x = NewPipelineRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[26]
+	mi := &file_bobbin_namenode_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1663,7 +1775,7 @@ func (x *NewPipelineRequest) String() string {
 func (*NewPipelineRequest) ProtoMessage() {}
 
 func (x *NewPipelineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[26]
+	mi := &file_bobbin_namenode_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1676,7 +1788,7 @@ func (x *NewPipelineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NewPipelineRequest.ProtoReflect.Descriptor instead.
 func (*NewPipelineRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{26}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *NewPipelineRequest) GetClient() string {
@@ -1726,7 +1838,7 @@ type CompleteRequest struct {
 
 func (x *CompleteRequest) Reset() {
 	*x = CompleteRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[27]
+	mi := &file_bobbin_namenode_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1738,7 +1850,7 @@ func (x *CompleteRequest) String() string {
 func (*CompleteRequest) ProtoMessage() {}
 
 func (x *CompleteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[27]
+	mi := &file_bobbin_namenode_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1751,7 +1863,7 @@ func (x *CompleteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompleteRequest.ProtoReflect.Descriptor instead.
 func (*CompleteRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{27}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *CompleteRequest) GetPath() string {
@@ -1791,7 +1903,7 @@ type LeaseRequest struct {
 
 func (x *LeaseRequest) Reset() {
 	*x = LeaseRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[28]
+	mi := &file_bobbin_namenode_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1803,7 +1915,7 @@ func (x *LeaseRequest) String() string {
 func (*LeaseRequest) ProtoMessage() {}
 
 func (x *LeaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[28]
+	mi := &file_bobbin_namenode_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1816,7 +1928,7 @@ func (x *LeaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeaseRequest.ProtoReflect.Descriptor instead.
 func (*LeaseRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{28}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *LeaseRequest) GetClient() string {
@@ -1837,7 +1949,7 @@ type Defaults struct {
 
 func (x *Defaults) Reset() {
 	*x = Defaults{}
-	mi := &file_bobbin_namenode_proto_msgTypes[29]
+	mi := &file_bobbin_namenode_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1849,7 +1961,7 @@ func (x *Defaults) String() string {
 func (*Defaults) ProtoMessage() {}
 
 func (x *Defaults) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[29]
+	mi := &file_bobbin_namenode_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1862,7 +1974,7 @@ func (x *Defaults) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Defaults.ProtoReflect.Descriptor instead.
 func (*Defaults) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{29}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Defaults) GetEncryptTransfer() bool {
@@ -1895,7 +2007,7 @@ type DefaultsReply struct {
 
 func (x *DefaultsReply) Reset() {
 	*x = DefaultsReply{}
-	mi := &file_bobbin_namenode_proto_msgTypes[30]
+	mi := &file_bobbin_namenode_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1907,7 +2019,7 @@ func (x *DefaultsReply) String() string {
 func (*DefaultsReply) ProtoMessage() {}
 
 func (x *DefaultsReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[30]
+	mi := &file_bobbin_namenode_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1920,7 +2032,7 @@ func (x *DefaultsReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DefaultsReply.ProtoReflect.Descriptor instead.
 func (*DefaultsReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{30}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *DefaultsReply) GetDefaults() *Defaults {
@@ -1943,7 +2055,7 @@ type TransferKey struct {
 
 func (x *TransferKey) Reset() {
 	*x = TransferKey{}
-	mi := &file_bobbin_namenode_proto_msgTypes[31]
+	mi := &file_bobbin_namenode_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1955,7 +2067,7 @@ func (x *TransferKey) String() string {
 func (*TransferKey) ProtoMessage() {}
 
 func (x *TransferKey) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[31]
+	mi := &file_bobbin_namenode_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1968,7 +2080,7 @@ func (x *TransferKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransferKey.ProtoReflect.Descriptor instead.
 func (*TransferKey) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{31}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *TransferKey) GetId() uint32 {
@@ -2015,7 +2127,7 @@ type TransferKeyReply struct {
 
 func (x *TransferKeyReply) Reset() {
 	*x = TransferKeyReply{}
-	mi := &file_bobbin_namenode_proto_msgTypes[32]
+	mi := &file_bobbin_namenode_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2027,7 +2139,7 @@ func (x *TransferKeyReply) String() string {
 func (*TransferKeyReply) ProtoMessage() {}
 
 func (x *TransferKeyReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[32]
+	mi := &file_bobbin_namenode_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2040,7 +2152,7 @@ func (x *TransferKeyReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransferKeyReply.ProtoReflect.Descriptor instead.
 func (*TransferKeyReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{32}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *TransferKeyReply) GetKey() *TransferKey {
@@ -2060,7 +2172,7 @@ type SafeModeRequest struct {
 
 func (x *SafeModeRequest) Reset() {
 	*x = SafeModeRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[33]
+	mi := &file_bobbin_namenode_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2072,7 +2184,7 @@ func (x *SafeModeRequest) String() string {
 func (*SafeModeRequest) ProtoMessage() {}
 
 func (x *SafeModeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[33]
+	mi := &file_bobbin_namenode_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2085,7 +2197,7 @@ func (x *SafeModeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SafeModeRequest.ProtoReflect.Descriptor instead.
 func (*SafeModeRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{33}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *SafeModeRequest) GetAction() int32 {
@@ -2111,7 +2223,7 @@ type SafeModeReply struct {
 
 func (x *SafeModeReply) Reset() {
 	*x = SafeModeReply{}
-	mi := &file_bobbin_namenode_proto_msgTypes[34]
+	mi := &file_bobbin_namenode_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2123,7 +2235,7 @@ func (x *SafeModeReply) String() string {
 func (*SafeModeReply) ProtoMessage() {}
 
 func (x *SafeModeReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[34]
+	mi := &file_bobbin_namenode_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2136,7 +2248,7 @@ func (x *SafeModeReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SafeModeReply.ProtoReflect.Descriptor instead.
 func (*SafeModeReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{34}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *SafeModeReply) GetOn() bool {
@@ -2155,7 +2267,7 @@ type CancelRequest struct {
 
 func (x *CancelRequest) Reset() {
 	*x = CancelRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[35]
+	mi := &file_bobbin_namenode_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2167,7 +2279,7 @@ func (x *CancelRequest) String() string {
 func (*CancelRequest) ProtoMessage() {}
 
 func (x *CancelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[35]
+	mi := &file_bobbin_namenode_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2180,220 +2292,12 @@ func (x *CancelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelRequest.ProtoReflect.Descriptor instead.
 func (*CancelRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{35}
+	return file_bobbin_namenode_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *CancelRequest) GetToken() *hadooppb.Token {
 	if x != nil {
 		return x.Token
-	}
-	return nil
-}
-
-type AclEntry struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Kind          *uint32                `protobuf:"varint,1,opt,name=kind" json:"kind,omitempty"`
-	Scope         *uint32                `protobuf:"varint,2,opt,name=scope" json:"scope,omitempty"`
-	Bits          *uint32                `protobuf:"varint,3,opt,name=bits" json:"bits,omitempty"`
-	Name          *string                `protobuf:"bytes,4,opt,name=name" json:"name,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *AclEntry) Reset() {
-	*x = AclEntry{}
-	mi := &file_bobbin_namenode_proto_msgTypes[36]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *AclEntry) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*AclEntry) ProtoMessage() {}
-
-func (x *AclEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[36]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use AclEntry.ProtoReflect.Descriptor instead.
-func (*AclEntry) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{36}
-}
-
-func (x *AclEntry) GetKind() uint32 {
-	if x != nil && x.Kind != nil {
-		return *x.Kind
-	}
-	return 0
-}
-
-func (x *AclEntry) GetScope() uint32 {
-	if x != nil && x.Scope != nil {
-		return *x.Scope
-	}
-	return 0
-}
-
-func (x *AclEntry) GetBits() uint32 {
-	if x != nil && x.Bits != nil {
-		return *x.Bits
-	}
-	return 0
-}
-
-func (x *AclEntry) GetName() string {
-	if x != nil && x.Name != nil {
-		return *x.Name
-	}
-	return ""
-}
-
-type Acl struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Entries       []*AclEntry            `protobuf:"bytes,4,rep,name=entries" json:"entries,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Acl) Reset() {
-	*x = Acl{}
-	mi := &file_bobbin_namenode_proto_msgTypes[37]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Acl) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Acl) ProtoMessage() {}
-
-func (x *Acl) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[37]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Acl.ProtoReflect.Descriptor instead.
-func (*Acl) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{37}
-}
-
-func (x *Acl) GetEntries() []*AclEntry {
-	if x != nil {
-		return x.Entries
-	}
-	return nil
-}
-
-type AclReply struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Acl           *Acl                   `protobuf:"bytes,1,opt,name=acl" json:"acl,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *AclReply) Reset() {
-	*x = AclReply{}
-	mi := &file_bobbin_namenode_proto_msgTypes[38]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *AclReply) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*AclReply) ProtoMessage() {}
-
-func (x *AclReply) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[38]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use AclReply.ProtoReflect.Descriptor instead.
-func (*AclReply) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{38}
-}
-
-func (x *AclReply) GetAcl() *Acl {
-	if x != nil {
-		return x.Acl
-	}
-	return nil
-}
-
-type AclRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Path          *string                `protobuf:"bytes,1,opt,name=path" json:"path,omitempty"`
-	Entries       []*AclEntry            `protobuf:"bytes,2,rep,name=entries" json:"entries,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *AclRequest) Reset() {
-	*x = AclRequest{}
-	mi := &file_bobbin_namenode_proto_msgTypes[39]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *AclRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*AclRequest) ProtoMessage() {}
-
-func (x *AclRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_namenode_proto_msgTypes[39]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use AclRequest.ProtoReflect.Descriptor instead.
-func (*AclRequest) Descriptor() ([]byte, []int) {
-	return file_bobbin_namenode_proto_rawDescGZIP(), []int{39}
-}
-
-func (x *AclRequest) GetPath() string {
-	if x != nil && x.Path != nil {
-		return *x.Path
-	}
-	return ""
-}
-
-func (x *AclRequest) GetEntries() []*AclEntry {
-	if x != nil {
-		return x.Entries
 	}
 	return nil
 }
@@ -2510,7 +2414,14 @@ const file_bobbin_namenode_proto_rawDesc = "" +
 	"\vreplication\x18\x06 \x01(\rR\vreplication\x12\x1d\n" +
 	"\n" +
 	"block_size\x18\a \x01(\x03R\tblockSize\x123\n" +
-	"\bunmasked\x18\t \x01(\v2\x17.bobbin.hdfs.PermissionR\bunmasked\"\xac\x01\n" +
+	"\bunmasked\x18\t \x01(\v2\x17.bobbin.hdfs.PermissionR\bunmasked\"Q\n" +
+	"\rAppendRequest\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
+	"\x06client\x18\x02 \x01(\tR\x06client\x12\x14\n" +
+	"\x05flags\x18\x03 \x01(\rR\x05flags\"h\n" +
+	"\vAppendReply\x12,\n" +
+	"\x04last\x18\x01 \x01(\v2\x18.bobbin.hdfs.PlacedBlockR\x04last\x12+\n" +
+	"\x06status\x18\x02 \x01(\v2\x13.bobbin.hdfs.StatusR\x06status\"\xac\x01\n" +
 	"\x0fAddBlockRequest\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
 	"\x06client\x18\x02 \x01(\tR\x06client\x12.\n" +
@@ -2563,20 +2474,7 @@ const file_bobbin_namenode_proto_rawDesc = "" +
 	"\rSafeModeReply\x12\x0e\n" +
 	"\x02on\x18\x01 \x01(\bR\x02on\";\n" +
 	"\rCancelRequest\x12*\n" +
-	"\x05token\x18\x01 \x01(\v2\x14.bobbin.hadoop.TokenR\x05token\"\\\n" +
-	"\bAclEntry\x12\x12\n" +
-	"\x04kind\x18\x01 \x01(\rR\x04kind\x12\x14\n" +
-	"\x05scope\x18\x02 \x01(\rR\x05scope\x12\x12\n" +
-	"\x04bits\x18\x03 \x01(\rR\x04bits\x12\x12\n" +
-	"\x04name\x18\x04 \x01(\tR\x04name\"6\n" +
-	"\x03Acl\x12/\n" +
-	"\aentries\x18\x04 \x03(\v2\x15.bobbin.hdfs.AclEntryR\aentries\".\n" +
-	"\bAclReply\x12\"\n" +
-	"\x03acl\x18\x01 \x01(\v2\x10.bobbin.hdfs.AclR\x03acl\"Q\n" +
-	"\n" +
-	"AclRequest\x12\x12\n" +
-	"\x04path\x18\x01 \x01(\tR\x04path\x12/\n" +
-	"\aentries\x18\x02 \x03(\v2\x15.bobbin.hdfs.AclEntryR\aentriesB\x1dZ\x1bbobbin/internal/wire/hdfspb"
+	"\x05token\x18\x01 \x01(\v2\x14.bobbin.hadoop.TokenR\x05tokenB\x1dZ\x1bbobbin/internal/wire/hdfspb"
 
 var (
 	file_bobbin_namenode_proto_rawDescOnce sync.Once
@@ -2590,7 +2488,7 @@ func file_bobbin_namenode_proto_rawDescGZIP() []byte {
 	return file_bobbin_namenode_proto_rawDescData
 }
 
-var file_bobbin_namenode_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
+var file_bobbin_namenode_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
 var file_bobbin_namenode_proto_goTypes = []any{
 	(*Empty)(nil),                // 0: bobbin.hdfs.Empty
 	(*Outcome)(nil),              // 1: bobbin.hdfs.Outcome
@@ -2614,31 +2512,29 @@ var file_bobbin_namenode_proto_goTypes = []any{
 	(*RenameRequest)(nil),        // 19: bobbin.hdfs.RenameRequest
 	(*TimesRequest)(nil),         // 20: bobbin.hdfs.TimesRequest
 	(*CreateRequest)(nil),        // 21: bobbin.hdfs.CreateRequest
-	(*AddBlockRequest)(nil),      // 22: bobbin.hdfs.AddBlockRequest
-	(*BlockReply)(nil),           // 23: bobbin.hdfs.BlockReply
-	(*AbandonRequest)(nil),       // 24: bobbin.hdfs.AbandonRequest
-	(*NewGenerationRequest)(nil), // 25: bobbin.hdfs.NewGenerationRequest
-	(*NewPipelineRequest)(nil),   // 26: bobbin.hdfs.NewPipelineRequest
-	(*CompleteRequest)(nil),      // 27: bobbin.hdfs.CompleteRequest
-	(*LeaseRequest)(nil),         // 28: bobbin.hdfs.LeaseRequest
-	(*Defaults)(nil),             // 29: bobbin.hdfs.Defaults
-	(*DefaultsReply)(nil),        // 30: bobbin.hdfs.DefaultsReply
-	(*TransferKey)(nil),          // 31: bobbin.hdfs.TransferKey
-	(*TransferKeyReply)(nil),     // 32: bobbin.hdfs.TransferKeyReply
-	(*SafeModeRequest)(nil),      // 33: bobbin.hdfs.SafeModeRequest
-	(*SafeModeReply)(nil),        // 34: bobbin.hdfs.SafeModeReply
-	(*CancelRequest)(nil),        // 35: bobbin.hdfs.CancelRequest
-	(*AclEntry)(nil),             // 36: bobbin.hdfs.AclEntry
-	(*Acl)(nil),                  // 37: bobbin.hdfs.Acl
-	(*AclReply)(nil),             // 38: bobbin.hdfs.AclReply
-	(*AclRequest)(nil),           // 39: bobbin.hdfs.AclRequest
-	(*hadooppb.Token)(nil),       // 40: bobbin.hadoop.Token
+	(*AppendRequest)(nil),        // 22: bobbin.hdfs.AppendRequest
+	(*AppendReply)(nil),          // 23: bobbin.hdfs.AppendReply
+	(*AddBlockRequest)(nil),      // 24: bobbin.hdfs.AddBlockRequest
+	(*BlockReply)(nil),           // 25: bobbin.hdfs.BlockReply
+	(*AbandonRequest)(nil),       // 26: bobbin.hdfs.AbandonRequest
+	(*NewGenerationRequest)(nil), // 27: bobbin.hdfs.NewGenerationRequest
+	(*NewPipelineRequest)(nil),   // 28: bobbin.hdfs.NewPipelineRequest
+	(*CompleteRequest)(nil),      // 29: bobbin.hdfs.CompleteRequest
+	(*LeaseRequest)(nil),         // 30: bobbin.hdfs.LeaseRequest
+	(*Defaults)(nil),             // 31: bobbin.hdfs.Defaults
+	(*DefaultsReply)(nil),        // 32: bobbin.hdfs.DefaultsReply
+	(*TransferKey)(nil),          // 33: bobbin.hdfs.TransferKey
+	(*TransferKeyReply)(nil),     // 34: bobbin.hdfs.TransferKeyReply
+	(*SafeModeRequest)(nil),      // 35: bobbin.hdfs.SafeModeRequest
+	(*SafeModeReply)(nil),        // 36: bobbin.hdfs.SafeModeReply
+	(*CancelRequest)(nil),        // 37: bobbin.hdfs.CancelRequest
+	(*hadooppb.Token)(nil),       // 38: bobbin.hadoop.Token
 }
 var file_bobbin_namenode_proto_depIdxs = []int32{
 	4,  // 0: bobbin.hdfs.Node.address:type_name -> bobbin.hdfs.NodeAddress
 	3,  // 1: bobbin.hdfs.PlacedBlock.block:type_name -> bobbin.hdfs.Block
 	5,  // 2: bobbin.hdfs.PlacedBlock.nodes:type_name -> bobbin.hdfs.Node
-	40, // 3: bobbin.hdfs.PlacedBlock.token:type_name -> bobbin.hadoop.Token
+	38, // 3: bobbin.hdfs.PlacedBlock.token:type_name -> bobbin.hadoop.Token
 	6,  // 4: bobbin.hdfs.Layout.blocks:type_name -> bobbin.hdfs.PlacedBlock
 	6,  // 5: bobbin.hdfs.Layout.last:type_name -> bobbin.hdfs.PlacedBlock
 	7,  // 6: bobbin.hdfs.Layout.striping:type_name -> bobbin.hdfs.Striping
@@ -2653,26 +2549,25 @@ var file_bobbin_namenode_proto_depIdxs = []int32{
 	2,  // 15: bobbin.hdfs.MkdirRequest.unmasked:type_name -> bobbin.hdfs.Permission
 	2,  // 16: bobbin.hdfs.CreateRequest.masked:type_name -> bobbin.hdfs.Permission
 	2,  // 17: bobbin.hdfs.CreateRequest.unmasked:type_name -> bobbin.hdfs.Permission
-	3,  // 18: bobbin.hdfs.AddBlockRequest.previous:type_name -> bobbin.hdfs.Block
-	5,  // 19: bobbin.hdfs.AddBlockRequest.avoid:type_name -> bobbin.hdfs.Node
-	6,  // 20: bobbin.hdfs.BlockReply.placed:type_name -> bobbin.hdfs.PlacedBlock
-	3,  // 21: bobbin.hdfs.AbandonRequest.block:type_name -> bobbin.hdfs.Block
-	3,  // 22: bobbin.hdfs.NewGenerationRequest.block:type_name -> bobbin.hdfs.Block
-	3,  // 23: bobbin.hdfs.NewPipelineRequest.before:type_name -> bobbin.hdfs.Block
-	3,  // 24: bobbin.hdfs.NewPipelineRequest.after:type_name -> bobbin.hdfs.Block
-	4,  // 25: bobbin.hdfs.NewPipelineRequest.nodes:type_name -> bobbin.hdfs.NodeAddress
-	3,  // 26: bobbin.hdfs.CompleteRequest.last:type_name -> bobbin.hdfs.Block
-	29, // 27: bobbin.hdfs.DefaultsReply.defaults:type_name -> bobbin.hdfs.Defaults
-	31, // 28: bobbin.hdfs.TransferKeyReply.key:type_name -> bobbin.hdfs.TransferKey
-	40, // 29: bobbin.hdfs.CancelRequest.token:type_name -> bobbin.hadoop.Token
-	36, // 30: bobbin.hdfs.Acl.entries:type_name -> bobbin.hdfs.AclEntry
-	37, // 31: bobbin.hdfs.AclReply.acl:type_name -> bobbin.hdfs.Acl
-	36, // 32: bobbin.hdfs.AclRequest.entries:type_name -> bobbin.hdfs.AclEntry
-	33, // [33:33] is the sub-list for method output_type
-	33, // [33:33] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	6,  // 18: bobbin.hdfs.AppendReply.last:type_name -> bobbin.hdfs.PlacedBlock
+	9,  // 19: bobbin.hdfs.AppendReply.status:type_name -> bobbin.hdfs.Status
+	3,  // 20: bobbin.hdfs.AddBlockRequest.previous:type_name -> bobbin.hdfs.Block
+	5,  // 21: bobbin.hdfs.AddBlockRequest.avoid:type_name -> bobbin.hdfs.Node
+	6,  // 22: bobbin.hdfs.BlockReply.placed:type_name -> bobbin.hdfs.PlacedBlock
+	3,  // 23: bobbin.hdfs.AbandonRequest.block:type_name -> bobbin.hdfs.Block
+	3,  // 24: bobbin.hdfs.NewGenerationRequest.block:type_name -> bobbin.hdfs.Block
+	3,  // 25: bobbin.hdfs.NewPipelineRequest.before:type_name -> bobbin.hdfs.Block
+	3,  // 26: bobbin.hdfs.NewPipelineRequest.after:type_name -> bobbin.hdfs.Block
+	4,  // 27: bobbin.hdfs.NewPipelineRequest.nodes:type_name -> bobbin.hdfs.NodeAddress
+	3,  // 28: bobbin.hdfs.CompleteRequest.last:type_name -> bobbin.hdfs.Block
+	31, // 29: bobbin.hdfs.DefaultsReply.defaults:type_name -> bobbin.hdfs.Defaults
+	33, // 30: bobbin.hdfs.TransferKeyReply.key:type_name -> bobbin.hdfs.TransferKey
+	38, // 31: bobbin.hdfs.CancelRequest.token:type_name -> bobbin.hadoop.Token
+	32, // [32:32] is the sub-list for method output_type
+	32, // [32:32] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_bobbin_namenode_proto_init() }
@@ -2686,7 +2581,7 @@ func file_bobbin_namenode_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_namenode_proto_rawDesc), len(file_bobbin_namenode_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   40,
+			NumMessages:   38,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

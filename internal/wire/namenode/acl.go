@@ -1,43 +1,50 @@
 package namenode
 
 import (
-	"slices"
+	"io/fs"
 
-	"bobbin/internal/wire/hdfspb"
+	"github.com/colinmarc/hdfs/v2"
+
+	"bobbin/internal/hadoop/acl"
 )
 
-// The kinds of an ACL's entries, and the scope of those that are not defaults.
-const (
-	aclUser, aclGroup, aclMask, aclOther = 0, 1, 2, 3
-
-	accessScope = 0
-)
-
-// ACL is what a path has beyond its mode.
-type ACL []*hdfspb.AclEntry
-
-// ACL returns the ACL of a path.
-func (c *Client) ACL(path string) (ACL, error) {
-	var reply hdfspb.AclReply
-	err := c.call("getAclStatus", &hdfspb.PathRequest{Path: &path}, &reply)
-	return reply.GetAcl().GetEntries(), err
+// ACL returns the entries that a path has beyond its mode.
+func (c *Client) ACL(path string) (entries []acl.Entry, err error) {
+	err = c.viaLibrary(func(lib *hdfs.Client) error {
+		status, err := lib.GetAclStatus(path)
+		if err != nil {
+			return err
+		}
+		for _, e := range status.Entries {
+			entries = append(entries, acl.Entry{
+				Default: e.Scope == hdfs.AclDefaultScope, Kind: acl.Kind(e.Type), Name: e.Name, Rights: acl.Rights(e.Permissions),
+			})
+		}
+		return nil
+	})
+	return entries, err
 }
 
-// RemoveACL leaves a path with its mode alone.
-func (c *Client) RemoveACL(path string) error {
-	return c.call("removeAcl", &hdfspb.PathRequest{Path: &path}, &hdfspb.Empty{})
-}
-
-// SetACL gives a path an ACL and a mode. As AclUtil.getAclFromPermAndEntries has it, the mode's
-// group bits are the mask if there are entries for one to act on.
-func (c *Client) SetACL(path string, acl ACL, bits uint32) error {
-	middle := uint32(aclGroup)
-	if slices.ContainsFunc(acl, func(e *hdfspb.AclEntry) bool { return e.GetScope() == accessScope }) {
-		middle = aclMask
+// EditACL changes the ACL of a path, and with it the mode.
+func (c *Client) EditACL(path string, edit acl.Edit, entries []acl.Entry) error {
+	spec := make([]hdfs.AclEntry, len(entries))
+	for i, e := range entries {
+		spec[i] = hdfs.AclEntry{Type: hdfs.AclEntryType(e.Kind), Name: e.Name, Permissions: fs.FileMode(e.Rights)}
+		if e.Default {
+			spec[i].Scope = hdfs.AclDefaultScope
+		}
 	}
-	entries := slices.Clone(acl)
-	for i, kind := range []uint32{aclOther, middle, aclUser} {
-		entries = append(entries, &hdfspb.AclEntry{Kind: &kind, Scope: new(uint32(accessScope)), Bits: new(bits >> (3 * i) & 7)})
-	}
-	return c.call("setAcl", &hdfspb.AclRequest{Path: &path, Entries: entries}, &hdfspb.Empty{})
+	return c.viaLibrary(func(lib *hdfs.Client) error {
+		switch edit {
+		case acl.Merge:
+			return lib.ModifyAclEntries(path, spec)
+		case acl.Remove:
+			return lib.RemoveAclEntries(path, spec)
+		case acl.Replace:
+			return lib.SetAcl(path, spec)
+		case acl.RemoveDefaults:
+			return lib.RemoveDefaultAcl(path)
+		}
+		return lib.RemoveAcl(path)
+	})
 }

@@ -19,9 +19,11 @@ const reportPatience = 2 * time.Minute
 // An openFile is the NameNode's side of a file being written.
 type openFile struct {
 	*Client
-	path     string
-	inode    uint64
-	previous *hdfspb.Block // the last block finished
+	path      string
+	inode     uint64
+	blockSize int64
+	checksum  datanode.Checksum
+	previous  *hdfspb.Block // the last block finished
 }
 
 // errNoDataNode is a failure that may pass, as when the only DataNodes are restarting.
@@ -46,11 +48,12 @@ func (f *openFile) startBlock() (*datanode.Pipeline, error) {
 	}
 }
 
+func (f *openFile) blockOptions() datanode.BlockOptions {
+	return datanode.BlockOptions{Client: f.name, Size: f.blockSize, Checksum: f.checksum, Owner: f, RestartWait: f.settings.restartWait}
+}
+
 // placeBlock asks for other DataNodes each time that one fails.
 func (f *openFile) placeBlock() (*datanode.Pipeline, error) {
-	options := datanode.BlockOptions{
-		Client: f.name, Size: f.settings.blockSize, Checksum: f.settings.checksum, Owner: f, RestartWait: f.settings.restartWait,
-	}
 	var failed []*hdfspb.Node
 	var failure error
 	for len(failed) <= max(f.settings.writeRetries, 0) {
@@ -69,7 +72,7 @@ func (f *openFile) placeBlock() (*datanode.Pipeline, error) {
 		case err != nil:
 			return nil, err
 		}
-		pipeline, err := f.dialer.NewPipeline(f.ctx, placed, options)
+		pipeline, err := f.dialer.NewPipeline(f.ctx, placed, f.blockOptions())
 		blamed, ok := errors.AsType[*datanode.NodeError](err)
 		switch {
 		case err == nil:

@@ -31,7 +31,7 @@ const (
 )
 
 // A model is a NameNode with one file, and DataNodes on loopback. A block has one replica, on the
-// first node that is not avoided.
+// first node that is not avoided, until it is appended to: then every node has it.
 type model struct {
 	script
 	// decide is asked before each packet, and with the offset -1 before each connection.
@@ -86,6 +86,13 @@ func (m *model) Call(_ context.Context, _ string, request, reply proto.Message) 
 		m.made++
 		m.file = append(m.file, m.made)
 		reply.(*hdfspb.BlockReply).Placed = &hdfspb.PlacedBlock{Block: &hdfspb.Block{Id: new(m.made)}, Nodes: []*hdfspb.Node{m.nodes[i]}}
+	case *hdfspb.AppendRequest:
+		last := m.file[len(m.file)-1]
+		m.completed, reply.(*hdfspb.AppendReply).Last = false, &hdfspb.PlacedBlock{
+			Block: &hdfspb.Block{Id: &last, Size: new(int64(len(m.stored[last])))}, Nodes: slices.Clone(m.nodes),
+		}
+	case *hdfspb.PathRequest:
+		reply.(*hdfspb.StatusReply).Status = &hdfspb.Status{BlockSize: new(int64(1 << 20))}
 	case *hdfspb.AbandonRequest:
 		m.file = slices.DeleteFunc(m.file, func(id uint64) bool { return id == r.Block.GetId() })
 	case *hdfspb.CompleteRequest:
@@ -117,7 +124,7 @@ func (m *model) serve(node int, conn net.Conn) {
 	if _, err := in.Discard(3); err != nil || protodelim.UnmarshalFrom(in, &request) != nil || fails(-1) {
 		return
 	}
-	_, _ = protodelim.MarshalTo(conn, &hdfspb.WriteReply{})
+	_, _ = protodelim.MarshalTo(conn, &hdfspb.Reply{})
 	id := request.GetCaller().GetAccess().GetBlock().GetId()
 	for header := make([]byte, 31); ; {
 		if _, err := io.ReadFull(in, header); err != nil {

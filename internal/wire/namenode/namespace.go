@@ -165,3 +165,13 @@ func (c *Client) Summary(path string) (total Summary, err error) {
 	})
 	return total, err
 }
+
+// Space says how many bytes the DataNodes can hold, how many HDFS uses, and how many are left.
+func (c *Client) Space() (size, used, free int64, err error) {
+	err = c.viaLibrary(func(lib *hdfs.Client) error {
+		stats, err := lib.StatFs()
+		size, used, free = int64(stats.Capacity), int64(stats.Used), int64(stats.Remaining)
+		return err
+	})
+	return size, used, free, err
+}

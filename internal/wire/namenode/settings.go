@@ -16,6 +16,7 @@ type Settings struct {
 	replication  int
 	blockSize    int64
 	checksum     datanode.Checksum
+	compositeCRC bool
 	useHostname  bool
 	timeout      time.Duration
 	protection   []sasl.Level
@@ -58,6 +59,10 @@ func ReadSettings(r *conf.Reader) Settings {
 	if s.checksum.Type = sumType; !known {
 		r.RejectTyped("dfs.checksum.type", "CRC32C, CRC32 or NULL")
 		s.checksum.Type = datanode.ChecksumTypes["CRC32C"] // as DfsClientConf does
+	}
+	mode := r.String("dfs.checksum.combine.mode", "MD5MD5CRC")
+	if s.compositeCRC = mode == "COMPOSITE_CRC"; !s.compositeCRC && mode != "MD5MD5CRC" {
+		r.RejectTyped("dfs.checksum.combine.mode", "MD5MD5CRC or COMPOSITE_CRC")
 	}
 	switch chunk := s.checksum.ChunkSize; {
 	case chunk < 1 || chunk > datanode.MaxPacketData:

@@ -20,15 +20,16 @@ const (
 	createReplicated = 128
 )
 
-// A Writer writes a new file. After its first error every call fails, and the
+// A Writer writes at the end of a file. After its first error every call fails, and the
 // file is never completed.
 type Writer struct {
 	mu        sync.Mutex // shared with the heartbeat
 	file      openFile
 	packet    *datanode.Packet   // being filled, or nil
 	pipeline  *datanode.Pipeline // of the current block, or nil
-	inBlock   int64              // bytes given to pipeline
+	inBlock   int64              // bytes in that block
 	copy      blockCopy          // of those bytes
+	reopened  bool               // the block has bytes from before, so no copy can replace it
 	heartbeat *time.Timer
 	err       error
 }
@@ -45,15 +46,21 @@ func (c *Client) Create(path string, perm Perm, replication int, parents bool) (
 	if err := c.call("create", request, &reply); err != nil {
 		return nil, err
 	}
-	c.holdLease()
-	w := &Writer{file: openFile{Client: c, path: path, inode: reply.GetStatus().GetInode()}}
-	if c.id.InContainer() {
+	return newWriter(openFile{
+		Client: c, path: path, inode: reply.GetStatus().GetInode(), blockSize: c.settings.blockSize, checksum: c.settings.checksum,
+	}), nil
+}
+
+func newWriter(file openFile) *Writer {
+	file.holdLease()
+	w := &Writer{file: file}
+	if file.id.InContainer() {
 		w.copy.dir = "." // on one of the NodeManager's disks
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.heartbeat = time.AfterFunc(c.dialer.HeartbeatGap(), w.beat)
-	return w, nil
+	w.heartbeat = time.AfterFunc(file.dialer.HeartbeatGap(), w.beat)
+	return w
 }
 
 func (w *Writer) beat() {
@@ -73,13 +80,12 @@ func (w *Writer) beat() {
 func (w *Writer) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	settings, written := &w.file.settings, 0
-	packetSize := settings.checksum.PacketSize()
+	written := 0
 	for w.err == nil && written < len(p) {
 		if w.packet == nil {
 			w.packet = datanode.NewPacket()
 		}
-		room := int(min(int64(packetSize), settings.blockSize-w.inBlock)) - w.packet.Len()
+		room := w.packetSize() - w.packet.Len()
 		n := min(room, len(p)-written)
 		w.packet.Append(p[written : written+n])
 		if written += n; n == room {
@@ -87,6 +93,16 @@ func (w *Writer) Write(p []byte) (int, error) {
 		}
 	}
 	return written, w.err
+}
+
+// packetSize is how much the next packet holds. BlockReceiver takes the rest of a partial chunk only in
+// a packet of its own.
+func (w *Writer) packetSize() int {
+	size, chunk := int64(w.file.checksum.PacketSize()), int64(w.file.checksum.ChunkSize)
+	if used := w.inBlock % chunk; used > 0 {
+		size = chunk - used
+	}
+	return int(min(size, w.file.blockSize-w.inBlock))
 }
 
 func (w *Writer) sendPacket() (err error) {
@@ -97,8 +113,10 @@ func (w *Writer) sendPacket() (err error) {
 	}
 	packet := w.packet
 	w.packet, w.inBlock = nil, w.inBlock+int64(packet.Len())
-	w.copy.add(packet.Data())
-	if err := w.rewriteIfLost(w.pipeline.Send(packet), (*datanode.Pipeline).Heartbeat); err != nil || w.inBlock < w.file.settings.blockSize {
+	if !w.reopened {
+		w.copy.add(packet.Data())
+	}
+	if err := w.rewriteIfLost(w.pipeline.Send(packet), (*datanode.Pipeline).Heartbeat); err != nil || w.inBlock < w.file.blockSize {
 		return err
 	}
 	return w.finishBlock()
@@ -113,7 +131,7 @@ func (w *Writer) finishBlock() error {
 		return err
 	}
 	err := w.rewriteIfLost(finish(w.pipeline), finish)
-	w.pipeline, w.inBlock = nil, 0
+	w.pipeline, w.inBlock, w.reopened = nil, 0, false
 	w.copy.reset()
 	return err
 }
@@ -121,7 +139,7 @@ func (w *Writer) finishBlock() error {
 // rewriteIfLost answers the loss of a block by writing it to other DataNodes. confirm waits until
 // they have it.
 func (w *Writer) rewriteIfLost(err error, confirm func(*datanode.Pipeline) error) error {
-	for tries := 0; errors.Is(err, datanode.ErrLost) && tries <= w.file.settings.writeRetries; tries++ {
+	for tries := 0; errors.Is(err, datanode.ErrLost) && !w.reopened && tries <= w.file.settings.writeRetries; tries++ {
 		if w.copy.err != nil {
 			return fmt.Errorf("%w; and no copy could be kept to write it again: %v", err, w.copy.err) //nolint:errorlint // not about the file in HDFS
 		}
@@ -139,7 +157,7 @@ func (w *Writer) rewrite() (err error) {
 	if w.pipeline, err = w.file.startBlock(); err != nil {
 		return err
 	}
-	kept, buffer := w.copy.reader(), make([]byte, w.file.settings.checksum.PacketSize())
+	kept, buffer := w.copy.reader(), make([]byte, w.file.checksum.PacketSize())
 	for left := w.inBlock; left > 0; left -= int64(len(buffer)) {
 		buffer = buffer[:min(left, int64(len(buffer)))]
 		if _, err := io.ReadFull(kept, buffer); err != nil {
