@@ -47,8 +47,10 @@ func TestSimpleFsShell(t *testing.T) {
 			t.Fatal(err)
 		}
 		var stdout, stderr strings.Builder
-		status := fsshell.Run(t.Context(), cfg, openHDFS(t, c, cfg), args, strings.NewReader(shellStdin), &stdout, &stderr)
-		if got := comparableOutcome(status, stdout.String(), stderr.String()); got != want {
+		status, lack := fsshell.Run(t.Context(), cfg, openHDFS(t, c, cfg), args, strings.NewReader(shellStdin), &stdout, &stderr)
+		got := comparableOutcome(status, stdout.String(), stderr.String())
+		// Where Hadoop prints a stack trace, bobbin says what is wrong.
+		if crashed := strings.HasSuffix(want, "Fatal internal error"); lack != nil || crashed && status != 255 || !crashed && got != want {
 			t.Errorf("%s\n--- bobbin: %s\n--- Hadoop: %s", commands[i], got, want)
 		}
 	}
@@ -58,14 +60,18 @@ var (
 	recentTime = regexp.MustCompile(`20[2-9]\d-\d\d-\d\d \d\d:\d\d`)
 	treeName   = regexp.MustCompile(`/(java|ours)\b`)
 	logLine    = regexp.MustCompile(`(?m)^.* (INFO|WARN) .*\n`)
+	checkpoint = regexp.MustCompile(`\.Trash/[2-8]\d{11}(-\d+)?`)
+	waiting    = regexp.MustCompile(`\.+ done`)
+	diskUse    = regexp.MustCompile(`(?m)^(\S+) +(Size|[\d.]+(?: [KMGT])?) .*%`)
 )
 
 // comparableOutcome leaves out what must differ: the tree's name, the time of day,
-// log lines, and the usage text after a mistake.
+// log lines, how long a wait is, how full a disk is, and the usage text after a mistake.
 func comparableOutcome(status int, stdout, stderr string) string {
 	if status == 255 {
 		stderr, _, _ = strings.Cut(stderr, "\n")
 	}
+	stdout = checkpoint.ReplaceAllString(waiting.ReplaceAllString(diskUse.ReplaceAllString(stdout, "$1 $2 USE"), ". done"), ".Trash/NOW")
 	all := fmt.Sprintf("status %d\n%s[stderr]\n%s", status, stdout, logLine.ReplaceAllString(stderr, ""))
 	return recentTime.ReplaceAllString(treeName.ReplaceAllString(all, "/TREE"), "NOW")
 }
@@ -94,8 +100,14 @@ func runInOneJVM(t *testing.T, c *testCluster, tree shellTree, commands []string
 // A shellTree is the files that one side works on.
 type shellTree struct{ places *strings.Replacer }
 
+var shellSettings = strings.NewReplacer(
+	"@VIEW", "-D fs.viewfs.mounttable.v.link./in/tree=@Q -D fs.defaultFS=viewfs://v",
+	"@TRASH", "-D dfs.user.home.dir.prefix=@H/homes",
+	"@SMALL", "-D dfs.blocksize=2048",
+	"@CRC", "-D dfs.checksum.combine.mode=COMPOSITE_CRC")
+
 func (tree shellTree) args(command string) []string {
-	words := strings.Fields(command)
+	words := strings.Fields(shellSettings.Replace(command))
 	for i, word := range words {
 		words[i] = tree.places.Replace(word)
 	}
@@ -119,8 +131,11 @@ func newShellTree(t *testing.T, c *testCluster, fsys *store.FS, dir, local, name
 	f.Want(fsys.Mkdir(f.Path("locked"), 0o300), nil)
 
 	l := storetest.Folder{T: t, FS: fsys, Dir: "file:" + filepath.Join(local, name)}
-	for _, file := range []string{"one", "two", "tree/inner/leaf"} {
+	for _, file := range []string{"one", "two", "tree/inner/leaf", "twin/one", "move/a", "move/b", "move/c", "move/tree/inner/leaf", "move/dir/x"} {
 		l.Put(file, []byte(file+"\n"))
+	}
+	for _, size := range []int{0, 506, 700, 2048, 9000} {
+		l.Put(fmt.Sprint("sized/", size), storetest.Noise(size))
 	}
 	return shellTree{strings.NewReplacer("@H", f.Dir, "@R", strings.TrimPrefix(f.Dir, "/user/"+c.User+"/"),
 		"@Q", f.Stat("").Path, "@N", name, "@L", hdfsio.LocalPath(l.Dir), "+", " ")}

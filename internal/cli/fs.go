@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -12,7 +13,6 @@ import (
 	"bobbin/internal/cli/exit"
 	"bobbin/internal/cli/fsshell"
 	"bobbin/internal/store"
-	"bobbin/internal/sys/hadoopcmd"
 )
 
 // stopGrace is how long an interrupted copy gets to remove its partial file. A read of stdin
@@ -44,20 +44,19 @@ func fileSystem(ctx context.Context, args []string) error {
 	}
 	files := store.New(context.WithoutCancel(ctx), props, nil)
 	defer files.Close()
-	if len(args) > 0 && !fsshell.Has(args[0]) && hadoopcmd.Find("hadoop") != "" {
-		return &exit.LackError{What: "`fs " + args[0] + "`"}
-	}
-	done := make(chan int, 1)
-	go func() { done <- fsshell.Run(ctx, props, files, args, os.Stdin, os.Stdout, os.Stderr) }()
-	var status int
+	done := make(chan error, 1)
+	go func() {
+		status, lack := fsshell.Run(ctx, props, files, args, os.Stdin, os.Stdout, os.Stderr)
+		done <- cmp.Or(lack, error(&exit.Error{Status: status}))
+	}()
 	select {
-	case status = <-done:
+	case err = <-done:
 	case <-ctx.Done():
 		select {
-		case status = <-done:
+		case err = <-done:
 		case <-time.After(stopGrace):
-			status = exitFailed
+			err = &exit.Error{Status: exitFailed}
 		}
 	}
-	return &exit.Error{Status: status}
+	return err
 }

@@ -6,6 +6,7 @@ import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.util.Base64;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.FsShell;
 import org.apache.hadoop.util.ToolRunner;
 
@@ -28,7 +29,15 @@ public final class FsDriver {
       System.setIn(new ByteArrayInputStream(args[0].getBytes(StandardCharsets.UTF_8)));
       System.setOut(new PrintStream(out, true, "UTF-8"));
       System.setErr(new PrintStream(err, true, "UTF-8"));
+      // A cached file system would keep the settings of the command that opened it.
+      boolean ownSettings = line.startsWith("-D");
+      if (ownSettings) {
+        FileSystem.closeAll();
+      }
       int status = ToolRunner.run(new Configuration(site), new FsShell(), line.split("\t"));
+      if (ownSettings) {
+        FileSystem.closeAll();
+      }
       results.println((status & 255) + "\t" + base64.encodeToString(out.toByteArray())
           + "\t" + base64.encodeToString(err.toByteArray()));
     }

@@ -5,19 +5,31 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 
 	"bobbin/hdfsio"
 )
 
+// copyingSuffix ends the name of a file until it is whole.
+const copyingSuffix = "._COPYING_"
+
 func cp(s *shell, operands []string) error {
+	c, err := s.newCopier()
+	if err != nil {
+		return err
+	}
 	sources, dst, err := s.destination(operands)
 	if err != nil {
 		return err
 	}
-	return s.transfer(s.expand(sources), dst, s.copyTree)
+	return c.copyAll(s.expand(sources), dst)
 }
 
 func get(s *shell, operands []string) error {
+	c, err := s.newCopier()
+	if err != nil {
+		return err
+	}
 	last := "."
 	if n := len(operands); n > 1 {
 		operands, last = operands[:n-1], operands[n-1]
@@ -26,10 +38,15 @@ func get(s *shell, operands []string) error {
 	if err != nil {
 		return err
 	}
-	return s.transfer(s.expand(operands), dst, s.copyTree)
+	return c.copyAll(s.expand(operands), dst)
 }
 
 func put(s *shell, operands []string) error {
+	c, err := s.newCopier()
+	if err != nil {
+		return err
+	}
+	c.moves = s.name == "moveFromLocal"
 	names, dst, err := s.destination(operands)
 	if err != nil {
 		return err
@@ -40,18 +57,21 @@ func put(s *shell, operands []string) error {
 	var sources []item
 	for _, name := range names {
 		src, err := s.lookUpLocal(name)
+		if err == nil && c.moves && !hdfsio.IsLocal(src.Path) {
+			err = problem(name, "Is not a local path")
+		}
 		if s.report(err); err == nil {
 			sources = append(sources, src)
 		}
 	}
-	return s.transfer(sources, dst, s.copyTree)
+	return c.copyAll(sources, dst)
 }
 
 // putStdin makes missing parents, unlike the copy of a file. Luigi relies on it.
 func (s *shell) putStdin(dst item) error {
 	target, err := s.target(dst, "-")
 	if err == nil && !target.exists {
-		err = s.fs.MkdirAll(hdfsio.Dir(target.Path), 0)
+		err = s.makeParent(target)
 	}
 	if err != nil {
 		return err
@@ -59,43 +79,13 @@ func (s *shell) putStdin(dst item) error {
 	return s.write(target, s.has("f"), func(w io.Writer) error { return s.pour(w, s.stdin) })
 }
 
-func (s *shell) copyTree(src, target item) (err error) {
-	if src.Dir {
-		err = s.copyFolder(src, target)
-	} else {
-		err = s.read(src, func(file hdfsio.File) error {
-			return s.write(target, s.has("f"), func(w io.Writer) error { return s.pour(w, file) })
-		})
-	}
-	if err != nil || !s.has("p") {
+// makeParent changes nothing if the folder is there.
+func (s *shell) makeParent(it item) error {
+	parent, err := s.lookUp(hdfsio.Dir(it.Path), "")
+	if err != nil || parent.Dir {
 		return err
 	}
-	return cmp.Or(
-		s.fs.SetTimes(target.Path, src.ModTime, src.AccessTime),
-		s.fs.Chown(target.Path, src.Owner, src.Group),
-		s.fs.Chmod(target.Path, src.Mode))
-}
-
-func (s *shell) copyFolder(src, target item) error {
-	if target.exists && !target.Dir {
-		return problem(target.shown, isNotFolder)
-	}
-	children, err := s.children(src)
-	if err != nil {
-		return err
-	}
-	if err := s.fs.MkdirAll(target.Path, 0); err != nil {
-		return err
-	}
-	target.Dir = true
-	s.each(children, func(child item) error {
-		inner, err := s.target(target, hdfsio.Base(child.Path))
-		if err != nil {
-			return err
-		}
-		return s.copyTree(child, inner)
-	})
-	return nil
+	return s.fs.MkdirAll(parent.Path, 0)
 }
 
 // write fills a file under a temporary name, and gives it its own when it is whole.
@@ -103,7 +93,7 @@ func (s *shell) write(target item, overwrite bool, fill func(io.Writer) error) e
 	if target.exists && (target.Dir || !overwrite) {
 		return problem(target.shown, exists)
 	}
-	temporary := target.Path + "._COPYING_"
+	temporary := target.Path + copyingSuffix
 	w, err := s.fs.Create(temporary, 0)
 	if errors.Is(err, fs.ErrExist) && s.fs.Remove(temporary) == nil { // left by a copy that was killed
 		w, err = s.fs.Create(temporary, 0)
@@ -143,18 +133,18 @@ func getmerge(s *shell, operands []string) error {
 			return nil
 		}
 		children, err := s.children(it)
-		files = append(files, children...)
+		files = append(files, slices.DeleteFunc(children, func(child item) bool { return child.Dir })...)
 		return err
 	})
-	if s.failed {
+	if s.readable(files); s.failed || s.stopped() {
 		return nil
 	}
-	if err := s.fs.MkdirAll(hdfsio.Dir(dst.Path), 0); err != nil {
+	if err := s.makeParent(dst); err != nil {
 		return err
 	}
 	return s.write(dst, true, func(w io.Writer) error {
 		for _, it := range files {
-			if it.Dir || it.Size == 0 && s.has("skip-empty-file") {
+			if it.Size == 0 && s.has("skip-empty-file") {
 				continue
 			}
 			err := s.read(it, func(file hdfsio.File) error { return s.pour(w, file) })

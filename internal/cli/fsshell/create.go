@@ -3,15 +3,15 @@ package fsshell
 import (
 	"errors"
 	"io/fs"
+	"regexp"
+	"strconv"
 	"time"
 
 	"bobbin/hdfsio"
 )
 
 func mkdir(s *shell, operands []string) error {
-	for _, it := range s.expand(operands) {
-		s.report(s.makeFolder(it))
-	}
+	s.eachEvenAbsent(s.expand(operands), s.makeFolder)
 	return nil
 }
 
@@ -33,9 +33,7 @@ func (s *shell) makeFolder(it item) error {
 }
 
 func touchz(s *shell, operands []string) error {
-	for _, it := range s.expand(operands) {
-		s.report(s.makeEmptyFile(it))
-	}
+	s.eachEvenAbsent(s.expand(operands), s.makeEmptyFile)
 	return nil
 }
 
@@ -51,9 +49,58 @@ func (s *shell) makeEmptyFile(it item) error {
 	if err := s.needParent(it); err != nil {
 		return err
 	}
+	return s.createEmpty(it)
+}
+
+func (s *shell) createEmpty(it item) error {
 	w, err := s.fs.Create(it.Path, 0)
 	if err != nil {
 		return err
 	}
 	return w.Close()
+}
+
+func touch(s *shell, operands []string) error {
+	when := time.Now
+	if s.has("t") {
+		given, err := parseTimestamp(s.options["t"])
+		if err != nil {
+			return err
+		}
+		when = func() time.Time { return given }
+	}
+	s.eachEvenAbsent(s.expand(operands), func(it item) error {
+		if !it.exists {
+			if err := s.needParent(it); err != nil || s.has("c") {
+				return err
+			}
+			if err := s.createEmpty(it); !errors.Is(err, fs.ErrExist) && (err != nil || !s.has("t")) {
+				return err
+			}
+		}
+		modified := when()
+		accessed := modified
+		if s.has("a") && !s.has("m") {
+			modified = time.Time{}
+		} else if s.has("m") && !s.has("a") {
+			accessed = time.Time{}
+		}
+		return s.fs.SetTimes(it.Path, modified, accessed)
+	})
+	return nil
+}
+
+var timestamp = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d?):(\d\d)(\d\d)(\d\d?)$`)
+
+// parseTimestamp reads a local time. As in SimpleDateFormat, a field that is too large carries over.
+func parseTimestamp(text string) (time.Time, error) {
+	fields := timestamp.FindStringSubmatch(text)
+	if fields == nil {
+		return time.Time{}, usageError("Unable to parse the specified timestamp " + text + ". The expected format is yyyyMMdd:HHmmss")
+	}
+	n := func(i int) int {
+		value, _ := strconv.Atoi(fields[i])
+		return value
+	}
+	return time.Date(n(1), time.Month(n(2)), n(3), n(4), n(5), n(6), 0, time.Local), nil
 }

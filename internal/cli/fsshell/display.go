@@ -8,6 +8,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"bobbin/conf"
@@ -33,14 +34,15 @@ func (s *shell) read(it item, use func(hdfsio.File) error) error {
 	return use(file)
 }
 
+var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+
 // pour copies until src ends or the command is interrupted.
 func (s *shell) pour(dst io.Writer, src io.Reader) error {
-	if s.buffer == nil {
-		s.buffer = make([]byte, 256<<10)
-	}
+	buffer := buffers.Get().(*[256 << 10]byte)
+	defer buffers.Put(buffer)
 	for s.ctx.Err() == nil {
-		n, readErr := src.Read(s.buffer)
-		if _, err := dst.Write(s.buffer[:n]); err != nil {
+		n, readErr := src.Read(buffer[:])
+		if _, err := dst.Write(buffer[:n]); err != nil {
 			return err
 		}
 		if errors.Is(readErr, io.EOF) {
@@ -53,8 +55,30 @@ func (s *shell) pour(dst io.Writer, src io.Reader) error {
 }
 
 func cat(s *shell, operands []string) error {
-	s.each(s.expand(operands), func(it item) error {
+	s.each(s.readable(s.expand(operands)), func(it item) error {
 		return s.read(it, func(file hdfsio.File) error { return s.pour(s.out, file) })
+	})
+	return nil
+}
+
+func checksum(s *shell, operands []string) error {
+	s.each(s.expand(operands), func(it item) error {
+		if it.Dir {
+			return problem(it.shown, isFolder)
+		}
+		algorithm, sum, err := s.fs.Checksum(it.Path)
+		if err != nil {
+			return err
+		}
+		line := "NONE"
+		if algorithm != "" {
+			line = fmt.Sprintf("%s\t%x", algorithm, sum)
+		}
+		if s.has("v") {
+			line += fmt.Sprintf("\tBlockSize=%d", it.BlockSize)
+		}
+		_, err = fmt.Fprintf(s.out, "%s\t%s\n", it.shown, line)
+		return err
 	})
 	return nil
 }
@@ -94,13 +118,8 @@ func tail(s *shell, operands []string) error {
 				offset = size
 				return s.pour(s.out, io.LimitReader(file, size-start))
 			})
-			if err != nil || !s.has("f") || s.out.Flush() != nil {
+			if err != nil || !s.has("f") || !s.pause(time.Duration(pause)*time.Millisecond) {
 				return err
-			}
-			select {
-			case <-s.ctx.Done():
-				return nil
-			case <-time.After(time.Duration(pause) * time.Millisecond):
 			}
 		}
 	})
@@ -112,7 +131,7 @@ func text(s *shell, operands []string) error {
 	if read.Err() != nil {
 		return read.Err()
 	}
-	s.each(s.expand(operands), func(it item) error {
+	s.each(s.readable(s.expand(operands)), func(it item) error {
 		return s.read(it, func(file hdfsio.File) error { return s.decode(it, bufio.NewReader(file), formats) })
 	})
 	return nil

@@ -30,10 +30,14 @@ func tooFew(want, got int) error {
 // problem is an error line about a path, as PathIOException spells it.
 func problem(shown, what string) error { return fmt.Errorf("`%s': %s", shown, what) }
 
+func identical(src, target item) error {
+	return fmt.Errorf("`%s' to `%s': are identical", src.shown, target.Path)
+}
+
 // message is an error as one line. The NameNode's own words already name the path.
 func message(err error) string {
-	if _, ok := errors.AsType[*conf.NeedsJavaError](err); ok {
-		return err.Error() + "; use Hadoop's own `hadoop fs` for it"
+	if java, ok := errors.AsType[*conf.NeedsJavaError](err); ok {
+		return java.Reason + "; use Hadoop's own `hadoop fs` for it"
 	}
 	if _, remote := errors.AsType[*ipc.RemoteError](err); remote {
 		if pathErr, ok := err.(*fs.PathError); ok { //nolint:errorlint // a wrapper has more to say

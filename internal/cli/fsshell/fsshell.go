@@ -5,14 +5,17 @@ package fsshell
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"syscall"
+	"time"
 
 	"bobbin/conf"
+	"bobbin/internal/cli/exit"
 	"bobbin/internal/store"
 )
 
@@ -36,38 +39,49 @@ type shell struct {
 	name    string // of the command, without its dash
 	options map[string]string
 	failed  bool
-	buffer  []byte // for copying
+
+	lack    error        // why only Hadoop can do all of the command
+	held    bytes.Buffer // for stderr
+	printed bool         // on stdout
 }
 
-// Run runs the command in args, from which generic options have been removed,
-// and returns its exit status. A copy stops when ctx ends; if fs outlives ctx,
-// the partial file is then removed.
-func Run(ctx context.Context, cfg *conf.Config, fs *store.FS, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+// Run runs the command in args, from which generic options have been removed, and returns its exit
+// status. The only error is an *exit.LackError, for which fs must not have changed anything before.
+// A copy stops when ctx ends; if fs outlives ctx, the partial files are then removed.
+func Run(ctx context.Context, cfg *conf.Config, fs *store.FS, args []string, stdin io.Reader, stdout, stderr io.Writer) (int, error) {
 	if len(args) == 0 {
 		fmt.Fprint(stderr, Usage())
-		return exitUsage
+		return exitUsage, nil
 	}
-	cmd, known := find(args[0])
+	cmd, known := commandNamed(args[0])
 	if !known {
 		return unknown(args, stdout, stderr)
 	}
-	s := &shell{ctx: ctx, cfg: cfg, fs: fs, stdin: stdin, out: bufio.NewWriterSize(stdout, 64<<10), stderr: stderr, name: args[0][1:]}
+	s := &shell{ctx: ctx, cfg: cfg, fs: fs, stdin: stdin, stderr: stderr, name: args[0][1:]}
+	s.out = bufio.NewWriterSize(output{s, stdout}, 64<<10)
 	if cmd.replacedBy != "" {
-		fmt.Fprintf(stderr, "%s: DEPRECATED: Please use '%s' instead.\n", s.name, cmd.replacedBy)
+		s.say("%s: DEPRECATED: Please use '%s' instead.", s.name, cmd.replacedBy)
 	}
 	operands, err := s.parse(cmd, args[1:])
 	if err == nil {
 		err = cmd.run(s, operands)
 	}
-	if _, ok := errors.AsType[usageError](err); ok {
-		fmt.Fprintf(stderr, "%s: %v\nUsage: bobbin fs [generic options] %s %s\n", args[0], err, args[0], cmd.usage)
-		return exitUsage
+	if errors.As(err, new(*exit.LackError)) {
+		return exit.Lacking, err
 	}
-	s.report(err)
-	return s.finish()
+	if errors.As(err, new(usageError)) {
+		s.say("%s: %v\n%s", args[0], err, cmd.usageAs(args[0]))
+		s.release()
+		return exitUsage, nil
+	}
+	if s.report(err); s.handsOver() {
+		return exit.Lacking, s.lack
+	}
+	return s.finish(), nil
 }
 
 func (s *shell) finish() int {
+	s.release()
 	switch err := s.out.Flush(); {
 	case errors.Is(err, syscall.EPIPE):
 		return exitBrokenPipe
@@ -77,6 +91,8 @@ func (s *shell) finish() int {
 	case s.ctx.Err() != nil:
 		fmt.Fprintf(s.stderr, "%s: Interrupted\n", s.name)
 		return exitInterrupted
+	case s.lack != nil:
+		return exit.Lacking
 	case s.failed:
 		return exitFailed
 	}
@@ -85,33 +101,69 @@ func (s *shell) finish() int {
 
 // report prints an error, after which the command goes on to its next path.
 func (s *shell) report(err error) {
-	if err == nil {
-		return
+	if err != nil {
+		s.failed = true
+		if s.noteLack(err); (s.handsOver() || s.out.Flush() == nil) && s.ctx.Err() == nil {
+			s.say("%s: %s", s.name, new(conf.Secrets).Mask(message(err)))
+		}
 	}
-	s.failed = true
-	if s.out.Flush() == nil && s.ctx.Err() == nil {
-		fmt.Fprintf(s.stderr, "%s: %s\n", s.name, new(conf.Secrets).Mask(message(err)))
+	if s.begun() {
+		s.release()
 	}
 }
 
 // stopped reports whether there is no point in going on.
 func (s *shell) stopped() bool {
 	_, err := s.out.Write(nil)
-	return err != nil || s.ctx.Err() != nil
+	return err != nil || s.ctx.Err() != nil || s.handsOver()
 }
 
-func unknown(args []string, stdout, stderr io.Writer) int {
+// pause shows what has been printed and waits. It returns false if there is no point in going on.
+func (s *shell) pause(d time.Duration) bool {
+	if s.out.Flush() != nil {
+		return false
+	}
+	select {
+	case <-s.ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+func unknown(args []string, stdout, stderr io.Writer) (int, error) {
 	name := args[0]
-	if name == "-help" || name == "-usage" || name == "--help" || name == "-h" {
-		fmt.Fprint(stdout, Usage())
-		return 0
+	switch {
+	case isLackedCommand(name):
+		return exit.Lacking, lackOf(name)
+	case name == "-help" || name == "-usage" || name == "--help" || name == "-h":
+		return help(args, stdout, stderr)
+	case name == "-moveToLocal": // all that Hadoop's does
+		fmt.Fprintln(stderr, "moveToLocal: Option '-moveToLocal' is not implemented yet.")
+		return exitFailed, nil
 	}
 	fmt.Fprintf(stderr, "%s: Unknown command\n", name)
-	if Has("-" + name) {
+	if _, known := commandNamed("-" + name); known || isLackedCommand("-"+name) {
 		fmt.Fprintf(stderr, "Did you mean -%s?  This command begins with a dash.\n", name)
-	} else if strings.HasPrefix(name, "-") {
-		fmt.Fprintln(stderr, "bobbin has the commands below; for any other, use Hadoop's own `hadoop fs`.")
 	}
 	fmt.Fprint(stderr, Usage())
-	return exitUsage
+	return exitUsage, nil
+}
+
+// help says by its status whether a command exists, which scripts use as a probe.
+func help(args []string, stdout, stderr io.Writer) (int, error) {
+	text := ""
+	for _, name := range args[1:] {
+		switch cmd, known := commandNamed("-" + name); {
+		case known:
+			text += cmd.usageAs("-"+name) + "\n"
+		case isLackedCommand("-"+name) || name == "moveToLocal" || name == "help" || name == "usage":
+			return exit.Lacking, lackOf(args[0], name)
+		default:
+			fmt.Fprintf(stderr, "%s: `%s': Unknown command\n%s", args[0], name, Usage())
+			return exitUsage, nil
+		}
+	}
+	fmt.Fprint(stdout, cmp.Or(text, Usage()))
+	return 0, nil
 }

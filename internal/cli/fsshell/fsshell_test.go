@@ -22,7 +22,11 @@ func run(t *testing.T, cfg *conf.Config, stdin io.Reader, stdout io.Writer, comm
 	var errs strings.Builder
 	fs := store.New(t.Context(), cfg, nil)
 	defer fs.Close()
-	return Run(t.Context(), cfg, fs, strings.Fields(command), stdin, stdout, &errs), errs.String()
+	status, lack := Run(t.Context(), cfg, fs, strings.Fields(command), stdin, stdout, &errs)
+	if lack != nil {
+		t.Errorf("%s: %v", command, lack)
+	}
+	return status, errs.String()
 }
 
 func write(t *testing.T, name, content string) {

@@ -17,6 +17,7 @@ type item struct {
 	hdfsio.Info
 	shown  string // in the manner that the user wrote it
 	exists bool
+	parent *item // in whose listing it was
 }
 
 // lookUp describes a path, without taking it for a pattern.
@@ -29,7 +30,7 @@ func (s *shell) lookUp(path, shown string) (item, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return item{Info: hdfsio.Info{Path: qualified}, shown: shown}, nil
 	}
-	return item{info, shown, err == nil}, err
+	return item{Info: info, shown: shown, exists: err == nil}, err
 }
 
 // lookUpLocal is lookUp for a path that is local unless it has a scheme.
@@ -66,7 +67,7 @@ func (s *shell) glob(arg string) ([]item, error) {
 		if err != nil {
 			return nil, err
 		}
-		items = append(items, item{match, shown, true})
+		items = append(items, item{Info: match, shown: shown, exists: true})
 	}
 	return items, nil
 }
@@ -118,11 +119,20 @@ func (s *shell) each(items []item, visit func(item) error) {
 	}
 }
 
-// walk is each over the operands and, with -R, over everything below them.
-func (s *shell) walk(operands []string, visit func(item) error) {
+// eachEvenAbsent is each for the commands that make their operands.
+func (s *shell) eachEvenAbsent(items []item, visit func(item) error) {
+	for _, it := range items {
+		if !s.stopped() {
+			s.report(visit(it))
+		}
+	}
+}
+
+// walk is each over the operands and, if recursive, over everything below them.
+func (s *shell) walk(operands []string, recursive bool, visit func(item) error) {
 	var descend func(item) error
 	descend = func(it item) error {
-		if err := visit(it); err != nil || !it.Dir || !s.has("R") {
+		if err := visit(it); err != nil || !it.Dir || !recursive {
 			return err
 		}
 		children, err := s.children(it)
@@ -133,10 +143,15 @@ func (s *shell) walk(operands []string, visit func(item) error) {
 }
 
 func (s *shell) children(dir item) ([]item, error) {
+	for above := dir.parent; dir.Link && above != nil; above = above.parent {
+		if sameFile(dir, *above) {
+			return nil, problem(dir.shown, "Is a link to a folder that holds it")
+		}
+	}
 	entries, err := s.fs.List(dir.Path)
 	var items []item
 	for _, entry := range slices.DeleteFunc(entries, isChecksumFile) {
-		items = append(items, item{entry, dir.showChild(hdfsio.Base(entry.Path)), true})
+		items = append(items, item{entry, dir.showChild(hdfsio.Base(entry.Path)), true, &dir})
 	}
 	return items, err
 }
@@ -157,8 +172,12 @@ func isChecksumFile(info hdfsio.Info) bool {
 // dropChecksumFile keeps Hadoop from checking a local file against what was there before.
 func (s *shell) dropChecksumFile(path string) {
 	if hdfsio.IsLocal(path) {
-		_ = s.fs.Remove(hdfsio.Join(hdfsio.Dir(path), "."+hdfsio.Base(path)+".crc")) // there is seldom one
+		_ = s.fs.Remove(checksumFileOf(path)) // there is seldom one
 	}
+}
+
+func checksumFileOf(path string) string {
+	return hdfsio.Join(hdfsio.Dir(path), "."+hdfsio.Base(path)+".crc")
 }
 
 func orWorkingFolder(operands []string) []string {

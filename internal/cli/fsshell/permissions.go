@@ -69,7 +69,7 @@ func chmod(s *shell, operands []string) error {
 	if _, ok := applyMode(operands[0], 0, false); !ok {
 		return usageError(fmt.Sprintf("chmod : mode '%s' does not match the expected pattern.", operands[0]))
 	}
-	s.walk(operands[1:], func(it item) error {
+	s.walk(operands[1:], s.has("R"), func(it item) error {
 		bits, _ := applyMode(operands[0], modeBits(it.Mode), it.Dir)
 		mode := fs.FileMode(bits).Perm()
 		if bits&stickyBit != 0 {
@@ -111,7 +111,7 @@ func (s *shell) setOwners(operands []string, owner, group string) {
 		}
 		return name
 	}
-	s.walk(operands, func(it item) error {
+	s.walk(operands, s.has("R"), func(it item) error {
 		owner, group := ifNew(owner, it.Owner), ifNew(group, it.Group)
 		if owner == "" && group == "" {
 			return nil

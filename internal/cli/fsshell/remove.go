@@ -3,7 +3,6 @@ package fsshell
 import (
 	"fmt"
 	"slices"
-	"time"
 )
 
 func rm(s *shell, operands []string) error {
@@ -30,7 +29,7 @@ func (s *shell) remove(it item) error {
 			return fmt.Errorf("%s. Consider using -skipTrash option", message(err))
 		} else if target != "" {
 			source, err := s.fs.Resolve(it.Path)
-			fmt.Fprintf(s.stderr, "%s INFO fs.TrashPolicyDefault: Moved: '%s' to trash at: %s\n", time.Now().Format("2006-01-02 15:04:05,000"), source, target)
+			s.logTrash("INFO", fmt.Sprintf("Moved: '%s' to trash at: %s", source, target))
 			return err
 		}
 	}

@@ -58,6 +58,45 @@ func du(s *shell, operands []string) error {
 	return nil
 }
 
+func df(s *shell, operands []string) error {
+	if len(operands) == 0 {
+		operands = []string{"/"}
+	}
+	rows, mounted := [][6]string{{"Filesystem", "Size", "Used", "Available", "Use%", "Mounted on"}}, true
+	s.each(s.expand(operands), func(it item) error {
+		volumes, err := s.fs.Volumes(it.Path)
+		if err != nil {
+			return err
+		}
+		for _, v := range volumes {
+			percent := fmt.Sprintf("%.0f%%", math.Round(float64(v.Used)/float64(v.Size)*100))
+			rows = append(rows, [6]string{v.URI, s.amount(v.Size), s.amount(v.Used), s.amount(v.Free), percent, v.MountedOn})
+			mounted = mounted && v.MountedOn != ""
+		}
+		return nil
+	})
+	if len(rows) == 1 {
+		return nil
+	}
+	var widths [6]int
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], len(cell))
+		}
+	}
+	for _, row := range rows {
+		fmt.Fprintf(s.out, "%-*s", widths[0], row[0])
+		for i := 1; i < 5; i++ {
+			fmt.Fprintf(s.out, "  %*s", widths[i], row[i])
+		}
+		if mounted {
+			fmt.Fprint(s.out, "  ", row[5])
+		}
+		fmt.Fprintln(s.out)
+	}
+	return nil
+}
+
 func count(s *shell, operands []string) error {
 	row := func(quota, quotaLeft, space, spaceLeft, folders, files, bytes, path string) {
 		if s.has("q") || s.has("u") {

@@ -18,7 +18,7 @@ func stat(s *shell, operands []string) error {
 	if len(operands) == 0 {
 		return tooFew(1, 0)
 	}
-	s.walk(operands, func(it item) error {
+	s.walk(operands, s.has("R"), func(it item) error {
 		for i := 0; i < len(format); i++ {
 			if format[i] != '%' {
 				fmt.Fprint(s.out, format[i:i+1])

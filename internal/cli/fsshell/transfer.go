@@ -1,6 +1,7 @@
 package fsshell
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -49,9 +50,8 @@ func (s *shell) needParent(it item) error {
 	return problem(it.shown, fmt.Sprintf("%s: `%s://%s%s'", notFound, full.Scheme, full.Authority, full.Name))
 }
 
-// transfer applies the rules of CommandWithDestination, and gives move each
-// source with the name that it is to have.
-func (s *shell) transfer(sources []item, dst item, move func(src, target item) error) error {
+// checkDestination applies the rules of CommandWithDestination.
+func (s *shell) checkDestination(sources []item, dst item) error {
 	switch several := len(sources) > 1; {
 	case several && !dst.exists:
 		return problem(dst.shown, notFound)
@@ -60,24 +60,24 @@ func (s *shell) transfer(sources []item, dst item, move func(src, target item) e
 	case dst.exists && !dst.Dir && !s.has("f"):
 		return problem(dst.shown, exists)
 	case !dst.exists:
-		if err := s.needParent(dst); err != nil {
-			return err
-		}
+		return s.needParent(dst)
 	}
-	s.each(sources, func(src item) error {
-		target, err := s.target(dst, hdfsio.Base(src.Path))
-		if err != nil {
-			return err
-		}
-		switch rest, inside := fspath.Below(src.Path, target.Path); {
-		case src.Dir && inside && rest == "":
-			return fmt.Errorf("`%s' to `%s': are identical", src.shown, target.Path)
-		case src.Dir && inside:
-			return fmt.Errorf("`%s' to `%s': is a subdirectory of itself", src.shown, target.shown)
-		}
-		return move(src, target)
-	})
 	return nil
+}
+
+func checkNotInside(src, target item) error {
+	switch rest, inside := fspath.Below(src.Path, target.Path); {
+	case src.Dir && inside && rest == "":
+		return identical(src, target)
+	case src.Dir && inside:
+		return fmt.Errorf("`%s' to `%s': is a subdirectory of itself", src.shown, target.shown)
+	}
+	return nil
+}
+
+// sameFile sees through links and mount tables.
+func sameFile(a, b item) bool {
+	return a.Path == b.Path || a.Inode != 0 && a.Version() == b.Version()
 }
 
 // target is name inside dst if that is a folder, and otherwise dst itself.
@@ -92,11 +92,19 @@ func (s *shell) target(dst item, name string) (item, error) {
 }
 
 func mv(s *shell, operands []string) error {
-	sources, dst, err := s.destination(operands)
+	names, dst, err := s.destination(operands)
 	if err != nil {
 		return err
 	}
-	return s.transfer(s.expand(sources), dst, func(src, target item) error {
+	sources := s.expand(names)
+	if err := s.checkDestination(sources, dst); err != nil {
+		return err
+	}
+	s.each(sources, func(src item) error {
+		target, err := s.target(dst, hdfsio.Base(src.Path))
+		if err = cmp.Or(err, checkNotInside(src, target)); err != nil {
+			return err
+		}
 		switch err := s.fs.Rename(src.Path, target.Path); {
 		case errors.Is(err, driver.ErrCrossFS):
 			return problem(src.shown, "Does not match target filesystem")
@@ -109,4 +117,5 @@ func mv(s *shell, operands []string) error {
 		s.dropChecksumFile(target.Path)
 		return nil
 	})
+	return nil
 }

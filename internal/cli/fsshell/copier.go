@@ -1,0 +1,147 @@
+package fsshell
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"bobbin/hdfsio"
+	"bobbin/hdfsio/driver"
+)
+
+// The values of -t and -q. Hadoop's are 1 and 1024.
+const (
+	defaultThreads = 8
+	defaultQueue   = 1024
+)
+
+// A copier walks folders itself, and leaves files to its queue.
+type copier struct {
+	*shell
+	queue queue
+	moves bool
+}
+
+func (s *shell) newCopier() (*copier, error) {
+	threads, err := s.number("t", defaultThreads)
+	if err != nil {
+		return nil, err
+	}
+	waiting, err := s.number("q", defaultQueue)
+	if waiting < 1 {
+		waiting = defaultQueue
+	}
+	threads = max(threads, 1)
+	return &copier{shell: s, queue: queue{report: s.report, threads: make(chan struct{}, threads), limit: threads + waiting}}, err
+}
+
+func (c *copier) copyAll(sources []item, dst item) error {
+	if dst.Encrypted {
+		return driver.ErrEncrypted(dst.Path)
+	}
+	if err := c.checkDestination(c.readable(sources), dst); err != nil {
+		return err
+	}
+	c.copyEach(sources, dst)
+	c.queue.drain()
+	return nil
+}
+
+func (c *copier) copyEach(sources []item, dst item) {
+	for _, src := range sources {
+		switch {
+		case c.stopped():
+			return
+		case !src.exists:
+			c.queue.fail(problem(src.shown, notFound))
+		case src.Dir:
+			c.queue.await(c.claim(src, dst))
+			c.queue.fail(c.copyFolder(src, dst))
+		default:
+			c.queue.start(c.claim(src, dst), func() error { return c.copyFile(src, dst) })
+		}
+	}
+}
+
+func (c *copier) claim(src, dst item) claim {
+	target := dst.Path
+	if dst.Dir {
+		target = hdfsio.Join(target, hdfsio.Base(src.Path))
+	}
+	changes := []string{target, target + copyingSuffix, checksumFileOf(target)}
+	if c.moves {
+		changes = append(changes, src.Path)
+	}
+	return claimOf(src.Path, changes)
+}
+
+func (c *copier) targetOf(src, dst item) (item, error) {
+	target, err := c.target(dst, hdfsio.Base(src.Path))
+	switch {
+	case err != nil:
+		return target, err
+	case c.moves && src.Dir && target.Dir: // MoveFromLocal merges no folders
+		return target, cmp.Or(checkNotInside(src, target), problem(target.shown, exists))
+	case c.moves && c.has("f") && sameFile(src, target): // Hadoop would remove the only copy
+		return target, identical(src, target)
+	}
+	return target, checkNotInside(src, target)
+}
+
+func (c *copier) copyFile(src, dst item) error {
+	target, err := c.targetOf(src, dst)
+	if err != nil {
+		return err
+	}
+	err = c.read(src, func(file hdfsio.File) error {
+		return c.write(target, c.has("f"), func(w io.Writer) error { return c.pour(w, file) })
+	})
+	if err != nil {
+		return err
+	}
+	return c.conclude(src, target)
+}
+
+func (c *copier) copyFolder(src, dst item) error {
+	target, err := c.targetOf(src, dst)
+	if err != nil {
+		return err
+	} else if target.exists && !target.Dir {
+		return problem(target.shown, isNotFolder)
+	}
+	children, err := c.children(src)
+	if err != nil {
+		return err
+	}
+	if err := c.fs.MkdirAll(target.Path, 0); err != nil {
+		return err
+	}
+	target.Dir = true
+	c.copyEach(children, target)
+	c.queue.then(c.claim(src, dst), func() error { return c.conclude(src, target) })
+	return nil
+}
+
+// conclude does what is left once a file, or all in a folder, has been copied.
+func (c *copier) conclude(src, target item) (err error) {
+	if c.has("p") {
+		err = cmp.Or(
+			c.fs.SetTimes(target.Path, src.ModTime, src.AccessTime),
+			c.fs.Chown(target.Path, src.Owner, src.Group),
+			c.fs.Chmod(target.Path, src.Mode))
+	}
+	if err != nil || !c.moves {
+		return err
+	}
+	if src.Dir { // a link to a folder would go even if files were left in that
+		if left, err := c.fs.List(src.Path); err != nil {
+			return err
+		} else if len(left) > 0 {
+			return fmt.Errorf("Directory %s is not empty", hdfsio.LocalPath(src.Path)) //nolint:staticcheck // Hadoop's words
+		}
+	}
+	if err = c.fs.Remove(src.Path); err == nil {
+		c.dropChecksumFile(src.Path)
+	}
+	return err
+}
