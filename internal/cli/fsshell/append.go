@@ -56,7 +56,7 @@ func (s *shell) appendable(names []string, dst item) (sources []item, err error)
 		case !src.exists:
 			return nil, errors.New(hdfsio.LocalPath(src.Path)) // all that a NoSuchFileException says
 		case src.Dir:
-			return nil, errors.New(isFolder)
+			return nil, errors.New(isFolder) //nolint:staticcheck // Hadoop's words
 		case sameFile(src, dst):
 			return nil, identical(src, dst)
 		default:
