@@ -28,7 +28,7 @@ var harmlessValues = [][2]string{
 	{`^mapreduce\.(job\.(id|user|skiprecords|(map|reduce|combine|partitioner|(in|out)putformat)\.class)|task\.(id|attempt|ismap|partition)|map\.input)`, ""},
 	{`pathFilter|output\.(key|value)\.class|genericoptionsparser|jobtracker.address`, ""},
 	{`output.filter|compress\.type|priority`, ""}, // read with their blanks
-	{`^yarn.client`, ""}, // known only to a JVM that has talked to YARN
+	{`^yarn.client`, ""},                          // known only to a JVM that has talked to YARN
 	{`textoutputformat`, "\t"},
 	{`comparator\.class`, "org.apache.hadoop.io.Text$Comparator"},
 	{`codec`, "org.apache.hadoop.io.compress.GzipCodec"},

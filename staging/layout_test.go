@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,7 +61,7 @@ func TestArchivesAreSpreadOverTheFolder(t *testing.T) {
 func TestATaskLeavesNothingForTheNext(t *testing.T) {
 	setUp(t, map[string]string{"start/side": "s", "start/src/map": "m", "start/gone": "g", "start/in": "i", "start/.hidden": "h", "start/lib/own": "o", "shipped": "S"})
 	layout := layoutOf(t, staging.Placed{Link: "lib/shipped", Path: here(t, "shipped")}, staging.Placed{Link: "gone", Path: here(t, "shipped")})
-	mirror := staging.Mirror{Dir: here(t, "start"), Linked: map[string]bool{here(t, "start/in"): true}}
+	mirror := staging.Mirror{Dir: here(t, "start"), Inputs: map[string]bool{here(t, "start/in"): true}}
 	if !mirror.Show(layout) {
 		t.Error("a small folder is not shown whole")
 	}
@@ -79,16 +80,24 @@ func TestATaskLeavesNothingForTheNext(t *testing.T) {
 	wantShell(t, "task", look, "smSihoS6\n")
 }
 
-func TestWhatIsTooLargeToCopyIsLinked(t *testing.T) {
-	files := map[string]string{"start/large": strings.Repeat("x", 9<<20), "start/small/file": ""}
+func TestWhatTheJobNamesIsCopiedAndTheLargeRestIsLinked(t *testing.T) {
+	large := strings.Repeat("x", 9<<20)
+	files := map[string]string{
+		"start/large": large, "start/scratch": large, "start/huge": strings.Repeat(large, 5), "start/.buf": "", "start/.other": "",
+		"start/map.sh": "cat >scratch; cp scratch .buf; rm tmp/*; cat huge",
+	}
 	for i := range 300 {
-		files[fmt.Sprint("start/many/", i)] = ""
+		files[fmt.Sprint("start/many/", i)], files[fmt.Sprint("start/tmp/", i)], files[fmt.Sprint("start/few/", i/3)] = "", "", ""
 	}
 	setUp(t, files)
-	layout := layoutOf(t)
-	(&staging.Mirror{Dir: here(t, "start")}).Show(layout)
+	layout, mirror := layoutOf(t), staging.Mirror{Dir: here(t, "start")}
+	mirror.Name("sh ./map.sh", nil)
+	mirror.Show(layout)
 	restore(t, layout, "task")
-	wantShell(t, "task", "find . -type l | sort; ls many/299", "./large\n./many\nmany/299\n")
+	wantShell(t, "task", "find . -type l | LC_ALL=C sort; ls many/299", "./.other\n./huge\n./large\n./many\nmany/299\n")
+	if !slices.Equal(mirror.Shared, []string{here(t, "start/huge")}) {
+		t.Errorf("shared are %q", mirror.Shared)
+	}
 }
 
 func TestPathsLeadUpFromTheFolder(t *testing.T) {
@@ -98,7 +107,9 @@ func TestPathsLeadUpFromTheFolder(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	above, parent := (&staging.Mirror{Dir: here(t, "project/job"), Wanted: []string{"..", "data", "job", "absent"}}).Above()
+	mirror := staging.Mirror{Dir: here(t, "project/job")}
+	mirror.Name("cat ../data/side ../job/absent", nil)
+	above, parent := mirror.Above()
 	top := filepath.Join(t.TempDir(), "top")
 	restore(t, above, top)
 	work := filepath.Join(top, parent, "task")

@@ -7,8 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
+	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"bobbin/conf"
 	"bobbin/executor"
@@ -28,9 +30,10 @@ type Folders struct {
 	parent string
 	mu     sync.Mutex
 	spare  []string
-}
 
-var fileName = regexp.MustCompile("[^/\\s\"'`;|&()<>=,]+")
+	shared           []string // the user's files that tasks may write to through a link
+	started, running atomic.Int64
+}
 
 // NewFolders returns folders that hold what a container's would. Those of a local job also show where
 // it was started; they lie under scratch, and go when that is removed.
@@ -40,26 +43,25 @@ func NewFolders(spec *staging.Spec, job *conf.Job, shipped []staging.Placed, scr
 		return nil, err
 	}
 	f := &Folders{layout: layout, properties: submissionProperties(spec, job, shipped)}
-	mirror := staging.Mirror{
-		Dir: spec.StartDir, Linked: map[string]bool{},
-		Wanted: fileName.FindAllString(job.Map.Command+" "+job.CombineCommand+" "+job.Reduce.Command, -1),
-	}
-	if job.OnYARN || mirror.Dir == "" || len(mirror.Wanted) == 0 {
+	commands := job.Map.Command + " " + job.CombineCommand + " " + job.Reduce.Command
+	if job.OnYARN || spec.StartDir == "" || strings.TrimSpace(commands) == "" {
 		layout.Folder("tmp") // DefaultContainerExecutor makes it, and scripts count on it
 		return f, nil
 	}
+	mirror := staging.Mirror{Dir: spec.StartDir, Inputs: map[string]bool{}}
+	mirror.Name(commands, shipped)
 	for _, split := range spec.Splits {
 		for _, part := range split.Parts {
-			mirror.Linked[hdfsio.LocalPath(part.Path)] = true
+			mirror.Inputs[hdfsio.LocalPath(part.Path)] = true
 		}
 	}
 	if !mirror.Show(layout) {
-		warn(fmt.Sprintf("%s cannot be listed or has over %d entries, so tasks are sure to find only those that their commands name; ship others with -files",
+		warn(fmt.Sprintf("%s cannot be listed or has over %d entries, so tasks are sure to find only those that their commands and scripts name; ship others with -files",
 			spec.StartDir, staging.MaxMirrored))
 	}
 	above, parent := mirror.Above()
 	top := filepath.Join(scratch, "root")
-	f.parent = filepath.Join(top, parent)
+	f.parent, f.shared = filepath.Join(top, parent), mirror.Shared
 	return f, above.Restore(top)
 }
 
@@ -92,7 +94,34 @@ func (f *Folders) Run(ctx context.Context, dirs disks.Set, attempt executor.Atte
 			attempt.OtherScratchDirs = append(attempt.OtherScratchDirs, other)
 		}
 	}
-	return do(ctx, attempt)
+	check := f.watchShared()
+	result, err := do(ctx, attempt)
+	return result, cmp.Or(err, check())
+}
+
+// watchShared returns what fails an attempt if a shared file changed while another ran beside it.
+func (f *Folders) watchShared() (check func() error) {
+	changed := func(path string) (at time.Time) {
+		if info, err := os.Stat(path); err == nil {
+			at = info.ModTime()
+		}
+		return at
+	}
+	number, alone := f.started.Add(1), f.running.Add(1) == 1
+	before := make([]time.Time, len(f.shared))
+	for i, path := range f.shared {
+		before[i] = changed(path)
+	}
+	return func() error {
+		f.running.Add(-1)
+		for i, path := range f.shared {
+			if (!alone || f.started.Load() != number) && !changed(path).Equal(before[i]) {
+				return fmt.Errorf("%s changed while tasks that share it ran side by side: have them write under $TMPDIR, remove the file, "+
+					"or set mapreduce.job.running.map.limit=1 and its like for reduces", path)
+			}
+		}
+		return nil
+	}
 }
 
 func (f *Folders) prepare(dir string) error {

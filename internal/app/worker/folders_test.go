@@ -2,13 +2,17 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"bobbin/conf"
 	"bobbin/executor"
+	"bobbin/job/ids"
 	"bobbin/staging"
 )
 
@@ -31,6 +35,39 @@ func TestAnAttemptsFoldersPassOverABadDiskAndAreAllRemoved(t *testing.T) {
 	for _, dir := range dirs[1:] {
 		if left, _ := os.ReadDir(dir); len(left) > 0 || used[dir] == 0 {
 			t.Errorf("%s was used %d times, and holds %v", dir, used[dir], left)
+		}
+	}
+}
+
+func TestAttemptsThatChangeASharedFileSideBySideFail(t *testing.T) {
+	start, scratch := t.TempDir(), t.TempDir()
+	shared := filepath.Join(t.TempDir(), "file")
+	if err := errors.Join(os.WriteFile(shared, nil, 0o600), os.Symlink(shared, filepath.Join(start, "buffer"))); err != nil {
+		t.Fatal(err)
+	}
+	job := &conf.Job{Props: conf.New(), Map: conf.Phase{Command: "tee buffer"}}
+	folders, err := NewFolders(&staging.Spec{StartDir: start}, job, nil, scratch, func(string) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	run := func(number int, body func(executor.Attempt) error) error {
+		_, err := folders.Run(t.Context(), []string{scratch}, executor.Attempt{ID: ids.Attempt{Task: ids.Task{Index: number}}},
+			func(_ context.Context, a executor.Attempt) (executor.Result, error) {
+				return executor.Result{}, body(a)
+			})
+		return err
+	}
+	change := func(a executor.Attempt) error {
+		return os.Chtimes(filepath.Join(a.WorkDir, "buffer"), time.Time{}, time.Unix(int64(a.ID.Task.Index), 0))
+	}
+	if err := run(1, change); err != nil {
+		t.Errorf("alone: %v", err)
+	}
+	var inner error
+	outer := run(2, func(executor.Attempt) error { inner = run(3, change); return nil })
+	for _, err := range []error{inner, outer} {
+		if err == nil || !strings.Contains(err.Error(), "buffer changed while") {
+			t.Errorf("side by side: %v", err)
 		}
 	}
 }

@@ -11,6 +11,9 @@ import (
 
 var levels = []string{"INFO", "WARN", "ERROR", "FATAL", "OFF"}
 
+// Hides reports whether log lines of a level are to be kept off stderr.
+func Hides(level string) bool { return slices.Contains(hiddenLevels(), level) }
+
 // hiddenLevels are those that the root logger which Hadoop's scripts would choose keeps off the console.
 // bobbin writes no log file, so with another appender errors are still shown.
 func hiddenLevels() []string {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bobbin/hdfsio"
+	"bobbin/internal/cli/console"
 	"bobbin/internal/hadoop/fspath"
 )
 
@@ -96,5 +97,7 @@ func (s *shell) removeCheckpoints(trash string, keepMinutes float64, removeStray
 }
 
 func (s *shell) logTrash(level, text string) {
-	s.say("%s %s fs.TrashPolicyDefault: %s", time.Now().Format("2006-01-02 15:04:05,000"), level, text)
+	if !console.Hides(level) {
+		s.say("%s %s fs.TrashPolicyDefault: %s", time.Now().Format("2006-01-02 15:04:05,000"), level, text)
+	}
 }

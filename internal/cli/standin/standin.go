@@ -119,7 +119,8 @@ func (c call) passOn(lack error) error {
 	ctx, name, args := c.ctx, c.name, c.typed
 	program := hadoopcmd.Find(name)
 	if program == "" || hadoopcmd.CameBack(args) {
-		return fmt.Errorf("%w, and there is no real `%s` on PATH to pass it to. Under Hadoop's names bobbin takes: %s", lack, name, strings.Join(c.taken, ", "))
+		return &exit.Error{Status: exit.Lacking, Err: fmt.Errorf(
+			"%w, and there is no real `%s` on PATH to pass it to. Under Hadoop's names bobbin takes: %s", lack, name, strings.Join(c.taken, ", "))}
 	}
 	command := hadoopcmd.Command(program, args)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr

@@ -71,7 +71,7 @@ func failed(status int) error {
 // lacking is for an error that comes before anything has been read or written.
 func lacking(err error) error {
 	if needsJava, ok := errors.AsType[*conf.NeedsJavaError](err); ok {
-		return &exit.LackError{What: "work for which " + needsJava.Reason + ","}
+		return &exit.LackError{What: "this (" + needsJava.Reason + ")"}
 	}
 	return err
 }

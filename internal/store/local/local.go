@@ -184,7 +184,11 @@ func (l Driver) Remove(_ context.Context, name string, recursive bool) error {
 	if recursive {
 		remove = os.RemoveAll
 	}
-	if err := remove(osName(name)); !errors.Is(err, syscall.ENOTDIR) {
+	err := remove(osName(name))
+	for again := 10; recursive && again > 0 && errors.Is(err, syscall.ENOTEMPTY); again-- { // a dying task has made a file
+		err = remove(osName(name))
+	}
+	if !errors.Is(err, syscall.ENOTDIR) {
 		return err
 	}
 	return fs.ErrNotExist
