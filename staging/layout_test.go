@@ -87,7 +87,7 @@ func TestWhatTheJobNamesIsCopiedAndTheLargeRestIsLinked(t *testing.T) {
 		"start/map.sh": "cat >scratch; cp scratch .buf; rm tmp/*; cat huge",
 	}
 	for i := range 300 {
-		files[fmt.Sprint("start/many/", i)], files[fmt.Sprint("start/tmp/", i)], files[fmt.Sprint("start/few/", i/3)] = "", "", ""
+		files[fmt.Sprint("start/many/", i)], files[fmt.Sprint("start/tmp/", i)], files[fmt.Sprint("start/few/", i/5)] = "", "", ""
 	}
 	setUp(t, files)
 	layout, mirror := layoutOf(t), staging.Mirror{Dir: here(t, "start")}

@@ -27,7 +27,7 @@ type budget struct {
 
 var (
 	forNamed  = budget{10_000, 40 << 20}
-	forOthers = budget{256, 2 << 20}
+	forOthers = budget{64, 1 << 20}
 )
 
 // A Mirror shows tasks the folder where a local job was started, in which LocalJobRunner runs them one
