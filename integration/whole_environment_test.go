@@ -42,7 +42,7 @@ var (
 	// These depend on the node, or are settings of its daemons.
 	ofTheNode = regexp.MustCompile(`^(NM_.*|HADOOP_CONF_DIR|LOCAL_USER_DIRS|yarn_nodemanager_.*|dfs_namenode_.*)$`)
 
-	numbersOfARun = regexp.MustCompile(`(job|task|attempt|application|container)_(local)?\d+(_\d+)+|(nodemanager|containers)\d|/(got|want)$|^/tmp/hadoop-\w+`)
+	numbersOfARun = regexp.MustCompile(`(job|task|attempt|application|container)_(local|e\d+_)?\d+(_\d+)+|(nodemanager|containers)\d|/(got|want)$|^/tmp/hadoop-\w+`)
 	folderOfAFile = regexp.MustCompile(`[^,]*/`)
 )
 
