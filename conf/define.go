@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"bobbin/internal/hadoop/javafmt"
 )
 
 // definer applies name=value settings from the command line.
@@ -40,11 +42,7 @@ func (d *definer) rank(typed string) int {
 	case d.knowsOldNames || slices.ContainsFunc(oldNames()[name], func(old string) bool { return slices.Contains(earlyOldNames, old) }):
 		return propertiesTableSize + d.count
 	case d.forJob && !onlyClientReads(name):
-		var hash uint32
-		for _, c := range typed {
-			hash = 31*hash + uint32(c)
-		}
-		return int((hash ^ hash>>16) % propertiesTableSize)
+		return int(javafmt.Bucket(typed, propertiesTableSize))
 	case typed == name:
 		return 1
 	}

@@ -178,8 +178,10 @@ func (e *environment) forAttempt(a *Attempt, isMap bool) []string {
 	own := map[string]string{"TMPDIR": a.ScratchDir, "PWD": a.WorkDir}
 	references := []string{conf.WorkDir, a.WorkDir}
 	for name, value := range taskProperties(a, isMap) {
+		short := e.shorten(value)
+		fitting := fits(name, short)
 		for _, alias := range conf.Aliases(name) {
-			if short := e.shorten(value); fits(name, short) {
+			if fitting {
 				own[mangle(alias)] = short
 			}
 			references = append(references, "${"+alias+"}", value)

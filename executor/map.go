@@ -2,8 +2,6 @@ package executor
 
 import (
 	"context"
-	"errors"
-	"io"
 	"math"
 
 	"bobbin/internal/format"
@@ -76,7 +74,7 @@ func (in *mapInput) feed(w *stdinWriter) error {
 	for {
 		block, records, err := blocks.NextLines()
 		if err != nil {
-			return unlessEOF(err)
+			return format.UnlessEOF(err)
 		}
 		in.records += int64(records)
 		in.run.Progress.setFraction(in.Progress())
@@ -91,7 +89,7 @@ func (in *mapInput) each(take emitFunc) error {
 	for in.run.Split.Records <= 0 || in.records < in.run.Split.Records {
 		key, value, err := in.Next()
 		if err != nil {
-			return unlessEOF(err)
+			return format.UnlessEOF(err)
 		}
 		if in.records++; in.records%recordsPerTick == 0 || len(key)+len(value) > stdinBufferSize {
 			in.run.Progress.setFraction(in.Progress())
@@ -112,12 +110,4 @@ func (in *mapInput) report() {
 	if n := in.Skipped(); n > 0 {
 		in.run.notice("%s", in.run.plan.input.SkipNotice(n))
 	}
-}
-
-func unlessEOF(err error) error {
-	// Only the bare value is an end; a wrapped one is a file cut short.
-	if errors.Is(err, io.EOF) && errors.Unwrap(err) == nil {
-		return nil
-	}
-	return err
 }

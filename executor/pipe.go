@@ -58,7 +58,7 @@ func (r *run) pipe(x exchange) error {
 	drained := stream(func() error { return x.drain(stdout) })
 	logged := stream(func() error { return stderr.consume(p.Stderr) })
 
-	killed, succeeded := false, false
+	killed, spared := false, false
 	select {
 	case <-p.Exited():
 		if r.verdict(p, p.Wait()) == nil {
@@ -67,7 +67,7 @@ func (r *run) pipe(x exchange) error {
 			case <-drained:
 			case <-ctx.Done():
 			}
-			succeeded = ctx.Err() == nil
+			spared = ctx.Err() == nil && x.printedEnough != nil && x.printedEnough()
 		}
 		select {
 		case <-logged:
@@ -77,7 +77,6 @@ func (r *run) pipe(x exchange) error {
 	case <-ctx.Done():
 		killed = true
 	}
-	spared := succeeded && x.printedEnough != nil && x.printedEnough()
 	stdin.readsOn.Store(spared)
 	p.Kill()
 	stdout.abandon()

@@ -1,6 +1,10 @@
 package hdfsio
 
-import "bobbin/internal/hadoop/fspath"
+import (
+	"strings"
+
+	"bobbin/internal/hadoop/fspath"
+)
 
 // Join appends elements to a path and cleans the result.
 func Join(path string, elems ...string) string { return fspath.Parse(path).Join(elems...).String() }
@@ -16,3 +20,9 @@ func IsLocal(path string) bool { return fspath.Parse(path).Scheme == "file" }
 
 // LocalPath spells a local path for the operating system.
 func LocalPath(path string) string { return fspath.Parse(path).Local() }
+
+// IsChecksumFile matches the files that Hadoop's LocalFileSystem keeps out of sight.
+func IsChecksumFile(info Info) bool {
+	name := Base(info.Path)
+	return IsLocal(info.Path) && strings.HasPrefix(name, ".") && strings.HasSuffix(name, ".crc")
+}

@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -43,15 +42,16 @@ type Mirror struct {
 	disk  fs.FileInfo
 }
 
-var (
-	pathInText = regexp.MustCompile("[^\\s\"'`;|&()<>=,{}]+")
-	nameInText = regexp.MustCompile("[^/\\s\"'`;|&()<>=,{}]+")
-)
+// pathsIn cuts a command or a script at whatever a shell or a program would put around a path.
+func pathsIn(text string) []string {
+	return strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune("\t\n\f\r \"'`;|&()<>=,{}", c) })
+}
 
 // Name notes the names in the job's commands, in the files that those name, and in what it ships.
 func (m *Mirror) Name(commands string, shipped []Placed) {
 	m.named = map[string]bool{}
-	texts, scripts := []string{commands}, pathInText.FindAllString(commands, -1)
+	m.note(commands)
+	scripts := pathsIn(commands)
 	for _, placed := range shipped {
 		scripts = append(scripts, placed.Path)
 	}
@@ -61,12 +61,17 @@ func (m *Mirror) Name(commands string, shipped []Placed) {
 		}
 		if info, err := os.Stat(script); err == nil && info.Mode().IsRegular() && info.Size() > 0 && info.Size() <= maxScriptBytes {
 			text, _ := os.ReadFile(script) // then no task can read it either
-			texts = append(texts, string(text))
+			m.note(string(text))
 		}
 	}
-	for _, text := range texts {
-		for _, name := range nameInText.FindAllString(text, -1) {
-			m.named[name] = name != "." && name != ".."
+}
+
+func (m *Mirror) note(text string) {
+	for _, path := range pathsIn(text) {
+		for name := range strings.SplitSeq(path, "/") {
+			if name != "" && name != "." && name != ".." {
+				m.named[name] = true
+			}
 		}
 	}
 }
@@ -138,7 +143,10 @@ func (m *Mirror) makePrivate(entry *level, left *budget) {
 			left.entries -= len(names)
 		}
 	}
-	if info, err := os.Stat(entry.dir); err == nil && info.Mode().IsRegular() && m.named[filepath.Base(entry.dir)] {
+	if !m.named[filepath.Base(entry.dir)] {
+		return
+	}
+	if info, err := os.Stat(entry.dir); err == nil && info.Mode().IsRegular() {
 		m.Shared = append(m.Shared, entry.dir)
 	}
 }
@@ -191,8 +199,8 @@ func (m *Mirror) listWithNamed(dir string, limit int) (names []string, whole boo
 	if names, whole = list(dir, limit); whole {
 		return names, true
 	}
-	for name, named := range m.named {
-		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil && named {
+	for name := range m.named {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
 			names = append(names, name)
 		}
 	}

@@ -8,6 +8,8 @@
 package format
 
 import (
+	"errors"
+	"io"
 	"os"
 
 	"bobbin/internal/hadoop/writable"
@@ -28,6 +30,15 @@ type Reader interface {
 	// Skipped counts the records left out as Hadoop leaves them out; see Input.SkipNotice.
 	Skipped() int64
 	Close() error
+}
+
+// UnlessEOF returns nil for the end of a Reader's records, and any other error as it is.
+func UnlessEOF(err error) error {
+	// Only the bare value is an end; a wrapped one is a file cut short.
+	if errors.Is(err, io.EOF) && errors.Unwrap(err) == nil {
+		return nil
+	}
+	return err
 }
 
 // A BlockReader is a Reader of plain lines that can give many values at once.

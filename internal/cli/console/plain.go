@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -41,8 +40,12 @@ func (p *Plain) log(level, logger, message string) {
 	if slices.Contains(p.hidden, level) {
 		return
 	}
-	stamp := strings.Replace(time.Now().Format("2006-01-02 15:04:05.000"), ".", ",", 1)
-	fmt.Fprintf(p.out, "%s %s %s: %s\n", stamp, level, logger, message)
+	fmt.Fprintln(p.out, LogLine(level, logger, message))
+}
+
+// LogLine lays out a message as Hadoop's log4j settings do.
+func LogLine(level, logger, message string) string {
+	return fmt.Sprintf("%s %s %s: %s", time.Now().Format("2006-01-02 15:04:05,000"), level, logger, message)
 }
 
 // Log prints one message as Hadoop's log4j settings would.

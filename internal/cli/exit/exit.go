@@ -11,6 +11,9 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("exit status %d: %v", e.Status, e.Err) }
 
+// Refused is the -1 with which Hadoop's commands fail.
+const Refused = 255
+
 // Lacking is the status of a LackError. It is a shell's for a missing program, and none of Hadoop's:
 // scripts read 1 as "no", and mrjob reads 255 as "no such file".
 const Lacking = 127

@@ -98,6 +98,6 @@ func (s *shell) removeCheckpoints(trash string, keepMinutes float64, removeStray
 
 func (s *shell) logTrash(level, text string) {
 	if !console.Hides(level) {
-		s.say("%s %s fs.TrashPolicyDefault: %s", time.Now().Format("2006-01-02 15:04:05,000"), level, text)
+		s.say("%s", console.LogLine(level, "fs.TrashPolicyDefault", text))
 	}
 }

@@ -24,7 +24,7 @@ const (
 	exitInterrupted = 130
 	exitBrokenPipe  = 141
 	// exitUsage is never given for an outage: mrjob reads it as "no such file".
-	exitUsage = 255
+	exitUsage = exit.Refused
 )
 
 // A shell runs one command.

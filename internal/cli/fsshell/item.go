@@ -62,7 +62,7 @@ func (s *shell) glob(arg string) ([]item, error) {
 		return nil, err
 	}
 	var items []item
-	for _, match := range slices.DeleteFunc(matches, isChecksumFile) {
+	for _, match := range slices.DeleteFunc(matches, hdfsio.IsChecksumFile) {
 		shown, err := s.respell(arg, match.Path)
 		if err != nil {
 			return nil, err
@@ -150,7 +150,7 @@ func (s *shell) children(dir item) ([]item, error) {
 	}
 	entries, err := s.fs.List(dir.Path)
 	var items []item
-	for _, entry := range slices.DeleteFunc(entries, isChecksumFile) {
+	for _, entry := range slices.DeleteFunc(entries, hdfsio.IsChecksumFile) {
 		items = append(items, item{entry, dir.showChild(hdfsio.Base(entry.Path)), true, &dir})
 	}
 	return items, err
@@ -161,12 +161,6 @@ func (it item) showChild(name string) string {
 		return name
 	}
 	return strings.TrimSuffix(it.shown, "/") + "/" + name
-}
-
-// isChecksumFile matches the files that Hadoop's LocalFileSystem keeps out of sight.
-func isChecksumFile(info hdfsio.Info) bool {
-	name := hdfsio.Base(info.Path)
-	return hdfsio.IsLocal(info.Path) && strings.HasPrefix(name, ".") && strings.HasSuffix(name, ".crc")
 }
 
 // dropChecksumFile keeps Hadoop from checking a local file against what was there before.

@@ -42,7 +42,7 @@ func parseApp(text string) (ids.App, bool) {
 
 // killApplications succeeds if any of them exists.
 func (s Shell) killApplications(ctx context.Context, names []string) error {
-	var result error = &exit.Error{Status: exitRefused}
+	var result error = &exit.Error{Status: exit.Refused}
 	for _, name := range names {
 		id, err := ids.ParseJob(name)
 		if err != nil {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"bobbin/internal/client"
+	"bobbin/internal/hadoop/javafmt"
 	"bobbin/internal/wire/yarn"
 )
 
@@ -81,12 +81,6 @@ func javaSet(words []string) (set []string) {
 	for uint32(len(set)) > buckets/4*3 {
 		buckets *= 2
 	}
-	bucket := func(word string) (hash uint32) {
-		for _, unit := range utf16.Encode([]rune(word)) {
-			hash = 31*hash + uint32(unit)
-		}
-		return (hash ^ hash>>16) % buckets
-	}
-	slices.SortStableFunc(set, func(a, b string) int { return cmp.Compare(bucket(a), bucket(b)) })
+	slices.SortStableFunc(set, func(a, b string) int { return cmp.Compare(javafmt.Bucket(a, buckets), javafmt.Bucket(b, buckets)) })
 	return set
 }

@@ -24,9 +24,6 @@ type Shell struct {
 }
 
 const (
-	// exitRefused is the -1 with which Hadoop's commands fail.
-	exitRefused = 255
-
 	mapReduceType = "MAPREDUCE"
 	notAvailable  = "N/A"
 )
@@ -34,7 +31,7 @@ const (
 // refuse ends a command with one of Hadoop's lines, some of which go to stdout.
 func refuse(to io.Writer, format string, args ...any) error {
 	fmt.Fprintf(to, format+"\n", args...)
-	return &exit.Error{Status: exitRefused}
+	return &exit.Error{Status: exit.Refused}
 }
 
 func lack(format string, args ...any) error {

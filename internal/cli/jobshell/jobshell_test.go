@@ -23,7 +23,7 @@ func TestOptions(t *testing.T) {
 	}
 	for _, args := range [][]string{{"word"}, {"-size"}, {"-am", "-flag"}, {"-size", "1", "2"}, {"-flag=1"}} {
 		_, err := parseOptions("cmd", known, args)
-		if refused, ok := errors.AsType[*exit.Error](err); !ok || refused.Status != exitRefused {
+		if refused, ok := errors.AsType[*exit.Error](err); !ok || refused.Status != exit.Refused {
 			t.Errorf("%q gave %v", args, err)
 		}
 	}

@@ -78,5 +78,5 @@ func isOption(word string) bool {
 
 // misuse names the mistake, where Hadoop prints its whole usage.
 func misuse(format string, args ...any) error {
-	return &exit.Error{Status: exitRefused, Err: fmt.Errorf(format, args...)}
+	return &exit.Error{Status: exit.Refused, Err: fmt.Errorf(format, args...)}
 }

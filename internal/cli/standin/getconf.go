@@ -13,9 +13,6 @@ import (
 	"bobbin/internal/hadoop/fspath"
 )
 
-// exitHadoopCLI is the -1 with which GetConf fails.
-const exitHadoopCLI = 255
-
 const getconfUsage = `usage: hdfs getconf -confKey KEY | -namenodes | -nnRpcAddresses | -secondaryNameNodes | -backupNodes | -journalNodes |
   -includeFile | -excludeFile`
 
@@ -27,12 +24,12 @@ func (c call) getconf() error {
 	}
 	site, args, err := conf.LoadWithOptions(os.Getenv, c.args)
 	if err != nil {
-		return &exit.Error{Status: exitHadoopCLI, Err: err}
+		return &exit.Error{Status: exit.Refused, Err: err}
 	}
 	answer, err := siteView{site.WithAllDefaults()}.answer(args)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		return &exit.Error{Status: exitHadoopCLI}
+		return &exit.Error{Status: exit.Refused}
 	}
 	fmt.Println(answer)
 	return nil

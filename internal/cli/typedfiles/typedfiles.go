@@ -26,9 +26,6 @@ import (
 	"bobbin/internal/store"
 )
 
-// exitRefused is the tools' -1.
-const exitRefused = 255
-
 var tools = map[string]struct {
 	run   func(tool, context.Context) error
 	usage string
@@ -109,7 +106,7 @@ func (t tool) matches() (files []hdfsio.Info, _ error) {
 			return nil, fmt.Errorf("File %s does not exist", pattern) //nolint:staticcheck // Hadoop's words
 		} else if len(found) == 0 {
 			fmt.Fprintln(os.Stderr, "no file matches", pattern)
-			return nil, failed(exitRefused)
+			return nil, failed(exit.Refused)
 		}
 		for _, match := range found {
 			entries := []hdfsio.Info{match}
@@ -122,8 +119,7 @@ func (t tool) matches() (files []hdfsio.Info, _ error) {
 				switch name := hdfsio.Base(entry.Path); {
 				case entry.Dir && name[0] != '_' && name[0] != '.':
 					return nil, fmt.Errorf("%s is a folder within a folder; give a pattern that matches it", entry.Path)
-				case hdfsio.IsLocal(entry.Path) && name[0] == '.' && strings.HasSuffix(name, ".crc"): // ChecksumFileSystem hides it
-				case !entry.Dir:
+				case !entry.Dir && !hdfsio.IsChecksumFile(entry):
 					files = append(files, entry)
 				}
 			}
@@ -141,10 +137,8 @@ func (t tool) dumpFile(ctx context.Context, input *format.Input, file hdfsio.Inf
 	keyKind, valueKind := records.Kinds()
 	for ctx.Err() == nil {
 		key, value, err := records.Next()
-		if errors.Is(err, io.EOF) && errors.Unwrap(err) == nil { // a wrapped one is a file cut short
-			return nil
-		} else if err != nil {
-			return err
+		if err != nil {
+			return format.UnlessEOF(err)
 		}
 		if _, err := out.Write(valueKind.AppendTyped(keyKind.AppendTyped(out.AvailableBuffer(), key), value)); err != nil {
 			return err
@@ -163,7 +157,7 @@ func (t tool) load(ctx context.Context) error {
 	}
 	if err == nil {
 		fmt.Fprintln(os.Stderr, "given path exists already!")
-		return failed(exitRefused)
+		return failed(exit.Refused)
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return lacking(err)
 	}
@@ -183,18 +177,17 @@ func (t tool) load(ctx context.Context) error {
 	return t.files.Put(path, hdfsio.PutOptions{Once: true}, func(draft io.Writer) error {
 		sink := stream.Sink{FS: into{Writer: draft}, Dir: hdfsio.Dir(path), Name: hdfsio.Base(path)}
 		file := output.Open(sink, writable.TypedBytes, writable.TypedBytes)
-		for err := file.Create(); ; {
+		err := file.Create()
+		for err == nil {
 			var key, value []byte
-			if err == nil {
-				key, value, err = pairs.Next()
+			if key, value, err = pairs.Next(); err == nil {
+				err = file.Write(key, value)
 			}
-			if errors.Is(err, io.EOF) {
-				return file.Close()
-			} else if err != nil {
-				return errors.Join(fmt.Errorf("nothing is stored: %w", err), file.Close())
-			}
-			err = file.Write(key, value)
 		}
+		if errors.Is(err, io.EOF) {
+			return file.Close()
+		}
+		return errors.Join(fmt.Errorf("nothing is stored: %w", err), file.Close())
 	})
 }
 
