@@ -77,7 +77,10 @@ func Find(files hdfsio.FS, plain, archives []conf.Shipped) (found []Resource, wa
 
 // match expands a wildcard, as GenericOptionsParser does for DIR/*.
 func match(files hdfsio.FS, shipped conf.Shipped) ([]Resource, error) {
-	source := Qualify(".", shipped.Path)
+	source, err := Qualify(".", shipped.Path)
+	if err != nil {
+		return nil, err
+	}
 	if hdfsio.Base(source) == "*" {
 		entries, err := files.List(hdfsio.Dir(source))
 		if err != nil {
@@ -102,17 +105,15 @@ func match(files hdfsio.FS, shipped conf.Shipped) ([]Resource, error) {
 
 // Qualify makes a path without a scheme local, whatever fs.defaultFS is, as GenericOptionsParser does.
 // A relative one starts at dir.
-func Qualify(dir, source string) string {
+func Qualify(dir, source string) (string, error) {
 	if scheme, _, ok := strings.Cut(source, ":/"); ok && len(scheme) > 1 && !strings.Contains(scheme, "/") {
-		return source
+		return source, nil
 	}
 	if !filepath.IsAbs(source) {
 		source = filepath.Join(dir, source)
 	}
-	if absolute, err := filepath.Abs(source); err == nil {
-		source = absolute
-	}
-	return "file:/" + strings.TrimPrefix(filepath.ToSlash(source), "/")
+	absolute, err := filepath.Abs(source)
+	return "file:/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"), err
 }
 
 func cannotShip(source string, err error) error {

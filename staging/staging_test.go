@@ -40,6 +40,16 @@ func find(t *testing.T, files hdfsio.FS, job *conf.Job) []staging.Resource {
 	return found
 }
 
+func TestARelativePathIsRefusedInAFolderThatIsGone(t *testing.T) {
+	files := setUp(t, nil)
+	if err := os.Remove(here(t, ".")); err != nil {
+		t.Fatal(err)
+	}
+	if found, _, err := staging.Find(files, []conf.Shipped{{Path: "bin", Link: "bin"}}, nil); err == nil {
+		t.Errorf("it ships %v", found)
+	}
+}
+
 func TestFindNamesTheMistake(t *testing.T) {
 	files := setUp(t, map[string]string{"a/x": "1", "b/x": "2"})
 	for want, shipped := range map[string][]conf.Shipped{

@@ -19,7 +19,9 @@ func submissionProperties(spec *staging.Spec, job *conf.Job, placed []staging.Pl
 	add := func(name, item string) { lists[name] = append(lists[name], item) }
 	for _, name := range []string{"tmpfiles", "tmparchives"} {
 		for _, item := range job.Props.Read().List(name) {
-			add(name, staging.Qualify(spec.StartDir, item))
+			if uri, err := staging.Qualify(spec.StartDir, item); err == nil {
+				add(name, uri)
+			}
 		}
 	}
 	for i, resource := range spec.Shipped {

@@ -18,7 +18,7 @@ func (c call) jar() error {
 		return c.lack()
 	}
 	args := c.args[1:]
-	for len(args) > 0 && hasStockName(args[0]) { // a glob has matched several
+	for len(args) > 0 && !strings.HasPrefix(args[0], "-") && hasStockName(args[0]) { // a glob has matched several
 		args = args[1:]
 	}
 	if !isStreamingJar(c.args[0], args) {
