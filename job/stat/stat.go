@@ -40,6 +40,7 @@ type Status struct {
 	Application ids.App   `json:"application,omitzero"` // set only if other jobs may share it
 	Name        string    `json:"name"`
 	User        string    `json:"user"`
+	Queue       string    `json:"queue,omitempty"`
 	Output      string    `json:"output"`
 	State       State     `json:"state"`
 	HandedOver  bool      `json:"handed_over,omitempty"` // to Hadoop's streaming jar
@@ -52,6 +53,8 @@ type Status struct {
 	MapProgress    float64 `json:"map_progress"`
 	ReduceProgress float64 `json:"reduce_progress"`
 	Waiting        string  `json:"waiting,omitempty"` // what the job is held up by, if anything
+
+	Active []Active `json:"running,omitempty"` // without their stderr
 
 	Failures     []Attempt `json:"failures,omitempty"`
 	FailureCount int       `json:"failure_count,omitempty"`
@@ -68,6 +71,7 @@ type Status struct {
 	Refused     bool         `json:"refused,omitempty"`      // Hadoop's streaming jar would not submit it
 	Counters    counters.Set `json:"counters,omitempty"`
 	Remarks     []string     `json:"remarks,omitempty"` // skewed reducers and stragglers
+	HotKeys     []HotKey     `json:"hot_keys,omitempty"`
 }
 
 // Outcome is how an attempt ended.
@@ -97,6 +101,8 @@ type Attempt struct {
 	Cause   string `json:"cause,omitempty"`  // the diagnosis and the remedy, when known
 	Stderr  string `json:"stderr,omitempty"` // its end
 	PeakRSS int64  `json:"peak_rss,omitempty"`
+
+	BadRecord *BadRecord `json:"record,omitempty"` // where its program failed
 
 	Counters counters.Set `json:"counters,omitempty"`
 	Notices  []string     `json:"notices,omitempty"`

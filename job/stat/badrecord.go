@@ -1,0 +1,11 @@
+package stat
+
+// BadRecord says where in its input a program failed.
+type BadRecord struct {
+	// Confirmed means that this one record is known to break the program.
+	Confirmed bool `json:"confirmed"`
+	// Where is a phrase for people: a file and a line, a range, "before it read any input".
+	Where string `json:"where"`
+	// Text is the record or, of a reducer, the key: escaped, and cut to a screen.
+	Text string `json:"text,omitempty"`
+}
