@@ -54,7 +54,9 @@ func registered(ctx context.Context, container *launch.Container, spec *staging.
 	}
 	defer cluster.Close()
 	cluster.SetRacks(spec.Racks)
-	limits, err := cluster.Register(ctx, yarn.Registration{Host: container.Host})
+	page, stopPage := servePage(container, spec)
+	defer stopPage()
+	limits, err := cluster.Register(ctx, yarn.Registration{Host: container.Host, TrackingURL: page})
 	if err != nil {
 		return err
 	}
