@@ -6,3 +6,18 @@ type HotKey struct {
 	Share   float64 `json:"share"`
 	Reducer int     `json:"reducer"`
 }
+
+// Spread is how one map's output, after its combiner, falls to the reducers. It travels to the master and
+// is never stored.
+type Spread struct {
+	Records []int64    // by reducer
+	Keys    []KeyCount // the most frequent
+}
+
+// KeyCount estimates the records of one key, or of the fields of it that choose its reducer.
+type KeyCount struct {
+	Sum     uint64 // tells it from the reducer's other keys
+	Reducer int
+	Text    string // as HotKey.Key
+	Records int64
+}

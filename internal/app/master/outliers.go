@@ -37,6 +37,14 @@ func (s *outliers) add(attempt stat.Attempt) {
 	}
 }
 
+func newOutliers(Job) outliers { return outliers{} }
+
+// lookForOutliers is called on every tick.
+func (j *job) lookForOutliers() {}
+
+// conclude adds what has not been said while the job ran.
+func (s *outliers) conclude(status *stat.Status) { status.Remarks = s.remarks() }
+
 func (s *outliers) remarks() (remarks []string) {
 	if top, median, ok := outlier(s.reduces, func(t taskFigures) int64 { return t.records }, notableVolume); ok {
 		remarks = append(remarks, fmt.Sprintf("reducer %d got %d records, against a median of %d: a few keys hold most of the data, "+
