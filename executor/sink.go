@@ -19,10 +19,19 @@ type sink struct {
 	// lines, if set, takes a command's text output in blocks instead.
 	lines   stream.BlockWriter
 	records int64
+	// show, if set, is told the number of records now and then.
+	show func(records int64)
+}
+
+// shownAs lets watchers see the sink's records under the counter that they will be added to.
+func (r *run) shownAs(counter string) func(int64) {
+	return func(records int64) { r.Progress.soFar(counter, records) }
 }
 
 func (s *sink) emit(key, value []byte) error {
-	s.records++
+	if s.records++; s.records%recordsPerTick == 0 && s.show != nil {
+		s.show(s.records)
+	}
 	return s.write(key, value)
 }
 
@@ -53,7 +62,9 @@ func (s *sink) drain(from *step, limit int64) func(io.Reader) error {
 		}
 		room := make([]sorter.Pair, sorter.BatchSize)
 		return from.readLines(stdout, limit, func(block []byte, lines int) error {
-			s.records += int64(lines)
+			if s.records += int64(lines); s.show != nil {
+				s.show(s.records)
+			}
 			if s.lines != nil && from.output == text {
 				return s.lines.WriteLines(block, from.outputSeparator, from.keyFields)
 			}
@@ -79,7 +90,7 @@ func (r *run) writeOutput(k kinds, recordCounter string, produce func(*sink) err
 	if err != nil {
 		return err
 	}
-	out := &sink{write: w.Write}
+	out := &sink{write: w.Write, show: r.shownAs(recordCounter)}
 	out.lines, _ = w.(stream.BlockWriter)
 	err = produce(out)
 	if closeErr := w.Close(); err == nil {

@@ -28,9 +28,9 @@ type stderrReader struct {
 	prefix []byte
 	muted  bool // reporter lines have no effect
 
-	counters     counters.Set
-	midLine      bool // the start of the current line has been passed on
-	afterReport  bool // a reporter line has just ended in CR, and an LF may follow
+	named        counters.Set // those that it has reported, which are limited in number
+	midLine      bool         // the start of the current line has been passed on
+	afterReport  bool         // a reporter line has just ended in CR, and an LF may follow
 	malformed    int64
 	firstProblem string
 	heldBack     string // may be the start of a secret
@@ -142,20 +142,18 @@ func (s *stderrReader) report(line string) error {
 	}
 	limits := s.run.plan.counterLimits
 	group, name = limits.Shorten(mask(group), mask(name))
-	_, known := s.counters[group][name]
-	if s.counters.Add(group, name, n); !known {
-		return limits.Check(s.counters)
+	s.run.countIn(group, name, n)
+	if _, known := s.named[group][name]; !known {
+		s.named.Add(group, name, 0)
+		return limits.Check(s.named)
 	}
 	return nil
 }
 
-// publish hands the program's counters to the attempt.
+// publish tells the attempt of the reporter lines that were ignored.
 func (s *stderrReader) publish() {
 	if s.malformed > 0 {
 		s.run.notice("%d reporter lines were ignored, such as %q; write %scounter:GROUP,NAME,AMOUNT or %[3]sstatus:TEXT",
 			s.malformed, s.firstProblem, s.prefix)
 	}
-	s.run.mu.Lock()
-	defer s.run.mu.Unlock()
-	s.run.counters.Merge(s.counters)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"time"
+
+	"bobbin/job/counters"
 )
 
 const (
@@ -12,14 +14,18 @@ const (
 	// stopPatience is how long a stopped attempt may take to return. Its
 	// programs are dead by then, but a read or write may hang for ever.
 	stopPatience = 5 * time.Second
+	// busySpan is about how far back Measures.Cores looks.
+	busySpan = 2 * time.Second
 )
 
-// watch enforces the timeout, and notes the peak of memory, until the attempt is done.
+// watch enforces the timeout, and takes the measures, until the attempt is done.
 func (r *run) watch(done <-chan error) error {
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
 	var quiet, cpuBefore time.Duration
-	last, ticks := time.Now(), r.Progress.ticks.Load()
+	var measured Measures
+	began, ticks := time.Now(), r.Progress.ticks.Load()
+	last := began
 	for {
 		select {
 		case err := <-done:
@@ -36,9 +42,10 @@ func (r *run) watch(done <-chan error) error {
 		case <-ticker.C:
 		}
 		now, use := time.Now(), r.measure()
+		measured = r.remeasure(measured, use, now.Sub(last), now.Sub(began))
+		r.Progress.note(measured)
 		// Time for which this process was suspended is not held against the task.
 		quiet, last = quiet+min(now.Sub(last), 5*watchInterval), now
-		r.Progress.notePeak(use.rss)
 		if latest := r.Progress.ticks.Load(); latest != ticks || r.fetching.Load() {
 			quiet, ticks, cpuBefore = 0, latest, use.cpu
 		} else if timeout := r.plan.job.Timeout; timeout > 0 && quiet >= timeout {
@@ -68,6 +75,20 @@ func (r *run) measure() (total usage) {
 		total.known, total.rss, total.cpu = known, total.rss+use.RSS, total.cpu+use.CPU
 	}
 	return total
+}
+
+// remeasure follows the measures of a step ago, in an attempt of the given age.
+func (r *run) remeasure(before Measures, use usage, step, age time.Duration) Measures {
+	r.mu.Lock()
+	now := Measures{RSS: use.rss, Counters: r.counters.Clone()}
+	r.mu.Unlock()
+	ended := time.Duration(now.Counters.Get(counters.Task, counters.CPUMillis)) * time.Millisecond
+	if now.CPU = max(before.CPU, ended+use.cpu); now.CPU > 0 {
+		now.Counters.Add(counters.Task, counters.CPUMillis, (now.CPU - ended).Milliseconds())
+	}
+	span := max(step, min(age, busySpan), 1).Seconds()
+	now.Cores = (before.Cores*(span-step.Seconds()) + (now.CPU - before.CPU).Seconds()) / span
+	return now
 }
 
 // timedOut describes a silent task, whose programs used the given share of a core.

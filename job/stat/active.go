@@ -21,7 +21,16 @@ type Active struct {
 	CPUMillis int64   `json:"cpu_millis"` // of its programs so far
 	Cores     float64 `json:"cores"`      // how many they have kept busy of late
 	RSS       int64   `json:"rss"`
+	// Waits says that its programs were all asleep: for "input", their stdin being open and empty, or for "other" things.
+	Waits string `json:"waits,omitempty"`
 
 	Counters counters.Set `json:"counters,omitempty"`
 	Stderr   string       `json:"stderr,omitempty"` // its end
+
+	StderrBytes int64 `json:"stderr_bytes,omitempty"` // in all
+}
+
+// AsAttempt lets a running attempt be listed among those that have ended.
+func (a Active) AsAttempt() Attempt {
+	return Attempt{ID: a.ID, Outcome: AttemptRunning, Host: a.Host, Started: a.Started, Input: a.Input, Stderr: a.Stderr, StderrBytes: a.StderrBytes}
 }

@@ -20,6 +20,12 @@ func (attempt Attempt) Masked(secrets *conf.Secrets) Attempt {
 	return attempt
 }
 
+// Masked returns the attempt without the job's secrets.
+func (a Active) Masked(secrets *conf.Secrets) Active {
+	a.Input, a.StatusLine, a.Stderr = secrets.Mask(a.Input), secrets.Mask(a.StatusLine), secrets.Mask(a.Stderr)
+	return a
+}
+
 // stageQuote is where an attempt's Ended goes on to name the stage of a pipeline.
 const stageQuote = " from `"
 
@@ -27,6 +33,7 @@ const stageQuote = " from `"
 func (status Status) Masked(secrets *conf.Secrets) Status {
 	status.Diagnostics, status.Waiting = secrets.Mask(status.Diagnostics), secrets.Mask(status.Waiting)
 	status.Notices, status.Caveats = secrets.MaskAll(status.Notices), secrets.MaskAll(status.Caveats)
+	status.Remarks = secrets.MaskAll(status.Remarks)
 	status.Failures = slices.Clone(status.Failures)
 	for i, failure := range status.Failures {
 		status.Failures[i] = failure.Masked(secrets)

@@ -54,7 +54,7 @@ type Status struct {
 	ReduceProgress float64 `json:"reduce_progress"`
 	Waiting        string  `json:"waiting,omitempty"` // what the job is held up by, if anything
 
-	Active []Active `json:"running,omitempty"` // without their stderr
+	Active []Active `json:"running,omitempty"` // only for whoever watches the job, and then Counters are live
 
 	Failures     []Attempt `json:"failures,omitempty"`
 	FailureCount int       `json:"failure_count,omitempty"`
@@ -70,7 +70,7 @@ type Status struct {
 	OutputTaken bool         `json:"output_taken,omitempty"` // another job created the output first
 	Refused     bool         `json:"refused,omitempty"`      // Hadoop's streaming jar would not submit it
 	Counters    counters.Set `json:"counters,omitempty"`
-	Remarks     []string     `json:"remarks,omitempty"` // skewed reducers and stragglers
+	Remarks     []string     `json:"remarks,omitempty"` // on tasks that are far slower than their peers
 	HotKeys     []HotKey     `json:"hot_keys,omitempty"`
 }
 
@@ -81,9 +81,13 @@ type Outcome string
 const (
 	AttemptSucceeded Outcome = "SUCCEEDED"
 	AttemptFailed    Outcome = "FAILED"
-	AttemptKilled    Outcome = "KILLED" // no longer needed
-	AttemptLost      Outcome = "LOST"   // its container or node went away
+	AttemptKilled    Outcome = "KILLED"  // no longer needed
+	AttemptLost      Outcome = "LOST"    // its container or node went away
+	AttemptRunning   Outcome = "RUNNING" // only of [Active.AsAttempt]
 )
+
+// StderrTailBytes is how much of the end of an attempt's stderr is kept.
+const StderrTailBytes = 4096
 
 // Attempt is one ended attempt.
 type Attempt struct {
@@ -102,11 +106,14 @@ type Attempt struct {
 	Stderr  string `json:"stderr,omitempty"` // its end
 	PeakRSS int64  `json:"peak_rss,omitempty"`
 
+	StderrBytes int64 `json:"stderr_bytes,omitempty"` // in all
+
 	BadRecord *BadRecord `json:"record,omitempty"` // where its program failed
 
 	Counters counters.Set `json:"counters,omitempty"`
 	Notices  []string     `json:"notices,omitempty"`
 	Shuffle  string       `json:"shuffle,omitempty"` // where a map's output is served
+	Spread   *Spread      `json:"-"`                 // of a map's output, on its way to the master
 
 	Files []File `json:"files,omitempty"` // what it wrote for the job's output; only in the record
 	// Accepted says that the master took the attempt's files and counters for its task's.
@@ -173,6 +180,7 @@ func (status Status) Progress() float64 {
 // Ended returns the status of the job once it has ended in the given state.
 func (status Status) Ended(state State, at time.Time, diagnostics string) Status {
 	status.State, status.Finished, status.Diagnostics, status.Waiting = state, at, diagnostics, ""
+	status.Active = nil
 	if state == Succeeded {
 		status.MapProgress, status.ReduceProgress = 1, float64(min(status.Reduces, 1))
 	}

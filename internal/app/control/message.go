@@ -19,6 +19,7 @@ type Order struct {
 	Start      *Start
 	Kill       *ids.Attempt
 	MapOutputs []executor.MapOutput // follows on from the job's last such order
+	Relay      *int                 // changes that of the running attempt
 	Forget     bool                 // the job has ended, and its application goes on
 }
 
@@ -27,15 +28,17 @@ type Start struct {
 	Attempt ids.Attempt
 	Split   hdfsio.Split // of a map
 	Maps    int          // how many a reduce waits for
+	Relay   int          // how many bytes of Stderr each report may have; 0 unless the job is followed
 }
 
-// Report is a message to the master. At most one field is set; none is a sign of life.
+// Report is a message to the master. At most one field is set, but for Stderr; none is a sign of life.
 // An attempt's ID names its job.
 type Report struct {
 	Hello       *Hello
 	Progress    *Progress
 	FetchFailed *FetchFailed
 	Ended       *stat.Attempt
+	Stderr      *stat.Chunk // comes with Progress or Ended, and only when the master has asked for it
 }
 
 // Hello is a worker's first report.
@@ -50,7 +53,13 @@ type Progress struct {
 	Fraction float64
 	Shuffled bool // a reducer has all of its input
 	PeakRSS  int64
-	Stderr   string
+
+	Phase, Status string
+	executor.Measures
+
+	Stderr      string // its end; a worker leaves it out while StderrBytes stays the same
+	StderrBytes int64
+	Relayed     bool // so much has also been sent in Chunks, or skipped
 }
 
 // FetchFailed says that a reducer could not get a map's output.

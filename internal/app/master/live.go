@@ -12,7 +12,11 @@ func (j *job) active() (attempts []stat.Active) {
 			continue
 		}
 		id, last := w.running.id, w.running.last
-		active := stat.Active{ID: id, Host: w.Host, Started: w.running.started, Progress: last.Fraction, Stderr: last.Stderr}
+		active := stat.Active{
+			ID: id, Host: w.Host, Started: w.running.started, Phase: last.Phase, Progress: last.Fraction, StatusLine: last.Status,
+			CPUMillis: last.CPU.Milliseconds(), Cores: last.Cores, RSS: last.RSS, Waits: last.Waits,
+			Counters: last.Counters, Stderr: last.Stderr, StderrBytes: last.StderrBytes,
+		}
 		if id.Task.Kind == ids.Map {
 			active.Input = j.Splits[id.Task.Index].String()
 		}
