@@ -6,6 +6,7 @@ import (
 	"bobbin/hdfsio"
 	"bobbin/job/counters"
 	"bobbin/job/ids"
+	"bobbin/job/stat"
 )
 
 // Attempt says what one run of a task reads and where it may write. Its local
@@ -45,6 +46,13 @@ type Attempt struct {
 	// mapreduce.task.io.sort.mb.
 	MemoryBudget int64
 
+	// Search is that of the last attempt's Result, with Retries brought up to date.
+	Search Search
+	// Without lists the records that a map leaves out, by their index in the split, in order.
+	Without []int64
+	// SaveInput, if set, gets what the mapper's or reducer's stdin would, and that program is not run.
+	SaveInput io.Writer
+
 	// Stderr gets the program's stderr less its reporter lines. It may be nil.
 	Stderr io.Writer
 	// Progress is kept up to date while the attempt runs. It may be nil.
@@ -60,4 +68,10 @@ type Result struct {
 	PeakRSS     int64 // of the program and its descendants, in bytes
 	// MapOutputDir is the folder that a map's output went to.
 	MapOutputDir string
+	Spread       *stat.Spread // of a map's output, if the job has several reducers
+
+	// BadRecord says where in its input the program failed, if it did.
+	BadRecord *stat.BadRecord
+	// Search is for the task's next attempt.
+	Search Search
 }

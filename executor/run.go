@@ -12,6 +12,7 @@ import (
 	"bobbin/internal/sys/proc"
 	"bobbin/internal/task/sorter"
 	"bobbin/job/counters"
+	"bobbin/job/stat"
 )
 
 // run is one attempt under way.
@@ -31,6 +32,7 @@ type run struct {
 	notices      []string
 	written      int64
 	mapOutputDir string
+	spread       *stat.Spread
 	running      map[*proc.Process]*step
 
 	stderrMu sync.Mutex
@@ -79,6 +81,7 @@ func (r *run) result() Result {
 	return Result{
 		Counters: r.counters.Clone(), Notices: slices.Clone(r.notices),
 		StderrTail: last.StderrTail, PeakRSS: last.PeakRSS, OutputBytes: r.written, MapOutputDir: r.mapOutputDir,
+		Spread: r.spread,
 	}
 }
 

@@ -44,7 +44,7 @@ type ledger struct {
 }
 
 func newLedger(job Job, now time.Time) *ledger {
-	l := &ledger{status: job.Status, settings: job.Settings, batchedAt: now}
+	l := &ledger{status: job.Status, settings: job.Settings, batchedAt: now, outliers: newOutliers(job)}
 	l.status.State, l.status.Started = stat.Running, now
 	l.accepted = [2][]*commit.Accepted{make([]*commit.Accepted, len(job.Splits)), make([]*commit.Accepted, job.Settings.Schedule.Reduces)}
 	return l
@@ -189,7 +189,8 @@ func (l *ledger) close() stat.Status {
 	if l.notices > maxNotices {
 		l.status.Notices = append(l.status.Notices, fmt.Sprintf("%d more notices are left out; `bobbin job logs` has each task's", l.notices-maxNotices))
 	}
-	l.status.Counters, l.status.Remarks = l.totals, l.outliers.remarks()
+	l.status.Counters = l.totals
+	l.outliers.conclude(&l.status)
 	return l.status
 }
 

@@ -68,6 +68,7 @@ func Describe(result executor.Result, err error) stat.Attempt {
 	switch {
 	case err == nil:
 		ended.Outcome, ended.Counters, ended.Notices = stat.AttemptSucceeded, result.Counters, result.Notices
+		ended.Spread = result.Spread
 	case errors.As(err, &failure):
 		ended.Command, ended.Input, ended.Ended, ended.Cause = failure.Command, failure.Input, failure.Ended, failure.Cause
 	default:

@@ -58,6 +58,7 @@ type Usage struct {
 	CPU         time.Duration
 	// OnlySleep says that all that is left of it is sleep(1), which writes nothing.
 	OnlySleep bool
+	Runnable  bool // some process is running or waits for a core
 }
 
 // Exited is closed when the program itself has ended.

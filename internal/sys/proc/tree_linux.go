@@ -65,6 +65,7 @@ func addUp(pending []int) (total Usage) {
 			total.Mapped += s.Mapped
 			total.CPU += s.CPU
 			total.OnlySleep = total.OnlySleep && s.OnlySleep
+			total.Runnable = total.Runnable || s.Runnable
 			pending = append(pending, children(pid)...)
 		}
 	}
@@ -205,6 +206,7 @@ func readStat(pid int) (stat, bool) {
 			Mapped:    field(23),
 			CPU:       time.Duration(field(14)+field(15)+field(16)+field(17)) * clockTick,
 			OnlySleep: bytes.Contains(text, []byte(" (sleep) ")),
+			Runnable:  fields[0][0] == 'R',
 		},
 		parent: int(field(4)), group: int(field(5)), zombie: fields[0][0] == 'Z',
 		noEnvironment: field(26) != 0 && field(50) == field(51),
