@@ -88,3 +88,40 @@ func (j *Job) Logs(ctx context.Context) (attempts []stat.Attempt, err error) {
 	})
 	return attempts, err
 }
+
+// Inspect is Status, with the attempts that are running, the end of their stderr, and live counters. Unless
+// someone is watching the job already, it waits a second or so for the master.
+func (j *Job) Inspect(ctx context.Context) (stat.Status, error) {
+	return j.ask(func() (stat.Status, error) { return j.job.Inspect(ctx) })
+}
+
+// Settings returns the properties that the job was submitted with. Placeholders stand for its secrets.
+func (j *Job) Settings(ctx context.Context) (props *conf.Config, err error) {
+	_, err = j.ask(func() (stat.Status, error) {
+		spec, err := j.job.Spec(ctx)
+		if err == nil {
+			props = spec.Props
+		}
+		return stat.Status{}, err
+	})
+	return props, err
+}
+
+// Feed gives the news of a job. It is not safe for concurrent use.
+type Feed struct {
+	job  *Job
+	feed *client.Feed
+}
+
+// Follow returns a Feed. With stderr its news also has what the attempts write there, line by line.
+func (j *Job) Follow(stderr bool) *Feed { return &Feed{j, j.job.Follow(stderr)} }
+
+// Next returns what has happened since its last call, without waiting. It has the master publish its
+// running attempts for the next 15 seconds, so call it every second or two, until the state is final.
+func (f *Feed) Next(ctx context.Context) (news stat.News, err error) {
+	_, err = f.job.ask(func() (_ stat.Status, err error) {
+		news, err = f.feed.Next(ctx)
+		return news.Status, err
+	})
+	return news, err
+}

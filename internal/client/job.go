@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -140,14 +139,8 @@ func (j *Job) Attempts(ctx context.Context, visit func(stat.Attempt)) error {
 	if err != nil {
 		return err
 	}
-	// A failure is in the status before it is in the journal.
-	unseen := slices.Clone(status.Failures)
-	err = j.history(ctx).Attempts(func(attempt stat.Attempt) {
-		unseen = slices.DeleteFunc(unseen, func(a stat.Attempt) bool { return a.ID == attempt.ID && a.Outcome == attempt.Outcome })
-		attempt.Files = nil // their names are not masked
-		visit(attempt)
-	})
-	for _, attempt := range unseen {
+	news, err := (&history.Follower{Folder: j.history(ctx)}).Read(status)
+	for _, attempt := range news.Ended {
 		visit(attempt)
 	}
 	return err

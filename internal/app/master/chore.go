@@ -78,11 +78,18 @@ func (c Publish) Do() Done {
 	return Done{Job: c.Output.Job, Chore: c, Err: c.Output.History.SetProgress(c.Status.Masked(c.secrets))}
 }
 
-// Poll gives a job's Verdict if someone else has written one, as a kill does.
-type Poll struct{ onRecord }
+// Poll gives a job's Verdict if someone else has written one, as a kill does. It comes back with the Marks
+// of watchers.
+type Poll struct {
+	onRecord
+	Marks history.Marks
+}
 
 func (c Poll) Do() Done {
 	verdict, err := c.Output.History.Verdict()
+	if err == nil {
+		c.Marks = c.Output.History.TakeMarks()
+	}
 	return Done{Job: c.Output.Job, Chore: c, Verdict: verdict, Err: err}
 }
 

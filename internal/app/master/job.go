@@ -47,9 +47,10 @@ type job struct {
 	verdict   history.Verdict // proposed until it is draining, and then the one that stands
 	confirmBy int             // the number of the heartbeat
 
-	main, journal, progress, poll lane
-	pace                          history.Pace
-	polledAt                      time.Time
+	main, journal, progress, poll, show lane
+	audience                            audience
+	pace                                history.Pace
+	polledAt                            time.Time
 }
 
 // failure is why a job will not commit.
@@ -70,12 +71,15 @@ func (a *App) addJob(given Job) {
 
 func (j *job) done(e Done) {
 	a := j.app
-	switch e.Chore.(type) {
+	switch chore := e.Chore.(type) {
 	case Publish:
 		if j.progress = (lane{}); e.Err != nil {
 			j.pace = history.Pace{Gap: j.pace.Gap}
 		}
+	case Show:
+		j.shown(chore, e.Err)
 	case Poll:
+		j.marked(chore.Marks)
 		if j.poll, j.polledAt = (lane{}), a.now; e.Verdict != nil && j.phase == running {
 			j.stopTasks()
 			j.obey(*e.Verdict)
@@ -114,6 +118,8 @@ func (j *job) start(earlier Earlier) {
 		j.ledger.notice(fmt.Sprintf("the master was lost; master %d keeps the %d task(s) that had finished", a.config.Master, len(config.Recovered)))
 	}
 	j.phase, j.schedule, j.demand.busyAt = running, sched.New(config), a.now
+	j.audience.since = a.now
+	j.audience.relay = j.relay()
 	a.lendInside(j)
 	j.step(sched.Tick{})
 }
@@ -165,13 +171,15 @@ func (j *job) onTick() {
 		status := &j.ledger.status
 		status.MapProgress, status.ReduceProgress = j.schedule.Progress()
 		status.Waiting = j.waitingFor()
+		j.lookForOutliers()
 		if j.progress.chore == nil && j.pace.Due(a.now, *status) {
 			a.begin(&j.progress, Publish{j.record, *status})
 		}
-		if j.poll.chore == nil && a.now.Sub(j.polledAt) >= pollEvery {
-			a.begin(&j.poll, Poll{j.record})
+		if j.poll.chore == nil && (a.config.Local || a.now.Sub(j.polledAt) >= pollEvery) {
+			a.begin(&j.poll, Poll{onRecord: j.record})
 		}
 	}
+	j.serveAudience()
 	a.retryIfDue(&j.main)
 	a.retryIfDue(&j.journal)
 }
@@ -182,7 +190,8 @@ func (j *job) advance() {
 	if j.phase == running && j.schedule.Counts(ids.Map).Waiting == 0 {
 		j.announceMapOutputs() // the reducers wait for these alone
 	}
-	if j.journal.chore == nil && j.ledger.journalIsDue(a.now, j.phase > running) {
+	crowded := j.isWatched() && len(j.ledger.unwritten) > mostUnjournalled && a.now.Sub(j.ledger.batchedAt) >= showEvery
+	if j.journal.chore == nil && j.ledger.journalIsDue(a.now, j.phase > running || crowded) {
 		number, attempts := j.ledger.takeBatch(a.now)
 		a.begin(&j.journal, Journal{j.record, a.config.Master, number, attempts})
 	}
@@ -190,7 +199,7 @@ func (j *job) advance() {
 	case j.phase == confirming && a.beat.answered >= j.confirmBy:
 		j.phase = deciding
 		a.begin(&j.main, Decide{j.record, j.verdict})
-	case j.phase == draining && j.journal.chore == nil && !a.runsInside(j):
+	case j.phase == draining && !a.runsFor(j) && j.showLast() && j.journal.chore == nil:
 		j.phase = settling
 		a.forget(j)
 		a.begin(&j.main, Settle{j.record, j.verdict})

@@ -114,7 +114,7 @@ func (a *App) dismissWorkers(j *job) {
 	}
 }
 
-func (a *App) runsInside(j *job) bool {
+func (a *App) runsFor(j *job) bool {
 	return slices.ContainsFunc(a.all, func(w *peer) bool { return w.job == j && w.running != nil })
 }
 

@@ -202,6 +202,9 @@ func (p *player) step(event Event) (actions []string) {
 		case Ask:
 			p.asked = action.Request
 		case Send:
+			if action.Order.Relay != nil { // see live_test.go
+				continue
+			}
 			if start := action.Order.Start; start != nil {
 				p.running[start.Attempt] = action.Worker
 			}

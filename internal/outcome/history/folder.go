@@ -5,6 +5,9 @@
 //	ROOT/JOB/spec.json            the job spec (package staging)
 //	ROOT/JOB/status.json          progress, replaced whole
 //	ROOT/JOB/attempts-M-N.json    the Nth batch of attempts that ended under master M
+//	ROOT/JOB/watched, followed    empty; someone wants the next two, and the master has yet to see that
+//	ROOT/JOB/running.json         the running attempts and live counters, replaced whole
+//	ROOT/JOB/stderr-N.json        a ring of frames: the stderr that came before each of the last snapshots
 //	ROOT/JOB/verdict              whether the job commits, written once
 //	ROOT/JOB/end                  its last status, written once; empty if that is the verdict's
 //	ROOT/JOB/notified             empty; someone has called the job's end-notification URL
@@ -68,9 +71,13 @@ type batch struct {
 	Attempts []stat.Attempt `json:"attempts"`
 }
 
+func batchName(master, number int) string {
+	return fmt.Sprintf("%s%03d-%06d.json", batchPrefix, master, number)
+}
+
 // AddAttempts writes the given batch of the given master's journal. It can be repeated.
 func (f Folder) AddAttempts(master, number int, attempts []stat.Attempt) error {
-	err := f.put(fmt.Sprintf("%s%03d-%06d.json", batchPrefix, master, number), batch{stat.Version, attempts}, true)
+	err := f.put(batchName(master, number), batch{stat.Version, attempts}, true)
 	if errors.Is(err, fs.ErrExist) {
 		return nil
 	}
@@ -79,22 +86,28 @@ func (f Folder) AddAttempts(master, number int, attempts []stat.Attempt) error {
 
 // Attempts calls visit for each attempt in the journal, oldest first.
 func (f Folder) Attempts(visit func(stat.Attempt)) error {
-	entries, err := f.FS.List(f.Dir)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if name := hdfsio.Base(entry.Path); strings.HasPrefix(name, batchPrefix) {
-			b, err := read[batch](f, name)
-			if err != nil {
-				return err
-			}
-			for _, attempt := range b.Attempts {
-				visit(attempt)
-			}
+	names, err := f.batches()
+	for _, name := range names {
+		b, err := read[batch](f, name)
+		if err != nil {
+			return err
+		}
+		for _, attempt := range b.Attempts {
+			visit(attempt)
 		}
 	}
-	return nil
+	return err
+}
+
+// batches names the journal's files in order.
+func (f Folder) batches() (names []string, _ error) {
+	entries, err := f.FS.List(f.Dir)
+	for _, entry := range entries {
+		if name := hdfsio.Base(entry.Path); strings.HasPrefix(name, batchPrefix) {
+			names = append(names, name)
+		}
+	}
+	return names, err
 }
 
 var errEmpty = errors.New("it is empty")

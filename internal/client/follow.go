@@ -1,0 +1,121 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"bobbin/internal/client/cluster"
+	"bobbin/internal/outcome/history"
+	"bobbin/internal/wire/gateway"
+	"bobbin/internal/wire/yarn"
+	"bobbin/job/stat"
+)
+
+const (
+	// answerPatience is how long a master gets to answer a mark or a verdict. It looks for both each second.
+	answerPatience = 5 * time.Second
+	// recent is the age up to which a snapshot is as good as the next.
+	recent = 1500 * time.Millisecond
+)
+
+// Feed gives the news of one job. It is not safe for concurrent use.
+type Feed struct {
+	job      *Job
+	follower history.Follower
+
+	began, reportedAt, seenAt time.Time
+	report                    cluster.Report
+	status                    stat.Status
+}
+
+// Follow returns a Feed, whose news has the attempts' stderr line by line if that is asked for.
+func (j *Job) Follow(stderr bool) *Feed {
+	return &Feed{job: j, follower: history.Follower{Stderr: stderr}, began: time.Now()}
+}
+
+// Next returns what is new, and counts as watching the job. Like Status, it ends a job whose master is gone.
+// Like Wait, it outlasts a gateway that is out of reach, and has no news meanwhile.
+func (f *Feed) Next(ctx context.Context) (stat.News, error) {
+	news, err := f.next(ctx)
+	if err == nil {
+		f.status, f.seenAt = news.Status, time.Now()
+	} else if gateway.IsUnreachable(err) && time.Since(f.seenAt) < offlinePatience {
+		return stat.News{Status: f.status, Active: f.status.Active}, nil
+	}
+	return news, err
+}
+
+func (f *Feed) next(ctx context.Context) (stat.News, error) {
+	j := f.job
+	if f.status.State.Final() {
+		return stat.News{Status: f.status}, nil
+	}
+	var reportErr error
+	if j.ID.Local || reportIsDue(time.Since(f.began), time.Since(f.reportedAt)) {
+		if f.report, reportErr = j.Cluster.Report(ctx, j.App); reportErr == nil {
+			f.reportedAt = time.Now()
+		}
+	}
+	status, err := j.judge(ctx, f.report, reportErr)
+	if err != nil {
+		return stat.News{}, err
+	}
+	f.follower.Folder = j.history(ctx)
+	f.follower.Watch(status)
+	return f.follower.Read(j.noteFetching(ctx, status))
+}
+
+// Inspect is Status with the running attempts and live counters, for which it may have to ask the master.
+func (j *Job) Inspect(ctx context.Context) (stat.Status, error) {
+	status, err := j.Status(ctx)
+	if err != nil || status.State.Final() || status.HandedOver || status.Version == 1 {
+		return status, err
+	}
+	record := j.history(ctx)
+	record.Mark(false)
+	first, _ := record.Snapshot()
+	if time.Since(first.At).Abs() < recent {
+		return first.Enliven(status), nil
+	}
+	if report, err := j.Cluster.Report(ctx, j.App); err != nil || report.State != yarn.Running {
+		return status, nil // there is no master to ask
+	}
+	latest := first
+	answered := j.await(ctx, answerPatience, func() bool {
+		if snapshot, err := record.Snapshot(); err == nil {
+			latest = snapshot
+		}
+		return !latest.At.Equal(first.At) || record.HasEnded()
+	})
+	if status, err = j.Status(ctx); err != nil || status.State.Final() {
+		return status, err
+	}
+	if !answered && !latest.At.IsZero() {
+		status.Notices = append(status.Notices, fmt.Sprintf("the master has not answered for %v, so the running attempts and the counters are those of %s",
+			answerPatience, latest.At.Local().Format(time.DateTime)))
+	}
+	return latest.Enliven(status), nil
+}
+
+// await reports whether something has come to pass in time. A simulated job has no clock to wait by.
+func (j *Job) await(ctx context.Context, patience time.Duration, done func() bool) bool {
+	if j.client == nil {
+		return false
+	}
+	pause := 50 * time.Millisecond
+	if j.byGateway {
+		pause *= 10
+	}
+	for deadline := time.Now().Add(patience); !done(); pause += pause / 8 {
+		if time.Now().After(deadline) {
+			return false
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
+}
