@@ -111,6 +111,9 @@ func (j *Job) Status(ctx context.Context) (stat.Status, error) {
 // judge reads the record after the report, so that it misses nothing of a master that has gone.
 func (j *Job) judge(ctx context.Context, report cluster.Report, reportErr error) (stat.Status, error) {
 	status, err := j.recorded(ctx)
+	if !status.HandedOver {
+		status.Queue = cmp.Or(status.Queue, report.Queue) // no master has said yet
+	}
 	lost := errors.Is(reportErr, yarn.ErrNotFound)
 	switch {
 	case err != nil:

@@ -29,6 +29,12 @@ func (a Active) Masked(secrets *conf.Secrets) Active {
 // stageQuote is where an attempt's Ended goes on to name the stage of a pipeline.
 const stageQuote = " from `"
 
+// Public says how the attempt ended, without any text of the user's. It may be "".
+func (attempt Attempt) Public() string {
+	how, _, _ := strings.Cut(attempt.Ended, stageQuote)
+	return how
+}
+
 // Masked returns the status without the job's secrets. Output stays, for whoever has to clean up.
 func (status Status) Masked(secrets *conf.Secrets) Status {
 	status.Diagnostics, status.Waiting = secrets.Mask(status.Diagnostics), secrets.Mask(status.Waiting)
@@ -53,7 +59,7 @@ func (status Status) Public() string {
 	}
 	if culprit, ok := status.Blamed(); ok {
 		text += fmt.Sprintf(": %s %s", culprit.ID, culprit.Outcome)
-		if how, _, _ := strings.Cut(culprit.Ended, stageQuote); how != "" {
+		if how := culprit.Public(); how != "" {
 			text += ", " + how
 		}
 	}

@@ -72,6 +72,12 @@ type Status struct {
 	Counters    counters.Set `json:"counters,omitempty"`
 	Remarks     []string     `json:"remarks,omitempty"` // on tasks that are far slower than their peers
 	HotKeys     []HotKey     `json:"hot_keys,omitempty"`
+	// Partitions are the records for each reducer from the maps that have ended, until the job has succeeded.
+	Partitions []int64 `json:"partitions,omitempty"`
+
+	Masters []Master `json:"masters,omitempty"` // first to last
+	// MemoryMBSeconds is what the job has held, as YARN counts it. Only a list of jobs has it.
+	MemoryMBSeconds int64 `json:"memory_mb_seconds,omitempty"`
 }
 
 // Outcome is how an attempt ended.
@@ -108,7 +114,8 @@ type Attempt struct {
 
 	StderrBytes int64 `json:"stderr_bytes,omitempty"` // in all
 
-	BadRecord *BadRecord `json:"record,omitempty"` // where its program failed
+	BadRecord *BadRecord `json:"record,omitempty"`   // where its program failed
+	Rejected  []int64    `json:"rejected,omitempty"` // the records that it left out, by their index in its split
 
 	Counters counters.Set `json:"counters,omitempty"`
 	Notices  []string     `json:"notices,omitempty"`

@@ -11,6 +11,7 @@
 //	ROOT/JOB/verdict              whether the job commits, written once
 //	ROOT/JOB/end                  its last status, written once; empty if that is the verdict's
 //	ROOT/JOB/notified             empty; someone has called the job's end-notification URL
+//	ROOT/JOB/archived             empty; someone has given the job to the history server (package jhist), or tried to
 //	ROOT/JOB/reserve              room for the verdict, while a local job runs
 //	ROOT/JOB/output/              an output for the client's machine, until it is fetched
 //	ROOT/JOB/fetched              where that went, written once
