@@ -13,10 +13,19 @@ import (
 	"bobbin/internal/app/control"
 )
 
-const portsSetting = "yarn.app.mapreduce.am.job.client.port-range"
+const (
+	portsSetting     = "yarn.app.mapreduce.am.job.client.port-range"
+	pagePortsSetting = "yarn.app.mapreduce.am.webapp.port-range"
+)
 
-func readPorts(r *conf.Reader) (ranges [][2]int) {
-	for _, text := range r.List(portsSetting) {
+// readPorts gives the workers' ports, and checks the page's, so that the client does.
+func readPorts(r *conf.Reader) [][2]int {
+	readRanges(r, pagePortsSetting)
+	return readRanges(r, portsSetting)
+}
+
+func readRanges(r *conf.Reader, setting string) (ranges [][2]int) {
+	for _, text := range r.List(setting) {
 		first, last, isRange := strings.Cut(text, "-")
 		if !isRange {
 			last = first
@@ -24,7 +33,7 @@ func readPorts(r *conf.Reader) (ranges [][2]int) {
 		low, lowErr := strconv.ParseUint(cmp.Or(strings.TrimSpace(first), "0"), 10, 16)
 		high, highErr := strconv.ParseUint(cmp.Or(strings.TrimSpace(last), "65535"), 10, 16)
 		if errors.Join(lowErr, highErr) != nil || low > high {
-			r.Reject(portsSetting, "ports or ranges such as 50000-50050,50100")
+			r.Reject(setting, "ports or ranges such as 50000-50050,50100")
 		}
 		ranges = append(ranges, [2]int{int(low), int(high)})
 	}
@@ -35,15 +44,23 @@ func readPorts(r *conf.Reader) (ranges [][2]int) {
 }
 
 // listen opens the workers' port within the range that MRAppMaster would keep to.
-func listen(host string, secret []byte, ranges [][2]int) (listener *control.Listener, err error) {
+func listen(host string, secret []byte, ranges [][2]int) (*control.Listener, error) {
+	listener, err := onFreePort(host, ranges, func(address string) (*control.Listener, error) { return control.Listen(address, secret) })
+	if err != nil {
+		return nil, fmt.Errorf("the master cannot open a port for its workers (see %s): %w", portsSetting, err)
+	}
+	return listener, nil
+}
+
+func onFreePort[L any](host string, ranges [][2]int, open func(address string) (L, error)) (listener L, err error) {
 	for _, ports := range ranges {
 		for port := ports[0]; port <= ports[1]; port++ {
-			if listener, err = control.Listen(net.JoinHostPort(bindTo(host), strconv.Itoa(port)), secret); err == nil {
+			if listener, err = open(net.JoinHostPort(bindTo(host), strconv.Itoa(port))); err == nil {
 				return listener, nil
 			}
 		}
 	}
-	return nil, fmt.Errorf("the master cannot open a port for its workers (see %s): %w", portsSetting, err)
+	return listener, err
 }
 
 // bindTo is every address, as in TaskAttemptListenerImpl, since the node's name may mean another of them

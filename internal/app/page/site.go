@@ -18,6 +18,9 @@ import (
 	"bobbin/job/stat"
 )
 
+// MostListed is how many jobs the list has: the latest.
+const MostListed = 50
+
 const (
 	// freshFor keeps the load on a record the same however many are looking.
 	freshFor = time.Second
