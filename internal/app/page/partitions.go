@@ -2,6 +2,7 @@ package page
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"bobbin/job/ids"
@@ -13,38 +14,38 @@ const mostPartitions = 24
 
 // partitions are the sizes of the reducers' inputs.
 type partitions struct {
-	Shown           []partition // by number
+	Shown           []partition // by reducer
 	Known           int
 	Median, Largest int64 // records
 }
 
 type partition struct {
-	*attempt
-	Percent float64 // of the largest
+	Reducer        int
+	Records, Bytes int64
+	Whole          bool    // no more will come
+	Percent        float64 // of the largest
 }
 
-func measurePartitions(attempts []*attempt) (p partitions) {
-	standing := map[int]*attempt{}
+// measurePartitions goes by what the maps have written and what the reducers have read, whichever is more.
+func measurePartitions(status stat.Status, attempts []*attempt) (p partitions) {
+	known := map[int]partition{}
+	for reducer, records := range status.Partitions {
+		known[reducer] = partition{Reducer: reducer, Records: records, Whole: status.MapProgress == 1}
+	}
 	for _, a := range attempts {
-		task := a.ID.Task
-		if task.Kind != ids.Reduce || a.Outcome != stat.AttemptSucceeded && a.Records+a.Bytes == 0 {
-			continue
-		}
-		if other := standing[task.Index]; other == nil || a.Records >= other.Records {
-			standing[task.Index] = a
+		done := a.Outcome == stat.AttemptSucceeded
+		if reducer := a.ID.Task.Index; a.ID.Task.Kind == ids.Reduce && (done || a.Records+a.Bytes > 0) {
+			was := known[reducer]
+			known[reducer] = partition{Reducer: reducer, Records: max(was.Records, a.Records), Bytes: max(was.Bytes, a.Bytes), Whole: was.Whole || done}
 		}
 	}
-	var all []partition
-	for _, a := range standing {
-		all = append(all, partition{attempt: a})
-	}
-	if p.Known = len(all); p.Known == 0 {
+	if p.Known = len(known); p.Known == 0 {
 		return p
 	}
-	byNumber := func(a, b partition) int { return cmp.Compare(a.ID.Task.Index, b.ID.Task.Index) }
-	slices.SortFunc(all, func(a, b partition) int { return cmp.Or(cmp.Compare(b.Records, a.Records), byNumber(a, b)) })
+	byReducer := func(a, b partition) int { return cmp.Compare(a.Reducer, b.Reducer) }
+	all := slices.SortedFunc(maps.Values(known), func(a, b partition) int { return cmp.Or(cmp.Compare(b.Records, a.Records), byReducer(a, b)) })
 	p.Shown, p.Largest, p.Median = all[:min(len(all), mostPartitions)], all[0].Records, all[len(all)/2].Records
-	slices.SortFunc(p.Shown, byNumber)
+	slices.SortFunc(p.Shown, byReducer)
 	for i := range p.Shown {
 		p.Shown[i].Percent = 100 * float64(p.Shown[i].Records) / float64(max(1, p.Largest))
 	}

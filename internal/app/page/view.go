@@ -79,7 +79,7 @@ type setting struct{ Name, Value string }
 func (j *job) view(q query) view {
 	v := view{
 		Status: j.status, ReadAt: j.readAt,
-		Timeline: drawTimeline(j.attempts()), Sizes: measurePartitions(j.attempts()), Attempts: list(j.attempts(), q),
+		Timeline: drawTimeline(j.attempts()), Sizes: measurePartitions(j.status, j.attempts()), Attempts: list(j.attempts(), q),
 	}
 	if blamed, ok := j.status.Blamed(); ok {
 		v.Failure = &blamed
