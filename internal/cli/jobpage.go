@@ -7,15 +7,13 @@ import (
 	"io"
 	"net"
 	"os"
-	"path/filepath"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"bobbin/conf"
-	"bobbin/hdfsio"
 	"bobbin/internal/app/page"
-	"bobbin/internal/store"
+	"bobbin/internal/store/local"
 	"bobbin/job"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
@@ -111,5 +109,5 @@ func writePage(ctx context.Context, found *job.Job, output string) error {
 	if output == conf.Stdio {
 		return write(os.Stdout)
 	}
-	return writeWhole(ctx, output, write)
+	return local.Save(ctx, output, write)
 }
