@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"io"
 	"path/filepath"
 
 	"bobbin/internal/format"
@@ -25,9 +26,21 @@ func (r *run) writeMapOutput(k kinds, produce func(*sink) error) error {
 		return err
 	}
 	defer buffer.Close()
-	out := &sink{write: buffer.Add, writeAll: buffer.AddAll}
+	out := &sink{write: buffer.Add, writeAll: buffer.AddAll, show: r.shownAs(counters.MapOutputRecords)}
+	// A combiner that changes keys may make the one reducer's records of any others.
+	if only := r.Shuffle.only; only != nil && (job.Combine == nil || job.CombineKeepsKeys) {
+		out.writeAll, out.write = nil, func(key, value []byte) error {
+			if partition, err := job.Partition(key, job.Partitions); err != nil || partition != *only {
+				return err
+			}
+			return buffer.Add(key, value)
+		}
+	}
 	if err = produce(out); err == nil {
-		err = r.finishMapOutput(buffer)
+		if job.Sketch != nil && job.Combine == nil {
+			job.Sketch.Expected = out.records
+		}
+		err = r.finishMapOutput(buffer, job.Sketch)
 	}
 	stats := buffer.Stats()
 	r.count(counters.MapOutputRecords, out.records)
@@ -39,11 +52,15 @@ func (r *run) writeMapOutput(k kinds, produce func(*sink) error) error {
 	return err
 }
 
-func (r *run) finishMapOutput(buffer *sorter.Buffer) error {
+func (r *run) finishMapOutput(buffer *sorter.Buffer, sketch *sorter.Sketch) error {
 	r.Progress.setPhase("sort")
 	w := shuffle.Create(append([]string{r.MapOutputDir}, r.OtherMapOutputDirs...), buffer.Size(), r.Shuffle.fetcher.Shelf)
 	defer w.Discard()
-	if err := buffer.Finish(w); err != nil {
+	var out sorter.Output = w
+	if only := r.Shuffle.only; only != nil {
+		out = &onePartition{Output: w, kept: *only}
+	}
+	if err := buffer.Finish(out); err != nil {
 		return err
 	}
 	if err := r.alive(); err != nil {
@@ -54,8 +71,33 @@ func (r *run) finishMapOutput(buffer *sorter.Buffer) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.mapOutputDir = w.Dir()
+	if r.mapOutputDir = w.Dir(); sketch != nil {
+		r.spread = r.plan.spreadOf(sketch)
+	}
 	return nil
+}
+
+// onePartition leaves all segments but one empty.
+type onePartition struct {
+	sorter.Output
+	kept, ended int
+}
+
+func (o *onePartition) Write(p []byte) (int, error) {
+	if o.ended != o.kept {
+		return len(p), nil
+	}
+	return o.Output.Write(p)
+}
+
+func (o *onePartition) End() error {
+	o.ended++
+	return o.Output.End()
+}
+
+func (o *onePartition) Retract(take func(io.Reader) error) error {
+	o.ended = 0
+	return o.Output.Retract(take)
 }
 
 func (r *run) sortJob() (sorter.Job, error) {
@@ -65,7 +107,9 @@ func (r *run) sortJob() (sorter.Job, error) {
 	if err != nil {
 		return job, err
 	}
-	job.Partition = partitioner.Partition
+	if job.Partition = partitioner.Partition; job.Partitions > 1 && r.Shuffle.only == nil {
+		job.Sketch = &sorter.Sketch{Group: builtin.PartitionFields(partitioner), Seed: uint64(r.ID.Task.Index)}
+	}
 	order, err := p.classes.NewOrder(p.shuffled.key)
 	if order != nil {
 		job.AppendSortKey = order.AppendSortKey

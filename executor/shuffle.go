@@ -61,6 +61,7 @@ func (f *finished) Failed(_ MapOutput, err error) {
 type Shuffle struct {
 	fetcher *shuffle.Fetcher
 	key     sorter.Key
+	only    *int
 }
 
 // ShuffleOptions say how map output is reached.
@@ -73,6 +74,8 @@ type ShuffleOptions struct {
 	// Key is for a job that encrypts its intermediate data: 32 random bytes, the same in all of its
 	// processes. Without one, only attempts of the same Plan can read each other's output.
 	Key []byte
+	// Only, if set, is the one reducer that will run. Maps leave nothing for the others.
+	Only *int
 }
 
 // NewShuffle returns a Shuffle. Close follows.
@@ -90,7 +93,7 @@ func (p *Plan) NewShuffle(options ShuffleOptions) (*Shuffle, error) {
 	if options.InMemory {
 		fetcher.Shelf = new(shuffle.Shelf)
 	}
-	return &Shuffle{fetcher, key}, nil
+	return &Shuffle{fetcher, key, options.Only}, nil
 }
 
 // Close drops idle connections.

@@ -1,5 +1,8 @@
 package stat
 
+// HiddenKey stands for each key of a job that encrypts its intermediate data.
+const HiddenKey = "<redacted>"
+
 // HotKey is a key that holds a large share of the records that go to the reducers.
 type HotKey struct {
 	Key     string  `json:"key"` // escaped, and cut to a line
@@ -12,6 +15,9 @@ type HotKey struct {
 type Spread struct {
 	Records []int64    // by reducer
 	Keys    []KeyCount // the most frequent
+
+	ByFields bool // the partitioner reads only some fields of a key
+	Combined bool
 }
 
 // KeyCount estimates the records of one key, or of the fields of it that choose its reducer.

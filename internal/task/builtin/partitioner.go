@@ -73,3 +73,13 @@ func (p *fieldPartitioner) Partition(key []byte, n int) (int, error) {
 	}
 	return bucket(p.spec.Hash(text), n), nil
 }
+
+// PartitionFields returns the function that appends, as text, what a partitioner reads of a key. It is
+// nil if that is the whole key.
+func PartitionFields(partitioner Partitioner) func(dst, key []byte) []byte {
+	p, byFields := partitioner.(*fieldPartitioner)
+	if !byFields || p.spec.Empty() {
+		return nil
+	}
+	return func(dst, key []byte) []byte { return p.spec.AppendParts(dst, p.text.of(p.kind, key)) }
+}

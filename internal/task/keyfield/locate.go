@@ -46,6 +46,19 @@ func (s *Spec) indexSeparator(text []byte) int {
 	return bytes.Index(text, s.separator)
 }
 
+// AppendParts appends the parts of key that Hash reads, with separators between.
+func (s *Spec) AppendParts(dst, key []byte) []byte {
+	for i := range s.parts {
+		if i > 0 {
+			dst = append(dst, s.separator...)
+		}
+		if begin, end, found := s.locate(key, &s.parts[i]); found && begin >= 0 && end >= begin {
+			dst = append(dst, key[begin:end]...)
+		}
+	}
+	return dst
+}
+
 // Hash returns KeyFieldBasedPartitioner's hash of the parts of key.
 func (s *Spec) Hash(key []byte) int32 {
 	var hash int32

@@ -23,6 +23,8 @@ type Job struct {
 	Combine func(records Iterator, emit func(key, value []byte) error) error
 	// CombineKeepsKeys spares working out the partition of what Combine emits.
 	CombineKeepsKeys bool
+	// Sketch, if set, is filled by Finish.
+	Sketch *Sketch
 }
 
 // BatchSize is how many records AddAll works on at once.

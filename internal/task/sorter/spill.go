@@ -37,6 +37,9 @@ func (b *Buffer) Finish(out Output) error {
 }
 
 func (b *Buffer) writeAll(out segmentSink) error {
+	if b.job.Sketch != nil {
+		b.job.Sketch.reset(b.job.Partitions)
+	}
 	counted := &countedOutput{segmentSink: out, bytes: &b.stats.OutputBytes}
 	if b.spills.size == 0 {
 		return b.writeArena(counted, b.job.Combine != nil)
@@ -121,6 +124,9 @@ func (b *Buffer) writeSegment(out segmentSink, partition int, records Iterator, 
 	out.Begin()
 	w := newSegmentWriter(out, &b.options)
 	defer w.release()
+	if _, final := out.(*countedOutput); final && b.job.Sketch != nil {
+		w.sketch, w.sampleAt = b.job.Sketch, b.job.Sketch.due()
+	}
 	if combine {
 		err = b.writeCombined(w, partition, records)
 	} else {
@@ -129,7 +135,9 @@ func (b *Buffer) writeSegment(out segmentSink, partition int, records Iterator, 
 	if err != nil {
 		return err
 	}
-	b.stats.SpilledRecords += w.records
+	if b.stats.SpilledRecords += w.records; w.sketch != nil {
+		w.sketch.endPartition(w.records)
+	}
 	return out.End()
 }
 
@@ -158,6 +166,7 @@ func (s spillOutput) copySegment(segment io.Reader) error {
 	return cmp.Or(s.End(), s.b.options.Tick())
 }
 
+// countedOutput is the map's final one.
 type countedOutput struct {
 	segmentSink
 	bytes *int64

@@ -3,6 +3,7 @@ package sorter
 import (
 	"encoding/binary"
 	"io"
+	"math"
 	"sync"
 )
 
@@ -21,6 +22,9 @@ type segmentWriter struct {
 	limit   int    // the length of a full block
 	spare   []byte
 	records int64
+
+	sketch   *Sketch // of a map's final output
+	sampleAt int64   // the records that may be written before it looks at one
 }
 
 var segmentWriters = sync.Pool{New: func() any {
@@ -29,17 +33,21 @@ var segmentWriters = sync.Pool{New: func() any {
 
 func newSegmentWriter(out io.Writer, options *Options) *segmentWriter {
 	w := segmentWriters.Get().(*segmentWriter)
-	w.out, w.options, w.records = out, options, 0
+	w.out, w.options, w.records, w.sampleAt = out, options, 0, math.MaxInt64
 	w.block, w.limit = w.block[:blockHeaderSize], blockHeaderSize+options.blockSize
 	return w
 }
 
 func (w *segmentWriter) release() {
-	w.out, w.options = nil, nil
+	w.out, w.options, w.sketch = nil, nil, nil
 	segmentWriters.Put(w)
 }
 
 func (w *segmentWriter) write(r *Record) error {
+	if w.records += r.Count; w.records > w.sampleAt {
+		w.sketch.sample(r, w.records)
+		w.sampleAt = w.sketch.due()
+	}
 	size := maxRecordHeader + len(r.Key) + len(r.Value)
 	tag := uint64(len(r.Key)) << 2
 	if r.ownSortKey {
@@ -54,7 +62,6 @@ func (w *segmentWriter) write(r *Record) error {
 			return err
 		}
 	}
-	w.records += r.Count
 	block := binary.AppendUvarint(w.block, tag)
 	block = binary.AppendUvarint(block, uint64(len(r.Value)))
 	var sortKey []byte
