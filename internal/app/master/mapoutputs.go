@@ -19,6 +19,7 @@ type mapOutputs struct {
 // recover keeps what earlier masters finished. Their maps' output stays with its NodeManager for as long
 // as the application runs, but if it is encrypted its key went with them.
 func (j *job) recover(earlier Earlier) (kept []sched.Recovered) {
+	j.ledger.status.Remarks, j.ledger.status.HotKeys = earlier.Progress.Remarks, earlier.Progress.HotKeys
 	for _, attempt := range j.ledger.recover(earlier) {
 		if !j.ledger.writesFinalOutput(attempt.ID.Task) {
 			if attempt.Shuffle == "" || j.app.lostNodes[attempt.Node] || j.Key != nil {

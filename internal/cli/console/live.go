@@ -130,7 +130,7 @@ func (l *Live) Submitted(job ids.Job, _ ids.App, trackingURL string) {
 // TaskStderr relays whole lines from a local task.
 func (l *Live) TaskStderr(lines string) { l.say(Printable(lines)) }
 
-// Update moves the bars and reports new failures.
+// Update moves the bars and reports what is new.
 func (l *Live) Update(status stat.Status) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -150,6 +150,9 @@ func (l *Live) report(status stat.Status) {
 	}
 	for _, warning := range warnings {
 		l.print(l.paint(yellow, "warning: ") + Printable(warning) + "\n")
+	}
+	for _, remark := range l.news.freshRemarks(status) {
+		l.print(l.paint(yellow, "note: ") + Printable(remark) + "\n")
 	}
 }
 
@@ -181,7 +184,7 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// Summary gives a finished job's input, output, own counters and remarks, a line each.
+// Summary gives a finished job's input, output and own counters, a line each.
 func Summary(status stat.Status) string {
 	set, written := status.Counters, counters.ReduceOutputRecords
 	if status.Reduces == 0 {
@@ -198,9 +201,6 @@ func Summary(status stat.Status) string {
 	}
 	if _, lines, some := strings.Cut(own.Format(), "\n"); some {
 		b.WriteString("  counters\n" + lines + "\n")
-	}
-	for _, remark := range status.Remarks {
-		b.WriteString("  note     " + remark + "\n")
 	}
 	return b.String()
 }

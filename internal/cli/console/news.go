@@ -11,6 +11,7 @@ import (
 type news struct {
 	failures int
 	notices  []string
+	remarks  []string
 	waiting  string
 	last     stat.Attempt
 }
@@ -29,6 +30,13 @@ func (n *news) in(status stat.Status) (failures []stat.Attempt, warnings []strin
 	}
 	n.waiting = status.Waiting
 	return status.Failures[len(status.Failures)-fresh:], warnings
+}
+
+// freshRemarks returns those that have not been shown.
+func (n *news) freshRemarks(status stat.Status) []string {
+	fresh := slices.DeleteFunc(slices.Clone(status.Remarks), func(remark string) bool { return slices.Contains(n.remarks, remark) })
+	n.remarks = append(n.remarks, fresh...)
+	return fresh
 }
 
 // explain keeps retries that fail alike from filling the screen.

@@ -132,6 +132,9 @@ func (p *Plain) Update(status stat.Status) {
 	for _, warning := range warnings {
 		p.log("WARN", "bobbin", inert(warning))
 	}
+	for _, remark := range p.news.freshRemarks(status) {
+		p.log("INFO", "bobbin", inert(remark))
+	}
 	progress := fmt.Sprintf(" map %d%% reduce %d%%", int(status.MapProgress*100), int(status.ReduceProgress*100))
 	if progress != p.progress && status.State != stat.Waiting {
 		p.progress = progress
@@ -146,9 +149,6 @@ func (p *Plain) Finished(status stat.Status) {
 	defer p.mu.Unlock()
 	if status.State == stat.Succeeded {
 		p.log("INFO", "mapreduce.Job", fmt.Sprintf("Job %s completed successfully", status.JobID))
-	}
-	for _, remark := range status.Remarks {
-		p.log("INFO", "bobbin", inert(remark))
 	}
 	p.log("INFO", "mapreduce.Job", inert(status.Counters.Format()))
 	if status.State == stat.Succeeded {
