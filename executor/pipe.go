@@ -27,6 +27,9 @@ type exchange struct {
 // pipe runs a command to its end. Its three streams move independently, so it
 // may write any amount before it reads.
 func (r *run) pipe(x exchange) error {
+	if r.SaveInput != nil && x.step == r.phase.step {
+		return r.saveInput(x)
+	}
 	if err := r.alive(); err != nil {
 		return err
 	}

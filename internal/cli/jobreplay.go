@@ -5,29 +5,33 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"bobbin/conf"
 	"bobbin/internal/cli/console"
 	"bobbin/internal/cli/exit"
 	"bobbin/internal/client"
 	"bobbin/internal/client/trial"
+	"bobbin/internal/sys/units"
 	"bobbin/job/counters"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
 )
 
 func (j *jobCommands) replay() *cobra.Command {
-	var replay trial.Replay
-	var show bool
+	replay := trial.Replay{Stdout: os.Stdout}
 	cmd := &cobra.Command{
 		Use:   "replay ATTEMPT_ID",
-		Short: "Run a map attempt again on this machine, with the same split, files and environment",
-		Long: "Run a map attempt again on this machine, with the same split, files and environment. " +
-			"The job's secrets are not kept, so it asks for those that neither -D nor the environment gives. " +
+		Short: "Run a map or reduce attempt again on this machine, or save its input",
+		Long: "Run an attempt again on this machine, with the same input, files and environment. " +
+			"A reducer's input is not kept, so the job's maps run here first. " +
+			"Nor are the job's secrets, so it asks for those that neither -D nor the environment gives. " +
 			"Nothing is written to the job's output. The exit status is 0 if the attempt succeeds and 1 if not.",
-		Example: "  bobbin job replay attempt_1700000000000_0001_m_000003_0 --file mapper.py",
+		Example: "  bobbin job replay attempt_1700000000000_0001_m_000003_0 --file mapper.py\n" +
+			"  bobbin job replay attempt_1700000000000_0001_r_000001_0 --save-input input.txt",
 		Args:    oneID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
@@ -38,10 +42,15 @@ func (j *jobCommands) replay() *cobra.Command {
 			if replay.Attempt, err = ids.ParseAttempt(args[0]); err != nil {
 				return err
 			}
-			if show && j.json {
+			switch saves := cmd.Flags().Changed("save-input"); {
+			case saves && replay.SaveInput == "":
+				return errors.New("--save-input needs a file's name, or - for stdout")
+			case saves && replay.ShowOutput:
+				return errors.New("--save-input does not run the program, so --show-output would have nothing to show: choose one")
+			case j.json && replay.ShowOutput:
 				return errors.New("--show-output and --json would share stdout: choose one")
-			} else if show {
-				replay.Output = os.Stdout
+			case j.json && replay.SaveInput == conf.Stdio:
+				return errors.New("--save-input - and --json would share stdout: choose one")
 			}
 			if term.IsTerminal(int(os.Stdin.Fd())) {
 				replay.Ask = func(name string) (string, error) { return askSecret(ctx, name) }
@@ -61,9 +70,14 @@ func (j *jobCommands) replay() *cobra.Command {
 			case err != nil:
 			case j.json:
 				err = printJSON(ended)
+			case ended.Saved != nil:
+				fmt.Fprint(os.Stderr, console.Printable(howToRun(ended.ID, *ended.Saved)))
 			case ended.Outcome == stat.AttemptSucceeded:
-				fmt.Fprintf(os.Stderr, "%s succeeded: %d record(s) in, %d out\n", ended.ID,
-					ended.Counters.Get(counters.Task, counters.MapInputRecords), ended.Counters.Get(counters.Task, counters.MapOutputRecords))
+				in, out := counters.MapInputRecords, counters.MapOutputRecords
+				if ended.ID.Task.Kind == ids.Reduce {
+					in, out = counters.ReduceInputRecords, counters.ReduceOutputRecords
+				}
+				fmt.Fprintf(os.Stderr, "%s succeeded: %d record(s) in, %d out\n", ended.ID, ended.Counters.Get(counters.Task, in), ended.Counters.Get(counters.Task, out))
 			default:
 				ended.Stderr = "" // it has just been shown
 				fmt.Fprintln(os.Stderr, console.Printable(ended.Explanation()))
@@ -75,9 +89,21 @@ func (j *jobCommands) replay() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringArrayVar(&replay.Files, "file", nil, "use `PATH[#NAME]` in place of the shipped file of that name")
-	cmd.Flags().BoolVar(&show, "show-output", false, "print the mapper's records instead of sorting and combining them")
+	cmd.Flags().BoolVar(&replay.ShowOutput, "show-output", false, "print the program's records; a mapper's are not sorted or combined")
+	cmd.Flags().StringVar(&replay.SaveInput, "save-input", "", "write what the program's stdin gets to `FILE`, or - for stdout, instead of running it")
 	j.cluster.addSecretsTo(cmd)
 	return cmd
+}
+
+func howToRun(id ids.Attempt, saved trial.Saved) string {
+	file, where := saved.File, ""
+	if file == conf.Stdio {
+		file = "stdout"
+	}
+	if len(saved.Shipped) > 0 {
+		where = ", in a folder that has " + strings.Join(saved.Shipped, ", ")
+	}
+	return fmt.Sprintf("wrote the input of %s, %s, to %s. To run the program on it%s:\n  %s\n", id, units.Size(saved.Bytes), file, where, saved.Command)
 }
 
 func askSecret(ctx context.Context, name string) (string, error) {

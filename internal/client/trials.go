@@ -18,7 +18,7 @@ import (
 )
 
 func (c *Client) trialSite(ctx context.Context, observer Observer) trial.Site {
-	return trial.Site{FS: c.FS.With(ctx), Parent: c.settings.localDirs[0], Warn: observer.Warn, TaskStderr: observer.TaskStderr}
+	return trial.Site{FS: c.FS.With(ctx), Parent: c.settings.localDirs[0], Info: observer.Info, Warn: observer.Warn, TaskStderr: observer.TaskStderr}
 }
 
 // withSplitPoints returns the plan of a totally ordered job once it has its key ranges.
@@ -103,19 +103,20 @@ func (o sampleObserver) Finished(status stat.Status) {
 	o.Observer.Finished(status)
 }
 
-// Replay runs a map attempt again on this machine, and says how it ended.
-func (c *Client) Replay(ctx context.Context, replay trial.Replay, observer Observer) (stat.Attempt, error) {
+// Replay runs an attempt again on this machine, and says how it ended.
+func (c *Client) Replay(ctx context.Context, replay trial.Replay, observer Observer) (trial.Replayed, error) {
 	if err := proc.CanStart(); err != nil {
-		return stat.Attempt{}, err
+		return trial.Replayed{}, err
 	}
 	job, err := c.handle(ctx, replay.Attempt.Job)
 	if err != nil {
-		return stat.Attempt{}, err
+		return trial.Replayed{}, err
 	}
 	spec, err := job.Spec(ctx)
 	if err != nil {
-		return stat.Attempt{}, err
+		return trial.Replayed{}, err
 	}
+	replay.Journal = func(visit func(stat.Attempt)) error { return job.Attempts(ctx, visit) }
 	replay.Adapt = func(job *conf.Job) (*conf.Job, error) { return c.forReplay(ctx, job, spec, observer) }
 	return c.trialSite(ctx, observer).Replay(ctx, replay, spec, c.Props)
 }

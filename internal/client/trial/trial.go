@@ -21,8 +21,8 @@ import (
 type Site struct {
 	FS hdfsio.FS
 	// Parent is where its temporary folder is wished.
-	Parent           string
-	Warn, TaskStderr func(string)
+	Parent                 string
+	Info, Warn, TaskStderr func(string)
 }
 
 // Folder is a trial's temporary folder, with the files that the job ships.
