@@ -60,19 +60,29 @@ type usage struct {
 	known bool
 	rss   int64
 	cpu   time.Duration
+	waits string // as in stat.Active
 }
 
 func (r *run) measure() (total usage) {
 	r.mu.Lock()
 	running := maps.Clone(r.running)
 	r.mu.Unlock()
-	largest := int64(-1)
+	largest, busy, starved := int64(-1), false, false
 	for process, step := range running {
 		use, known := process.Usage()
 		if use.RSS > largest {
 			total.step, largest = step, use.RSS
 		}
 		total.known, total.rss, total.cpu = known, total.rss+use.RSS, total.cpu+use.CPU
+		empty, unheard := process.Backlog() // one that waits for its output to be taken is not to blame
+		busy, starved = busy || use.Runnable || unheard, starved || empty
+	}
+	switch {
+	case !total.known || busy:
+	case starved:
+		total.waits = "input"
+	default:
+		total.waits = "other"
 	}
 	return total
 }
@@ -80,7 +90,7 @@ func (r *run) measure() (total usage) {
 // remeasure follows the measures of a step ago, in an attempt of the given age.
 func (r *run) remeasure(before Measures, use usage, step, age time.Duration) Measures {
 	r.mu.Lock()
-	now := Measures{RSS: use.rss, Counters: r.counters.Clone()}
+	now := Measures{RSS: use.rss, Waits: use.waits, Counters: r.counters.Clone()}
 	r.mu.Unlock()
 	ended := time.Duration(now.Counters.Get(counters.Task, counters.CPUMillis)) * time.Millisecond
 	if now.CPU = max(before.CPU, ended+use.cpu); now.CPU > 0 {

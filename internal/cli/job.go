@@ -39,8 +39,8 @@ func jobCommand() *cobra.Command {
 	cmd.PersistentFlags().BoolVar(&jobs.json, "json", false, "print JSON")
 	wait := jobs.onJob("wait", "Follow a job to its end, and fetch a local output; exit 0 if it succeeded and 1 if not. Interrupting leaves the job running", jobs.wait)
 	wait.Flags().StringVar(&jobs.output, "output", "", "fetch a local output to this `FOLDER` instead, or print it if that is -")
-	cmd.AddCommand(jobs.list(), jobs.logs(), jobs.replay(), wait,
-		jobs.onJob("status", "Show where a job stands, with its counters or why it failed", jobs.status),
+	cmd.AddCommand(jobs.list(), jobs.logs(), jobs.replay(), jobs.page(), wait,
+		jobs.onJob("status", "Show where a job stands, with its running attempts, its counters or why it failed", jobs.status),
 		jobs.onJob("kill", "Kill a job and remove what it has written", jobs.kill))
 	return cmd
 }
@@ -90,11 +90,14 @@ func elapsed(status stat.Status) string {
 }
 
 func (j *jobCommands) status(ctx context.Context, found *job.Job) error {
-	status, err := found.Status(ctx)
+	status, err := found.Inspect(ctx)
 	if err != nil {
 		return err
 	}
 	if j.json {
+		for i := range status.Active {
+			status.Active[i].Stderr = "" // `bobbin job logs` has it
+		}
 		return printJSON(status)
 	}
 	text := fmt.Sprintf("%s %s, %s since %s\n  name     %s\n  output   %s\n  maps     %d%% of %d\n  reduces  %d%% of %d\n",
@@ -113,6 +116,7 @@ func (j *jobCommands) status(ctx context.Context, found *job.Job) error {
 			}
 		}
 	}
+	text += console.Running(status.Active, time.Now())
 	if status.Counters.Len() > 0 {
 		text += status.Counters.Format() + "\n"
 	}

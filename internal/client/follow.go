@@ -8,7 +8,6 @@ import (
 	"bobbin/internal/client/cluster"
 	"bobbin/internal/outcome/history"
 	"bobbin/internal/wire/gateway"
-	"bobbin/internal/wire/yarn"
 	"bobbin/job/stat"
 )
 
@@ -78,7 +77,7 @@ func (j *Job) Inspect(ctx context.Context) (stat.Status, error) {
 	if time.Since(first.At).Abs() < recent {
 		return first.Enliven(status), nil
 	}
-	if report, err := j.Cluster.Report(ctx, j.App); err != nil || report.State != yarn.Running {
+	if !j.isRunning(ctx) {
 		return status, nil // there is no master to ask
 	}
 	latest := first

@@ -11,13 +11,27 @@ import (
 	"bobbin/job/stat"
 )
 
+const (
+	killed = "the job was killed"
+	// partingPatience is how long a master that YARN has killed gets to store its last snapshot.
+	partingPatience = 2 * time.Second
+)
+
 // Kill ends the job and returns once what it wrote is gone. A job that has ended keeps its result, and
 // one that has decided to commit is helped to finish.
 func (j *Job) Kill(ctx context.Context) (stat.Status, error) {
-	return j.kill(ctx, "the job was killed")
+	return j.kill(ctx, killed, answerPatience)
 }
 
-func (j *Job) kill(ctx context.Context, why string) (stat.Status, error) {
+// KillOutright is Kill that does not let the master end the job, so that YARN has the application as KILLED.
+func (j *Job) KillOutright(ctx context.Context) (stat.Status, error) {
+	if j.Shared {
+		return j.Kill(ctx)
+	}
+	return j.kill(ctx, killed, 0)
+}
+
+func (j *Job) kill(ctx context.Context, why string, patience time.Duration) (stat.Status, error) {
 	status, err := j.Status(ctx)
 	if status.State.Final() || status.State == "" {
 		return status, err
@@ -30,9 +44,17 @@ func (j *Job) kill(ctx context.Context, why string) (stat.Status, error) {
 	}
 	output := j.output(ctx, status)
 	verdict, err := output.History.Decide(history.Verdict{Status: status.Ended(stat.Killed, time.Now(), why)})
+	// As with YARNRunner.killJob, the master gets a moment to do it, since only that knows of the running attempts.
+	hasMaster := !j.ID.Local && err == nil && verdict.Commit == nil && j.isRunning(ctx)
+	obeyed := hasMaster && patience > 0 && j.await(ctx, patience, output.History.HasEnded)
+	if obeyed && !j.Shared {
+		j.await(ctx, unregisterGrace, func() bool { return !j.isRunning(ctx) })
+	}
 	var stopErr error
 	if !j.Shared && (err != nil || verdict.Commit == nil) { // a shared application's master looks at the verdict
-		stopErr = j.stop(ctx)
+		if stopErr = j.stop(ctx); stopErr == nil && hasMaster && !obeyed {
+			j.awaitParting(ctx)
+		}
 	}
 	if err != nil {
 		return j.settled(status, errors.Join(err, stopErr))
@@ -44,6 +66,19 @@ func (j *Job) kill(ctx context.Context, why string) (stat.Status, error) {
 		status.Notices = append(status.Notices, fmt.Sprintf("%s could not be stopped, but can commit nothing: %v", j.App, stopErr))
 	}
 	return status, err
+}
+
+func (j *Job) isRunning(ctx context.Context) bool {
+	report, err := j.Cluster.Report(ctx, j.App)
+	return err == nil && report.State == yarn.Running
+}
+
+// awaitParting comes before the job's end, so that whoever sees that finds the attempts that were running.
+func (j *Job) awaitParting(ctx context.Context) {
+	j.await(ctx, partingPatience, func() bool {
+		snapshot, _ := j.history(ctx).Snapshot()
+		return snapshot.Parting || j.history(ctx).HasEnded()
+	})
 }
 
 func (j *Job) stop(ctx context.Context) error {

@@ -39,6 +39,9 @@ func (j *Job) finishAlone(ctx context.Context, status stat.Status, report cluste
 		proposed.Diagnostics = "the cluster no longer knows the job: it was restarted without recovery, or the job never reached it"
 	case report.State == yarn.Killed:
 		proposed.State = stat.Killed
+		if status.State == stat.Running && !status.HandedOver && time.Since(report.Finished) < partingPatience {
+			j.awaitParting(ctx)
+		}
 	case report.State == yarn.Finished && j.Shared:
 		proposed.Diagnostics = j.App.String() + ", which the job was to share, ended without having run it"
 	case report.FinalStatus == yarn.FinalSucceeded:

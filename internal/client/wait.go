@@ -152,8 +152,8 @@ func (j *Job) WaitOrKill(ctx context.Context, observer Observer) (stat.Status, e
 		return status, err
 	}
 	observer.Warn("interrupted: killing " + j.ID.String())
-	why := "the job was killed: " + conf.New().Secrets().Mask(context.Cause(ctx).Error())
-	if status, err = j.kill(context.WithoutCancel(ctx), why); err == nil {
+	why := killed + ": " + conf.New().Secrets().Mask(context.Cause(ctx).Error())
+	if status, err = j.kill(context.WithoutCancel(ctx), why, answerPatience); err == nil {
 		return j.conclude(ctx, status, observer)
 	}
 	return status, err
