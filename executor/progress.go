@@ -69,10 +69,14 @@ func (p *Progress) Snapshot() Snapshot {
 }
 
 // Relay returns the stderr that no earlier call has, or the last limit bytes of that, and its offset in the
-// whole. Only the last MiB is kept for it.
+// whole. Only the last MiB is kept for it. After a limit of 0 it starts over.
 func (p *Progress) Relay(limit int) (offset int64, text []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if limit == 0 {
+		p.relayed = 0
+		return 0, nil
+	}
 	n := min(p.stderrBytes-p.relayed, int64(min(limit, len(p.stderr), stderrKeptBytes)))
 	p.relayed = p.stderrBytes
 	return p.stderrBytes - n, append(text, p.stderr[len(p.stderr)-int(n):]...)

@@ -13,7 +13,11 @@ import (
 // attemptsPerMaster keeps attempt IDs apart, as MRAppMaster does: the shuffle service caches by ID.
 const attemptsPerMaster = 1000
 
-const pollEvery = time.Second
+const (
+	pollEvery = time.Second
+	// lastWords is how long the attempts of a job that someone has killed get to report the end of their stderr.
+	lastWords = time.Second
+)
 
 // A job goes through its phases in order, though it may skip some.
 type phase int
@@ -44,6 +48,7 @@ type job struct {
 	demand   demand
 
 	failure   *failure
+	stopBy    time.Time
 	verdict   history.Verdict // proposed until it is draining, and then the one that stands
 	confirmBy int             // the number of the heartbeat
 
@@ -81,6 +86,7 @@ func (j *job) done(e Done) {
 	case Poll:
 		j.marked(chore.Marks)
 		if j.poll, j.polledAt = (lane{}), a.now; e.Verdict != nil && j.phase == running {
+			j.stopBy = a.now.Add(lastWords)
 			j.stopTasks()
 			j.obey(*e.Verdict)
 		}
@@ -178,6 +184,9 @@ func (j *job) onTick() {
 		if j.poll.chore == nil && (a.config.Local || a.now.Sub(j.polledAt) >= pollEvery) {
 			a.begin(&j.poll, Poll{onRecord: j.record})
 		}
+	}
+	if !j.stopBy.IsZero() && j.phase == draining {
+		a.dismissWorkers(j)
 	}
 	j.serveAudience()
 	a.retryIfDue(&j.main)

@@ -89,7 +89,7 @@ func (a *App) lendFreeWorkers() {
 }
 
 // dismissWorkers takes a job's workers back. A container whose attempt still runs is given up, since
-// its node may be the reason. One in the master is waited for.
+// its node may be the reason, unless it has until stopBy for its last words. One in the master is waited for.
 func (a *App) dismissWorkers(j *job) {
 	for _, w := range slices.Clone(a.all) {
 		if w.job != j {
@@ -104,14 +104,18 @@ func (a *App) dismissWorkers(j *job) {
 			a.takeBack(w)
 		default:
 			a.kill(w, "the job has ended")
-			j.ledger.add(j.conclude(w, stat.Attempt{Outcome: stat.AttemptKilled, Stderr: running.last.Stderr}))
-			if w.inMaster {
-				w.running, running.journalled = running, true
-			} else {
+			if running.dismissed = true; !w.inMaster && !a.now.Before(j.stopBy) {
+				j.stopped(w, running.last.Stderr, running.last.StderrBytes)
 				a.remove(w)
 			}
 		}
 	}
+}
+
+// stopped journals an attempt that was running when its job ended.
+func (j *job) stopped(w *peer, stderr string, size int64) {
+	j.ledger.stderrKept = 0 // its stderr is kept, however much the others have had
+	j.ledger.add(j.conclude(w, stat.Attempt{Outcome: stat.AttemptKilled, Stderr: stderr, StderrBytes: size}))
 }
 
 func (a *App) runsFor(j *job) bool {

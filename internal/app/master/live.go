@@ -47,7 +47,7 @@ type audience struct {
 // active describes the job's running attempts.
 func (j *job) active() (attempts []stat.Active) {
 	for _, w := range j.app.all {
-		if w.job != j || w.running == nil || w.running.journalled {
+		if w.job != j || w.running == nil {
 			continue
 		}
 		id, last := w.running.id, w.running.last

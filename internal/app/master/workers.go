@@ -43,7 +43,7 @@ type attempt struct {
 	started    time.Time
 	last       control.Progress
 	killReason string
-	journalled bool // its job has ended, and only waits for it to stop
+	dismissed  bool // its job has ended, and only waits for it to stop
 }
 
 func (a *App) add(w *peer) {
@@ -88,6 +88,9 @@ func (a *App) reported(e Reported) {
 	if !w.inMaster {
 		w.deadline = a.now.Add(a.config.Patience)
 	}
+	if w.running != nil {
+		w.job.hear(w, report)
+	}
 	switch j := w.job; {
 	case w.running == nil:
 	case report.Progress != nil && report.Progress.Attempt == w.running.id:
@@ -96,8 +99,8 @@ func (a *App) reported(e Reported) {
 	case report.FetchFailed != nil:
 		j.step(sched.FetchFailed(*report.FetchFailed))
 	case report.Ended == nil || report.Ended.ID != w.running.id:
-	case w.running.journalled:
-		w.running = nil
+	case w.running.dismissed:
+		j.stopped(w, report.Ended.Stderr, report.Ended.StderrBytes)
 		a.takeBack(w)
 	case report.Ended.Outcome == stat.AttemptLost: // it outgrew the master's container
 		j.ledger.add(j.conclude(w, *report.Ended))
@@ -154,7 +157,7 @@ func (j *job) startAttempt(w *peer, id ids.Attempt) {
 		w.told[j] = 0
 		j.app.emit(Send{w.ID, control.Order{Job: j.id, Spec: j.Spec, Key: j.Key}})
 	}
-	start := control.Start{Attempt: id}
+	start := control.Start{Attempt: id, Relay: j.audience.relay}
 	if id.Task.Kind == ids.Reduce {
 		start.Maps = len(j.Splits)
 		j.catchUp(w)
@@ -176,6 +179,7 @@ func (a *App) lose(w *peer, ended stat.Attempt) {
 	j := w.job
 	if w.running != nil {
 		ended.Stderr, ended.PeakRSS = w.running.last.Stderr, max(ended.PeakRSS, w.running.last.PeakRSS)
+		ended.StderrBytes = w.running.last.StderrBytes
 		j.ledger.add(j.conclude(w, ended))
 	}
 	switch a.remove(w); {

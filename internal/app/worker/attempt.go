@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"bobbin/executor"
 	"bobbin/internal/app/control"
@@ -22,22 +21,7 @@ type attempt struct {
 
 	cancel   context.CancelCauseFunc
 	progress executor.Progress
-	ended    atomic.Bool
-}
-
-// almostDone keeps a program that has been given all its input from showing as finished.
-const almostDone = 0.99
-
-// report is nil when no attempt is running.
-func (a *attempt) report() *control.Progress {
-	if a == nil || a.ended.Load() {
-		return nil
-	}
-	now := a.progress.Snapshot()
-	return &control.Progress{
-		Attempt: a.Attempt, Fraction: min(now.Fraction, almostDone), Shuffled: now.Phase == "reduce",
-		PeakRSS: now.PeakRSS, Stderr: now.StderrTail,
-	}
+	told     reporting
 }
 
 func (a *attempt) run(ctx context.Context) {
@@ -57,8 +41,7 @@ func (a *attempt) run(ctx context.Context) {
 	default:
 		return // the container is going, and its exit status tells the master why
 	}
-	a.ended.Store(true)
-	a.master.Send(control.Report{Ended: &ended})
+	a.reportEnd(control.Report{Ended: &ended})
 }
 
 // Describe puts what the executor returned in the terms of a job's record.

@@ -34,7 +34,7 @@ func (h *Host) Serve(ctx context.Context, master *control.Master) {
 	for {
 		select {
 		case <-ticker.C:
-			master.Send(control.Report{Progress: current.report()})
+			current.beat(master)
 		case order, open := <-orders:
 			switch {
 			case !open:
@@ -50,6 +50,8 @@ func (h *Host) Serve(ctx context.Context, master *control.Master) {
 				next := &attempt{Host: h, Start: *order.Start, master: master, outputs: outputs[order.Job], cancel: cancel}
 				current = next
 				running.Go(func() { next.run(attemptCtx) })
+			case order.Relay != nil && current != nil:
+				current.setRelay(*order.Relay)
 			case order.MapOutputs != nil:
 				outputs[order.Job].add(order.MapOutputs)
 			case order.Kill != nil && current != nil && *order.Kill == current.Attempt:
