@@ -83,10 +83,11 @@ func (j *Job) CheckNative() error {
 			return needs(s.name, s.what)
 		}
 	}
-	for _, name := range []string{"mapreduce.map.skip.maxrecords", "mapreduce.reduce.skip.maxgroups"} {
-		if r.Int64(name, 0) > 0 {
-			return needs(name, "bad records to be skipped")
-		}
+	if name := "mapreduce.map.skip.maxrecords"; r.Int64(name, 0) > 0 {
+		return needs(name, "bad records to be skipped in Hadoop's way (bobbin sets them aside with -D bobbin.bad.records.max=N instead)")
+	}
+	if name := "mapreduce.reduce.skip.maxgroups"; r.Int64(name, 0) > 0 {
+		return needs(name, "bad records to be skipped")
 	}
 	if j.OnYARN {
 		for _, name := range slices.Sorted(maps.Keys(j.Props.props)) {
