@@ -14,7 +14,7 @@ func Resolve(props *Config) (*Job, error) {
 	r := props.Read()
 	j := &Job{
 		Props:    props,
-		Name:     r.String("mapreduce.job.name", "streamjob"),
+		Name:     r.String("mapreduce.job.name", fallbackName),
 		Engine:   Engine(strings.ToLower(r.String("bobbin.engine", string(EngineAuto)))),
 		OnYARN:   onYARN(props),
 		Inputs:   splitPaths(r.Raw(inputsProperty, "")),

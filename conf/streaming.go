@@ -166,7 +166,7 @@ func (o options) setPlain(c *Config) {
 		}
 	}
 	if c.Get("mapreduce.job.name") == "" {
-		c.Set("mapreduce.job.name", "streamjob", SourceDefault)
+		c.Set("mapreduce.job.name", defaultName(c), SourceDefault)
 	}
 	if c.Source("yarn.resourcemanager.address") == "-jt" && !onYARN(c) {
 		c.warn("-jt %s has no effect, as in Hadoop, without -D mapreduce.framework.name=yarn; the job runs on this machine", o.first("jt"))

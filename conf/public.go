@@ -1,0 +1,70 @@
+package conf
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+)
+
+// fallbackName is what StreamJob calls a job, less the number of its jar.
+const fallbackName = "streamjob"
+
+var (
+	fitName     = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]{0,99}$`)
+	interpreter = regexp.MustCompile(`^(python|pypy|perl|ruby|php|node|lua|julia|Rscript|([bd]a|[kz])?sh|[gm]?awk|sed)[\d.]*$`)
+	scriptName  = regexp.MustCompile(`\.(py[cz]?|pl|rb|php|m?js|lua|jl|[Rr]|(ba)?sh|awk|sed)$`)
+	// inlineCode is an interpreter's option after which no script is named, such as -c or -ne.
+	inlineCode = regexp.MustCompile(`^-[A-Za-z]*[ceEmr]`)
+	assignment = regexp.MustCompile(`^\w+=`)
+
+	// privateValue is a property that has variables, a URL that lets its holder call it, or keys from the input.
+	privateValue = regexp.MustCompile(`[.-]env(\.|$)|^stream\.addenvironment$|\.debug\.script$|^mapreduce\.job\.end-notification\.url$|^bobbin\.total\.order\.`)
+)
+
+// programName is the file name of a command's program, or of the script that this interprets. It has no folder and
+// no argument, since those may be secrets that nothing marks as such. It is "" if there is none to be sure of.
+func programName(command string) (name string) {
+	for word := range strings.FieldsSeq(command) {
+		base := strings.Trim(word, `'"`)
+		base = base[strings.LastIndexByte(base, '/')+1:]
+		switch {
+		case name != "" && scriptName.MatchString(base) && fitName.MatchString(base) && word[0] != '-':
+			return base
+		case name != "" && (word[0] != '-' || inlineCode.MatchString(word)):
+			return name
+		case name != "":
+		case assignment.MatchString(word) && !strings.ContainsAny(word, `'"`), base == "env":
+		case !fitName.MatchString(base) || assignment.MatchString(word):
+			return ""
+		case interpreter.MatchString(base):
+			name = base
+		default:
+			return base
+		}
+	}
+	return name
+}
+
+// defaultName names a job after its mapper. The ResourceManager shows it to everyone.
+func defaultName(c *Config) string {
+	command, class := mapper.read(c.Read(), identityMapper)
+	return cmp.Or(programName(c.Secrets().Mask(command+class[strings.LastIndexAny(class, ".$")+1:])), fallbackName)
+}
+
+// Public returns a copy that is fit for anyone to see. Beside its secrets it lacks whatever users put secrets in under
+// any name: the arguments of commands, and the values of variables.
+func (c *Config) Public() *Config {
+	public, _ := c.Withhold()
+	public.rewrite(func(property, value string) string {
+		switch name := programName(value); {
+		case value == "":
+			return value
+		case isCommandProperty(property) && name != value:
+			return strings.TrimSpace(name + " " + redacted)
+		case privateValue.MatchString(property):
+			return redacted
+		}
+		return placeholder.ReplaceAllString(value, redacted)
+	})
+	return public
+}
