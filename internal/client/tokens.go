@@ -6,14 +6,20 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"time"
 
 	"bobbin/conf"
+	"bobbin/internal/outcome/jhist"
 	"bobbin/internal/store"
 	"bobbin/internal/wire/token"
 	"bobbin/staging"
 )
 
-const furtherStoresSetting = "mapreduce.job.hdfs-servers"
+const (
+	furtherStoresSetting = "mapreduce.job.hdfs-servers"
+	// spareTokenPatience keeps a store that is down from holding up a job that can do without it.
+	spareTokenPatience = 15 * time.Second
+)
 
 // credentials returns what the job's containers act with, and the tokens that were fetched for it.
 func (c *Client) credentials(ctx context.Context, plan *Plan, spec *staging.Spec) (creds token.Credentials, fetched []token.Token, err error) {
@@ -44,9 +50,10 @@ func (c *Client) credentials(ctx context.Context, plan *Plan, spec *staging.Spec
 	if fetched, err = files.DelegationTokens(renewer, paths...); err != nil {
 		return creds, nil, err
 	}
-	logs := logFolder(plan.Job.Props.Read())
-	if more := logToken(files, logs, renewer, paths); len(more) > 0 {
-		fetched, paths = append(fetched, more...), append(paths, logs)
+	for _, kept := range [][2]string{{"logs", logFolder(plan.Job.Props.Read())}, {"history", jhist.ReadServer(plan.Job.Props).Folder}} {
+		if more := spareToken(ctx, c.FS, kept[0], kept[1], renewer, paths); len(more) > 0 {
+			fetched, paths = append(fetched, more...), append(paths, kept[1])
+		}
 	}
 	for _, t := range fetched {
 		creds.Add(t)
@@ -97,12 +104,15 @@ func logFolder(r *conf.Reader) string {
 	return cmp.Or(r.String("yarn.log-aggregation."+format+".remote-app-log-dir", ""), r.String("yarn.nodemanager.remote-app-log-dir", "/tmp/logs"))
 }
 
-// logToken returns the log folder's token, unless its store is one of those of paths. A job can run
-// without, so a failure is a warning, as in YarnClientImpl.submitApplication.
-func logToken(files *store.FS, folder, renewer string, paths []string) []token.Token {
+// spareToken returns the token for the folder of a job's logs or history, unless its store is one of those of paths.
+// A job can run without, so a failure is a warning, as in YarnClientImpl.submitApplication.
+func spareToken(ctx context.Context, files *store.FS, what, folder, renewer string, paths []string) []token.Token {
 	if folder == "" {
 		return nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, spareTokenPatience)
+	defer cancel()
+	files = files.With(ctx)
 	covered, _ := files.Stores(paths...) // an error has ended the submission already
 	needed, err := files.Stores(folder)
 	var tokens []token.Token
@@ -110,7 +120,7 @@ func logToken(files *store.FS, folder, renewer string, paths []string) []token.T
 		tokens, err = files.DelegationTokens(renewer, folder)
 	}
 	if err != nil {
-		slog.Warn(fmt.Sprintf("The job's logs may not be kept in %s: %v", folder, err))
+		slog.Warn(fmt.Sprintf("The job's %s may not be kept in %s: %v", what, folder, err))
 	}
 	return tokens
 }

@@ -117,7 +117,7 @@ func (l *launcher) look(ctx context.Context) error {
 	} else if err != nil {
 		return fmt.Errorf("lost sight of %s, which runs the job: %w", id, err)
 	}
-	l.child, l.status.Waiting = &report, ""
+	l.child, l.status.Queue, l.status.Waiting = &report, report.Queue, ""
 	if report.State.Ended() {
 		return nil
 	}

@@ -55,7 +55,11 @@ func RunContainer(ctx context.Context, container *launch.Container, spec *stagin
 		defer l.log.Close()
 		l.progress = progress
 		err = l.runUntilStopped(ctx)
-		return l.status, err
+		end := l.status
+		if end.JobID = (ids.Job{}); l.child != nil && l.child.State == yarn.Finished { // its master has written its history
+			end.JobID = ids.Job(l.child.ID)
+		}
+		return end, err
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"bobbin/internal/app/launch"
 	"bobbin/internal/format/typed"
 	"bobbin/internal/hadoop/classes"
+	"bobbin/internal/outcome/jhist"
 	"bobbin/internal/sys/proc"
 	"bobbin/internal/wire/yarn"
 )
@@ -47,10 +48,9 @@ type Settings struct {
 // ReadSettings reads them.
 func ReadSettings(read *conf.Reader, job *conf.Job) Settings {
 	memory := max(1024, launch.ReadSettings(read).MemoryToMap(addressSpaceMB))
-	history := read.String("yarn.app.mapreduce.am.staging-dir", "") + "/history/"
 	s := Settings{
-		intermediateHistory: read.String("mapreduce.jobhistory.intermediate-done-dir", history+"done_intermediate"),
-		doneHistory:         read.String("mapreduce.jobhistory.done-dir", history+"done"),
+		intermediateHistory: jhist.ReadServer(job.Props).Folder,
+		doneHistory:         read.String("mapreduce.jobhistory.done-dir", read.String("yarn.app.mapreduce.am.staging-dir", "")+"/history/done"),
 		https:               read.String("yarn.http.policy", "") == "HTTPS_ONLY",
 
 		Size:  yarn.Size{MemoryMB: read.Int(memorySetting, memory), Cores: 1},

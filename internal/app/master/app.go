@@ -56,6 +56,7 @@ type App struct {
 	outside   Outside
 
 	end      End
+	shown    ids.Job
 	exited   bool
 	nextTick time.Time
 
@@ -148,7 +149,7 @@ func (a *App) settle() {
 	a.pollInbox()
 	switch {
 	case len(a.jobs) == 0 && !a.awaitsJobs() && (!a.config.Elsewhere || a.outside.End != nil):
-		a.exit(Exit{End: a.end})
+		a.exit(Exit{End: a.end, Shown: a.shown})
 	case a.beat.isDue(a.now):
 		a.emit(Ask{a.request()})
 	}
@@ -165,8 +166,11 @@ func (a *App) exit(exit Exit) {
 	a.exited = true
 }
 
-// note makes the application's result that of the first job that does not succeed.
+// note makes the application's result that of the first job that does not succeed, or else of the last.
 func (a *App) note(end stat.Status) {
+	if a.end.Result == yarn.FinalSucceeded {
+		a.shown = end.JobID
+	}
 	if a.end.Result != yarn.FinalSucceeded || end.State == stat.Succeeded {
 		return
 	}

@@ -49,7 +49,9 @@ func (j *job) proceed(e Done) {
 			a.exit(Exit{Err: fmt.Errorf("%s is unfinished: %w", j.id, err)})
 			return
 		}
-		a.note(end)
+		if a.note(end); j.Archive != nil {
+			a.emit(Archive{j.Archive})
+		}
 		if j.phase, a.inbox.activeAt = over, a.now; j.Settings.Notify.Wanted() {
 			j.phase = notifying
 			a.begin(&j.main, Volunteer{j.record, end})

@@ -1,6 +1,8 @@
 package master
 
 import (
+	"context"
+
 	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/app/control"
@@ -31,6 +33,8 @@ type Job struct {
 	Key []byte
 	// LocalizedBytes is what a node fetches before it starts its first container.
 	LocalizedBytes int64
+	// Archive, if set, gives the job to the history server once it has ended.
+	Archive func(context.Context)
 }
 
 // Allocated answers an Ask.
@@ -119,11 +123,16 @@ type Notify struct {
 	State    stat.State
 }
 
+// Archive calls a job's Archive.
+type Archive struct{ Do func(context.Context) }
+
 // Exit is the last action. With an error the master leaves everything as it is, and does not unregister,
 // so that a successor or a client takes over.
 type Exit struct {
 	End End
 	Err error
+	// Shown is the job whose history stands for the application's, if there is one.
+	Shown ids.Job
 }
 
 // End is what YARN is told of an application's result.
@@ -132,9 +141,10 @@ type End struct {
 	Diagnostics string
 }
 
-func (Ask) action()    {}
-func (Launch) action() {}
-func (Send) action()   {}
-func (Drop) action()   {}
-func (Notify) action() {}
-func (Exit) action()   {}
+func (Ask) action()     {}
+func (Launch) action()  {}
+func (Send) action()    {}
+func (Drop) action()    {}
+func (Notify) action()  {}
+func (Archive) action() {}
+func (Exit) action()    {}

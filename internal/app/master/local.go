@@ -26,7 +26,7 @@ func (noContainers) Start(context.Context, yarn.Container) error { return errors
 func RunLocal(ctx context.Context, job Job, host *worker.Host) error {
 	l := newLoop(context.WithoutCancel(ctx))
 	l.containers = noContainers{}
-	defer l.finishNotifying()
+	defer l.finishFollowUps()
 	defer context.AfterFunc(ctx, func() { l.post(Interrupted{context.Cause(ctx).Error()}) })()
 
 	job.Output.History.Reserve(cmp.Or(job.Settings.Schedule.Reduces, len(job.Splits)))

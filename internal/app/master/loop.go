@@ -37,10 +37,10 @@ type loop struct {
 	conns      map[string]*control.Worker
 	helpers    sync.WaitGroup
 
-	// Notifications outlive the loop. As in MRAppMaster, that of an application's only job waits until YARN
-	// has the result, since whoever is called may ask there.
+	// Notifications and history outlive the loop. Those of an application's only job wait until YARN has the
+	// result: the client waits for that, and as in MRAppMaster, whoever is notified may ask there.
 	outer        context.Context
-	notifying    sync.WaitGroup
+	following    sync.WaitGroup
 	unregistered chan struct{}
 }
 
@@ -67,7 +67,9 @@ func (l *loop) post(message any) {
 // run returns once no user's program runs in this process, and no chore is under way.
 func (l *loop) run(config Config, host *worker.Host, first Event) (exit Exit) {
 	defer func() {
-		l.end(exit.Err)
+		if l.end(exit.Err); exit.Err != nil {
+			part(l.ctx, l.app.Parting())
+		}
 		for _, conn := range l.conns {
 			conn.Close()
 		}
@@ -125,23 +127,31 @@ func (l *loop) carryOut(action Action) {
 			}
 		})
 	case Notify:
-		shared := l.app.config.Inbox != nil
-		l.notifying.Go(func() {
-			if !shared {
-				<-l.unregistered
-			}
-			if err := action.Settings.Send(l.outer, action.Job, action.State); err != nil {
+		l.followUp(func(ctx context.Context) {
+			if err := action.Settings.Send(ctx, action.Job, action.State); err != nil {
 				slog.Warn(err.Error())
 			}
 		})
+	case Archive:
+		l.followUp(action.Do)
 	case Chore:
 		l.helpers.Go(func() { l.post(action.Do()) })
 	}
 }
 
-func (l *loop) finishNotifying() {
+func (l *loop) followUp(do func(context.Context)) {
+	shared := l.app.config.Inbox != nil
+	l.following.Go(func() {
+		if !shared {
+			<-l.unregistered
+		}
+		do(l.outer)
+	})
+}
+
+func (l *loop) finishFollowUps() {
 	close(l.unregistered)
-	l.notifying.Wait()
+	l.following.Wait()
 }
 
 // adopt passes a worker's reports to the loop from now on.

@@ -14,6 +14,7 @@ import (
 	"bobbin/internal/app/worker"
 	"bobbin/internal/outcome/commit"
 	"bobbin/internal/outcome/history"
+	"bobbin/internal/outcome/jhist"
 	"bobbin/internal/store"
 	"bobbin/internal/task/builtin"
 	"bobbin/internal/wire/yarn"
@@ -34,6 +35,7 @@ type onYARN struct {
 	*yarn.Master
 	worker    yarn.Launch
 	launching chan struct{}
+	archivist
 }
 
 func (y *onYARN) Start(ctx context.Context, container yarn.Container) error {
@@ -61,29 +63,33 @@ func registered(ctx context.Context, container *launch.Container, spec *staging.
 		return err
 	}
 	l, y := newLoop(ctx), &onYARN{Master: cluster, launching: make(chan struct{}, parallelLaunches)}
-	defer l.finishNotifying()
+	y.container, y.files, y.server = container, container.FS(ctx, spec), jhist.ReadServer(spec.Props)
+	defer y.files.Close()
+	defer l.finishFollowUps()
 	defer l.end(nil)
 	l.containers = y
 	exit := run(l, y, Config{Master: container.ID.Attempt, Queue: limits.Queue, Largest: limits.MaxSize, Manager: readManager(spec.Props.Read())})
 	if exit.Err != nil {
 		return exit.Err
 	}
-	return cluster.Finish(ctx, exit.End.Result, exit.End.Diagnostics, "")
+	return cluster.Finish(ctx, exit.End.Result, exit.End.Diagnostics, y.url(exit.Shown))
 }
 
 // RunContainer is the life of a native job's master.
 func RunContainer(ctx context.Context, container *launch.Container, spec *staging.Spec) error {
 	return registered(ctx, container, spec, func(l *loop, y *onYARN, config Config) Exit {
-		files := container.FS(l.ctx, spec)
-		defer files.Close()
+		files := y.files.With(l.ctx)
 		first, resolved, err := newJobOnYARN(spec, files)
 		if err != nil {
 			return Exit{Err: err}
 		}
+		y.enrol(&first, spec, config)
+		l.following.Go(func() { y.probe(l.ctx, spec.User) })
 		listener, err := listen(container.Host, container.Secret(), first.Settings.ports)
 		if err != nil {
 			end, err := commit.Noted(first.Output.Abort(first.Status.Ended(stat.Failed, time.Now(), err.Error())))
-			return Exit{End{yarn.FinalFailed, end.Public()}, err}
+			l.following.Go(func() { first.Archive(ctx) })
+			return Exit{End{yarn.FinalFailed, end.Public()}, err, spec.JobID}
 		}
 		defer listener.Close()
 		go listener.Serve(l.ctx, l.greet)
@@ -96,7 +102,7 @@ func RunContainer(ctx context.Context, container *launch.Container, spec *stagin
 		config.Address, config.Patience = addressesOf(container.Host, ips, listener.Addr().(*net.TCPAddr).Port), first.Settings.Patience
 		y.worker = launch.Worker(spec, resolved, container.Credentials, config.Address)
 		if spec.Shared() {
-			config.Inbox = inboxOf(first, container, files)
+			config.Inbox = y.inboxOf(first, files, config)
 		}
 		host := worker.HostIn(container)
 		host.ReadsOwnOutput, host.Limits = true, first.Settings.limits()
@@ -129,24 +135,27 @@ func newJobOnYARN(spec *staging.Spec, files *store.FS) (Job, *conf.Job, error) {
 
 // inboxOf finds a job's record beside the first job's. Clients see to it that the two agree on their
 // file systems, tokens and secrets.
-func inboxOf(first Job, container *launch.Container, files *store.FS) *Inbox {
+func (y *onYARN) inboxOf(first Job, files *store.FS, config Config) *Inbox {
 	record := first.Output.History
 	return &Inbox{Folder: record, Open: func(id ids.Job) (Job, error) {
 		spec, err := staging.LoadSpec(files, history.Folder{Dir: hdfsio.Join(hdfsio.Dir(record.Dir), id.String())}.SpecPath())
 		if err == nil {
-			err = container.Complete(spec)
+			err = y.container.Complete(spec)
 		}
 		if err != nil {
 			return Job{}, err
 		}
 		job, _, err := newJobOnYARN(spec, files)
-		job.Settings.Room = first.Settings.Room
+		if job.Settings.Room = first.Settings.Room; err == nil {
+			y.enrol(&job, spec, config)
+		}
 		return job, err
 	}}
 }
 
 // Accompany is the life of a master whose job another program runs. It keeps the application alive
-// until work returns the job's end. If work's context ends first, the master is being stopped.
+// until work returns the job's end, under the ID that the history server has for it or else under none. If work's
+// context ends first, the master is being stopped.
 func Accompany(ctx context.Context, container *launch.Container, spec *staging.Spec,
 	work func(ctx context.Context, progress func(float64)) (stat.Status, error),
 ) error {

@@ -11,6 +11,7 @@ import (
 	"bobbin/internal/cli/exit"
 	"bobbin/internal/client"
 	"bobbin/internal/hadoop/fspath"
+	"bobbin/internal/outcome/jhist"
 	"bobbin/job/counters"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
@@ -49,7 +50,7 @@ func (s Shell) printCounter(ctx context.Context, job *client.Job, group, name st
 		wanted = wanted.orEquivalent(spec.Splits, status.Output)
 	}
 	if err := wanted.checkKnown(status); err != nil {
-		// Not a LackError, since a real Hadoop knows nothing of this job.
+		// Not a LackError, since a real Hadoop would find 0 in the history server.
 		return &exit.Error{Status: exit.Lacking, Err: fmt.Errorf("%s of %s is not known: %w", name, job.ID, err)}
 	}
 	set, err := countersSoFar(ctx, job, status)
@@ -57,7 +58,7 @@ func (s Shell) printCounter(ctx context.Context, job *client.Job, group, name st
 		return err
 	}
 	if wanted.byHeading {
-		s.log("WARN", "bobbin", fmt.Sprintf("%q is a heading, so the answer is 0, as in Hadoop: name a class and a constant, such as %s MAP_INPUT_RECORDS", group, taskGroup))
+		s.log("WARN", "bobbin", fmt.Sprintf("%q is a heading, so the answer is 0, as in Hadoop: name a class and a constant, such as %s MAP_INPUT_RECORDS", group, jhist.TaskGroup))
 		set = nil
 	}
 	_, err = fmt.Fprintln(s.Stdout, set.Get(wanted.group, wanted.name))
