@@ -32,7 +32,7 @@ func (j *jobCommands) replay() *cobra.Command {
 			"Nothing is written to the job's output. The exit status is 0 if the attempt succeeds and 1 if not.",
 		Example: "  bobbin job replay attempt_1700000000000_0001_m_000003_0 --file mapper.py\n" +
 			"  bobbin job replay attempt_1700000000000_0001_r_000001_0 --save-input input.txt",
-		Args:    oneID,
+		Args: oneID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			props, err := j.cluster.load()

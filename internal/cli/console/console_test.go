@@ -68,3 +68,26 @@ func TestPlainMentionsALargeUploadButNotEachStep(t *testing.T) {
 		t.Errorf("got:\n%s", out.String())
 	}
 }
+
+func TestARemarkIsSaidOnceAndAtOnce(t *testing.T) {
+	running := stat.Status{State: stat.Running, Maps: 2, Remarks: []string{"map 1 is \x1b[2Jslow"}}
+	ended := running.Ended(stat.Succeeded, time.Time{}, "")
+	ended.Remarks = append(ended.Remarks, "reducer 0 is too")
+	var plainOut, liveOut strings.Builder
+	plain, live := NewPlain(&plainOut), NewLive(&liveOut, false)
+	for out, console := range map[*strings.Builder]interface {
+		Update(stat.Status)
+		Finished(stat.Status)
+	}{&plainOut: plain, &liveOut: live} {
+		console.Update(running)
+		console.Update(running)
+		live.Close()
+		if !strings.Contains(out.String(), `map 1 is \x1b[2Jslow`) {
+			t.Errorf("not said while the job runs:\n%s", out)
+		}
+		console.Finished(ended)
+		if text := out.String(); strings.Count(text, "map 1 is") != 1 || strings.Count(text, "reducer 0 is too") != 1 {
+			t.Errorf("at the end:\n%s", text)
+		}
+	}
+}

@@ -135,6 +135,10 @@ func (l *Live) Update(status stat.Status) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.report(status)
+	l.drawPhases(status)
+}
+
+func (l *Live) drawPhases(status stat.Status) {
 	l.draw("map", count(status.Maps, "task"), status.MapProgress)
 	if status.Reduces > 0 {
 		l.draw("reduce", count(status.Reduces, "task"), status.ReduceProgress)
@@ -159,11 +163,10 @@ func (l *Live) report(status stat.Status) {
 // Finished prints the summary.
 func (l *Live) Finished(status stat.Status) {
 	l.mu.Lock()
-	drawn := l.board != nil
-	l.mu.Unlock()
-	if drawn {
-		l.Update(status)
+	if l.board != nil {
+		l.drawPhases(status)
 	}
+	l.mu.Unlock()
 	l.Close()
 	l.mu.Lock()
 	defer l.mu.Unlock()
