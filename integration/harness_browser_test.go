@@ -116,9 +116,9 @@ func (b *browser) eval(expression string) any {
 
 func (b *browser) open(url string) {
 	b.t.Helper()
-	b.eval("window.stale = true")
+	b.eval("window.previous = true")
 	b.call("Page.navigate", fields{"url": url})
-	b.until(`!window.stale && document.readyState == "complete"`)
+	b.until(`!window.previous && document.readyState == "complete"`)
 }
 
 func (b *browser) until(condition string) {

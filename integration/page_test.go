@@ -96,12 +96,14 @@ func fetchPage(t *testing.T, client *http.Client, url, asUser string) (status in
 	return reply.StatusCode, string(body)
 }
 
-var trackingLine = regexp.MustCompile(`track the job: (\S+)`)
+func (j *gatedJob) trackingURL() string {
+	return regexp.MustCompile(`track the job: (\S+)`).FindStringSubmatch(j.client.Stderr())[1]
+}
 
 // browseAs opens a job's tracking URL, past the warning that a Kerberized proxy gives to all but its owner.
 func (j *gatedJob) browseAs(user string) *browser {
 	j.Helper()
-	b, url := startBrowser(j.T, j.c.As(user).Env), trackingLine.FindStringSubmatch(j.client.Stderr())[1]
+	b, url := startBrowser(j.T, j.c.As(user).Env), j.trackingURL()
 	if j.c.Variant != "kerberos" {
 		url += "?user.name=" + user
 	}
@@ -113,12 +115,14 @@ func (j *gatedJob) browseAs(user string) *browser {
 	return b
 }
 
-// viewedByCarol goes with checkPage.
-const viewedByCarol = "mapreduce.job.acl-view-job=carol"
+func TestSimplePageThroughTheProxy(t *testing.T) { checkPageThroughTheProxy(t, "simple") }
 
-// checkPage is for a job whose maps are held, and lets them go.
-func (j *gatedJob) checkPage() {
-	j.Helper()
+func TestKerberosPageThroughTheProxy(t *testing.T) { checkPageThroughTheProxy(t, "kerberos") }
+
+func checkPageThroughTheProxy(t *testing.T, variant string) {
+	j := newGatedJob(t, shareCluster(t, variant))
+	j.hold("m_*")
+	j.start("mapreduce.job.acl-view-job=carol", "mapreduce.job.running.map.limit=1", "mapreduce.job.running.reduce.limit=1")
 	j.awaitAnyMap()
 	stranger := j.browseAs("bob")
 	stranger.shows(`the user "bob" may not view this job`)
@@ -140,13 +144,11 @@ func (j *gatedJob) checkPage() {
 	j.hold("r_*")
 	owner.shows("Map 100% of 4")
 	owner.want(`window.kept && document.querySelector("#counters").innerText.includes("Map input records")`)
-	j.hold("nothing")
-}
-
-func TestSimplePageThroughTheProxy(t *testing.T) {
-	j := newGatedJob(t, shareCluster(t, "simple"))
-	j.hold("m_*")
-	j.start(viewedByCarol)
-	j.checkPage()
 	j.finish()
+
+	// Once the application has ended the proxy sends the browser on to the history server.
+	awaitCondition(t, "the job's history", func() bool {
+		owner.open(j.trackingURL())
+		return owner.eval(`location.pathname.includes("/jobhistory/job/") && document.body.innerText.includes("SUCCEEDED")`) == true
+	})
 }

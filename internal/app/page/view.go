@@ -86,7 +86,7 @@ func (j *job) view(q query) view {
 	}
 	shown := j.Settings.Redacted()
 	for name := range shown.All() {
-		if s := (setting{name, shown.Unexpanded(name)}); shown.FromSite(name) || shown.Source(name) == conf.SourceDefault {
+		if s := (setting{name, shown.AsTyped(name)}); shown.FromSite(name) || shown.Source(name) == conf.SourceDefault {
 			v.Site = append(v.Site, s)
 		} else {
 			v.Own = append(v.Own, s)
