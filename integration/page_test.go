@@ -122,12 +122,12 @@ func TestKerberosPageThroughTheProxy(t *testing.T) { checkPageThroughTheProxy(t,
 func checkPageThroughTheProxy(t *testing.T, variant string) {
 	j := newGatedJob(t, shareCluster(t, variant))
 	j.hold("m_*")
-	j.start("mapreduce.job.acl-view-job=carol", "mapreduce.job.running.map.limit=1", "mapreduce.job.running.reduce.limit=1")
+	j.start("mapreduce.job.acl-view-job=gateway", "mapreduce.job.running.map.limit=1", "mapreduce.job.running.reduce.limit=1")
 	j.awaitAnyMap()
 	stranger := j.browseAs("bob")
 	stranger.shows(`the user "bob" may not view this job`)
 	stranger.want(`!document.body.innerText.includes("m_0000")`)
-	j.browseAs("carol").shows(j.output)
+	j.browseAs("gateway").shows(j.output)
 
 	owner := j.browseAs("alice")
 	owner.shows(j.id())
