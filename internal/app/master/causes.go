@@ -52,7 +52,7 @@ func compare(finished, running []figures, rank int) *comparison {
 	for _, tasks := range [][]figures{finished, running} {
 		for _, f := range tasks {
 			host := c.hosts[f.host]
-			if host.count, c.all.count = host.count+1, c.all.count+1; f.phase != "start" && farSlower(f.took, c.usual.took) && !c.sizeExplains(f) {
+			if host.count, c.all.count = host.count+1, c.all.count+1; f.phase != "start" && lags(f.took, c.usual.took) && !c.sizeExplains(f) {
 				host.slow, c.all.slow = host.slow+1, c.all.slow+1
 			}
 			c.hosts[f.host] = host
@@ -111,7 +111,7 @@ func (o *outliers) explain(status *stat.Status, f figures, c *comparison) {
 		input()
 	case c.blamesHost(f):
 		here := c.hosts[f.host]
-		o.say(status, slowNode, host, fmt.Sprintf("is slow: %d of its %d %s task(s) are far behind those of other nodes, on inputs of like size. There %s %s, against a median of %s%s",
+		o.say(status, slowNode, host, fmt.Sprintf("is slow: %d of its %d %s task(s) lag behind those of other nodes, on inputs of like size. There %s %s, against a median of %s%s",
 			here.slow, here.count, f.id.Task.Kind, task, f.lasted(), units.Duration(c.usual.took), f.nodeRemedy()))
 	case f.isWaiting():
 		say(waitingProgram, f.waiting)

@@ -88,7 +88,7 @@ func (o *outliers) add(attempt stat.Attempt) {
 	f, p := o.figuresOf(attempt.ID, attempt.Host, attempt.Started, attempt.Finished, attempt.Counters), &o.phases[task.Kind]
 	if seen, ok := o.running[task]; ok && seen.id == f.id {
 		f.waits, f.idle = seen.waits, seen.idle
-	} else if ok && seen.host != f.host && farSlower(seen.took, f.took) {
+	} else if ok && seen.host != f.host && lags(seen.took, f.took) {
 		seen.backup = new(f)
 		o.beaten = append(o.beaten, seen)
 	}
@@ -105,6 +105,9 @@ func (p *peers) remember(f figures) {
 func farSlower(took, usual time.Duration) bool {
 	return took >= standsOut*usual && took >= usual+notableTime
 }
+
+// lags is enough to count against a node, since a backup ends most attempts before they are far slower.
+func lags(took, usual time.Duration) bool { return took >= 2*usual && took >= usual+notableTime/2 }
 
 // lookForOutliers is called on every tick.
 func (j *job) lookForOutliers() {

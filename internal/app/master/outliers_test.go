@@ -124,6 +124,7 @@ func TestEachCauseIsNamedOnceWhileItLasts(t *testing.T) {
 		"an overloaded node": {tasks(4, first(func(p *played) { p.host, p.cores = "c", 0.05 })), `^node c is slow: 1 of its 1 map`, 7},
 		"a backup wins": {append(tasks(4, first(func(p *played) { p.took, p.killed = 10, true })), played{number: 1, host: "b", start: 8, took: 2, cores: 1}),
 			`^node a seems slow: map 0 had run there for 9s when its backup on b did the same work in 2s`, 10},
+		"a backup wins early":  {append(tasks(4, first(func(p *played) { p.took, p.killed = 7, true })), played{number: 1, host: "b", start: 5, took: 2, cores: 1}), `^node a seems slow`, 7},
 		"a hot key":            {shuffled(hot(100), first(func(*played) {})), `^reducer 0 .*1400 records against 200, because of the hot key "the" \(60% of all records\)\. Add a combiner`, 9},
 		"a hot key, foreseen":  {shuffled(hot(1e6), first(func(*played) {})), `^reducer 0 has far more to do .*"the" \(60%`, 2},
 		"hot partition fields": {shuffled(byFields, first(func(*played) {})), `^reducer 0 .*"the".*partition on more`, 9},
