@@ -12,6 +12,7 @@ import (
 	"context"
 	"os"
 	"sync"
+	"time"
 
 	"bobbin/conf"
 	"bobbin/internal/client"
@@ -117,9 +118,24 @@ func (c *Client) Job(ctx context.Context, id ids.Job) (*Job, error) {
 // List returns the user's latest jobs, on this machine and on the cluster if there is one, oldest
 // first. A limit of 0 means all. A record that cannot be read gives an error beside the others.
 func (c *Client) List(ctx context.Context, limit int) ([]stat.Status, error) {
+	return c.Find(ctx, Query{Limit: limit})
+}
+
+// A Query chooses jobs. The zero Query has all of the user's.
+type Query struct {
+	// AllUsers adds the jobs that the ResourceManager knows and that the user has no record of. Those have no
+	// output, tasks or counters, and all their progress counts as that of their maps.
+	AllUsers bool
+	States   []stat.State // none for any
+	Since    time.Time    // of submission
+	Limit    int          // the latest of those that match; 0 for all
+}
+
+// Find is List for the jobs that match.
+func (c *Client) Find(ctx context.Context, query Query) ([]stat.Status, error) {
 	site, err := c.finder(ctx, false)
 	if err != nil {
 		return nil, err
 	}
-	return site.List(ctx, limit)
+	return site.List(ctx, client.Query(query))
 }

@@ -65,7 +65,7 @@ func (s Shell) onUnrecordedJob(ctx context.Context, option string, id ids.Job) e
 	case option != "-kill" || report.Type != mapReduceType && report.Type != client.ApplicationType:
 		return lack("`mapred job %s` for %s, which has no record among your bobbin jobs,", option, id)
 	case report.State.Ended():
-		return s.refuseKill(id, jobState(report))
+		return s.refuseKill(id, client.Reported(report).State)
 	}
 	if err := s.Site.YARN.Kill(ctx, report.ID); err != nil {
 		return fmt.Errorf("cannot kill %s: %w", id, err)

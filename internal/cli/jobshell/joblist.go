@@ -28,7 +28,7 @@ func (s Shell) listJobs(ctx context.Context, all bool) (err error) {
 			return err
 		}
 	}
-	recorded, err := s.Site.List(ctx, 0)
+	recorded, err := s.Site.Recorded(ctx)
 	if ctx.Err() != nil || err != nil && len(recorded) == 0 && !s.Site.OnYARN() {
 		return err
 	} else if err != nil {
@@ -54,7 +54,7 @@ func mergeJobs(reports []yarn.Report, recorded []stat.Status) (jobs []listedJob)
 	for _, report := range reports {
 		apps[report.ID] = &report
 		if id := ids.Job(report.ID); !hasRecord[id] && !slices.ContainsFunc(report.Tags, func(tag string) bool { return childTags[tag] }) {
-			jobs = append(jobs, listedJob{stat.Status{JobID: id, Name: report.Name, User: report.User, State: jobState(report)}, &report})
+			jobs = append(jobs, listedJob{client.Reported(report), &report})
 		}
 	}
 	for _, status := range recorded {
@@ -91,19 +91,4 @@ func priorityName(priority int) string {
 		return names[priority]
 	}
 	return "UNDEFINED_PRIORITY"
-}
-
-// jobState reads an application as TypeConverter does.
-func jobState(report yarn.Report) stat.State {
-	switch {
-	case report.State == yarn.Running:
-		return stat.Running
-	case !report.State.Ended():
-		return stat.Waiting
-	case report.State == yarn.Finished && report.FinalStatus == yarn.FinalSucceeded:
-		return stat.Succeeded
-	case report.State == yarn.Killed, report.State == yarn.Finished && report.FinalStatus == yarn.FinalKilled:
-		return stat.Killed
-	}
-	return stat.Failed
 }

@@ -10,6 +10,7 @@ import (
 	"bobbin/hdfsio"
 	"bobbin/internal/cli/exit"
 	"bobbin/internal/wire/yarn"
+	"bobbin/internal/outcome/jhist"
 	"bobbin/job/counters"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
@@ -81,7 +82,7 @@ func TestFileSystemCountersNeedAllFilesThere(t *testing.T) {
 		{"HDFS_BYTES_WRITTEN", []hdfsio.Split{onHDFS}, "file:/out", ""},
 		{"FILE_BYTES_WRITTEN", []hdfsio.Split{onDisk}, "file:/out", ""},
 	} {
-		found, err := findCounter(fileSystemGroup, c.name)
+		found, err := findCounter(jhist.FileSystemGroup, c.name)
 		if found = found.orEquivalent(c.splits, c.output); err != nil || found.javaOnly != (c.want == "") || c.want != "" && found.name != c.want {
 			t.Errorf("%+v gave %+v, %v", c, found, err)
 		}

@@ -84,6 +84,9 @@ type Report struct {
 func reportFrom(p *hadooppb.Report) Report {
 	// Figures that the ResourceManager lacks or withholds are -1.
 	usage := p.GetUsage()
+	if p.GetDiagnostics() == "N/A" { // to a stranger RMAppImpl gives a shared dummy, which has some other application's figures
+		usage = nil
+	}
 	used := sizeFrom(usage.GetUsed())
 	return Report{
 		ID:                  appIDFrom(p.GetApp()),
