@@ -78,7 +78,7 @@ func (s Shell) killApplication(ctx context.Context, app ids.App) (wasAlive bool,
 		}
 	}
 	for _, job := range jobs {
-		_, stopped, err := s.stop(ctx, job)
+		_, stopped, err := s.stop(ctx, job, job.KillOutright)
 		if err != nil {
 			return false, err
 		}

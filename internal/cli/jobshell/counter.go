@@ -50,18 +50,28 @@ func (s Shell) printCounter(ctx context.Context, job *client.Job, group, name st
 		wanted = wanted.orEquivalent(spec.Splits, status.Output)
 	}
 	if err := wanted.checkKnown(status); err != nil {
-		// Not a LackError, since a real Hadoop would find 0 in the history server.
-		return &exit.Error{Status: exit.Lacking, Err: fmt.Errorf("%s of %s is not known: %w", name, job.ID, err)}
+		return unknownCounter(job.ID, name, err)
 	}
 	set, err := countersSoFar(ctx, job, status)
 	if err != nil {
 		return err
 	}
+	return s.printValue(set, wanted)
+}
+
+var errNotCounted = errors.New("bobbin does not count it. `mapred job -status` shows the counters that the job has")
+
+// unknownCounter is not a LackError, since a real Hadoop would find 0 in the history server.
+func unknownCounter(id ids.Job, name string, why error) error {
+	return &exit.Error{Status: exit.Lacking, Err: fmt.Errorf("%s of %s is not known: %w", name, id, why)}
+}
+
+func (s Shell) printValue(set counters.Set, wanted counter) error {
 	if wanted.byHeading {
-		s.log("WARN", "bobbin", fmt.Sprintf("%q is a heading, so the answer is 0, as in Hadoop: name a class and a constant, such as %s MAP_INPUT_RECORDS", group, jhist.TaskGroup))
+		s.log("WARN", "bobbin", fmt.Sprintf("%q is a heading, so the answer is 0, as in Hadoop: name a class and a constant, such as %s MAP_INPUT_RECORDS", wanted.group, jhist.TaskGroup))
 		set = nil
 	}
-	_, err = fmt.Fprintln(s.Stdout, set.Get(wanted.group, wanted.name))
+	_, err := fmt.Fprintln(s.Stdout, set.Get(wanted.group, wanted.name))
 	return err
 }
 
@@ -86,7 +96,7 @@ func (c counter) orEquivalent(splits []hdfsio.Split, output string) counter {
 func (c counter) checkKnown(status stat.Status) error {
 	switch totalled := status.Counters.Len() > 0; {
 	case c.javaOnly && !status.HandedOver:
-		return errors.New("bobbin does not count it. `mapred job -status` shows the counters that the job has")
+		return errNotCounted
 	case totalled:
 		return nil
 	case status.State == stat.Succeeded:

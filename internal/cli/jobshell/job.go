@@ -10,7 +10,9 @@ import (
 	"bobbin/internal/client"
 	"bobbin/internal/hadoop/javafmt"
 	"bobbin/internal/outcome/history"
+	"bobbin/internal/outcome/jhist"
 	"bobbin/internal/wire/yarn"
+	"bobbin/job/counters"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
 )
@@ -40,7 +42,7 @@ func (s Shell) Job(ctx context.Context, args []string) error {
 	job, err := s.Site.Job(ctx, id)
 	switch {
 	case hasNoRecord(err):
-		return s.onUnrecordedJob(ctx, option, id)
+		return s.onUnrecordedJob(ctx, option, id, args[1:])
 	case err != nil:
 		return err
 	case option == "-kill":
@@ -52,13 +54,21 @@ func (s Shell) Job(ctx context.Context, args []string) error {
 }
 
 // onUnrecordedJob is for a job that is Hadoop's own, another user's, or nobody's.
-func (s Shell) onUnrecordedJob(ctx context.Context, option string, id ids.Job) error {
+func (s Shell) onUnrecordedJob(ctx context.Context, option string, id ids.Job, counter []string) error {
 	report, err := yarn.Report{}, yarn.ErrNotFound
 	if s.Site.OnYARN() {
 		report, err = s.report(ctx, ids.App(id))
 	}
-	switch forgotten := errors.Is(err, yarn.ErrNotFound); {
-	case forgotten && (option == "-kill" || s.neverRan(ctx, id)):
+	forgotten := errors.Is(err, yarn.ErrNotFound)
+	var pastErr error
+	if option != "-kill" && (forgotten || report.Type == client.ApplicationType && report.State.Ended()) {
+		var past yarn.PastJob
+		if past, pastErr = s.pastJob(ctx, id); pastErr == nil && ranNatively(past, report) {
+			return s.printPast(id, past, counter)
+		}
+	}
+	switch {
+	case forgotten && (option == "-kill" || errors.Is(pastErr, yarn.ErrNotInHistory)): // Hadoop, too, is certain not to find it
 		return refuse(s.Stdout, "Could not find job %s", id)
 	case err != nil && !forgotten:
 		return err
@@ -74,21 +84,8 @@ func (s Shell) onUnrecordedJob(ctx context.Context, option string, id ids.Job) e
 	return nil
 }
 
-// neverRan is true only if Hadoop, too, is certain not to find a job that the ResourceManager does not know.
-func (s Shell) neverRan(ctx context.Context, id ids.Job) bool {
-	if id.Local || !s.Site.OnYARN() {
-		return true
-	}
-	manager, err := s.Site.YARN.Client(ctx)
-	if err != nil {
-		return false
-	}
-	known, err := manager.HistoryServerKnows(ctx, id)
-	return err == nil && !known
-}
-
 func (s Shell) killJob(ctx context.Context, job *client.Job) error {
-	status, stopped, err := s.stop(ctx, job)
+	status, stopped, err := s.stop(ctx, job, job.Kill)
 	if err != nil {
 		return err
 	} else if !stopped {
@@ -99,11 +96,11 @@ func (s Shell) killJob(ctx context.Context, job *client.Job) error {
 }
 
 // stop kills a job, and says whether that is what ended it.
-func (s Shell) stop(ctx context.Context, job *client.Job) (_ stat.Status, stopped bool, _ error) {
+func (s Shell) stop(ctx context.Context, job *client.Job, kill func(context.Context) (stat.Status, error)) (_ stat.Status, stopped bool, _ error) {
 	if before, err := job.Status(ctx); before.State.Final() {
 		return before, false, err
 	}
-	status, err := job.Kill(ctx)
+	status, err := kill(ctx)
 	if err != nil {
 		return status, false, fmt.Errorf("cannot kill %s: %w", job.ID, err)
 	}
@@ -151,7 +148,15 @@ func (s Shell) printJob(ctx context.Context, job *client.Job) error {
 		status.ReduceProgress = 1 // as in CompletedJob
 	}
 	report, _ := s.report(ctx, job.App) // only for its address
-	_, err = fmt.Fprintf(s.Stdout, jobLayout, job.ID, history.Folder{Dir: job.Record}.SpecPath(), cmp.Or(report.TrackingURL, notAvailable),
+	if status.State.Final() && !job.ID.Local && !status.HandedOver && !s.Site.Props.ViaGateway() {
+		// An application's own may lead to another job's page, or to none.
+		report.TrackingURL = cmp.Or(jhist.ReadServer(s.Site.Props).KnownURL(s.Site.FS.With(ctx), job.ID), report.TrackingURL)
+	}
+	return s.printStatus(status, history.Folder{Dir: job.Record}.SpecPath(), report.TrackingURL, set)
+}
+
+func (s Shell) printStatus(status stat.Status, file, url string, set counters.Set) error {
+	_, err := fmt.Fprintf(s.Stdout, jobLayout, status.JobID, file, cmp.Or(url, notAvailable),
 		status.Maps, status.Reduces, javafmt.AppendFloat(nil, float32(status.MapProgress)), javafmt.AppendFloat(nil, float32(status.ReduceProgress)),
 		status.State, reasonForFailure(status), set.Format())
 	return err

@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"strconv"
 	"strings"
 	"unicode/utf16"
 
+	"bobbin/hdfsio"
 	"bobbin/job/counters"
 	"bobbin/job/ids"
 )
@@ -24,6 +26,15 @@ func (j Job) fileName() string {
 	head := fmt.Sprintf("%s-%d-%s-", end.JobID, end.Submitted.UnixMilli(), escape(end.User, maxFileName))
 	tail := fmt.Sprintf("-%d-%d-%d-%s-%s-%d.jhist", end.Finished.UnixMilli(), len(j.Splits), end.Reduces, end.State, escape(j.queue(), maxFileName), j.launched())
 	return head + escape(end.Name, min(j.Props.Read().Int("mapreduce.jobhistory.jobname.limit", 50), maxFileName-len(head)-len(tail))) + tail
+}
+
+// TasksIn reads the numbers of tasks from a history file's name.
+func TasksIn(path string) (maps, reduces int) {
+	if parts := strings.Split(hdfsio.Base(path), "-"); len(parts) > 6 {
+		maps, _ = strconv.Atoi(parts[5])
+		reduces, _ = strconv.Atoi(parts[6])
+	}
+	return maps, reduces
 }
 
 // escape cuts between characters. Unlike Hadoop it hides a ".jhist", where getIndexInfo would take the name to end.

@@ -79,6 +79,16 @@ func (s Server) URL(id ids.Job, ownHost string) string {
 	return fmt.Sprintf("%s://%s/jobhistory/job/%s", s.scheme, net.JoinHostPort(cmp.Or(s.host, ownHost), s.port), id)
 }
 
+// KnownURL is URL, or "" unless the site names a server and has its folder.
+func (s Server) KnownURL(files hdfsio.FS, id ids.Job) string {
+	if s.host == "" {
+		return ""
+	} else if _, err := files.Stat(s.Folder); err != nil {
+		return ""
+	}
+	return s.URL(id, "")
+}
+
 // Prepare returns the user's folder, which it makes if need be.
 func (s Server) Prepare(files hdfsio.FS, user string) (string, error) {
 	top, err := files.Stat(s.Folder)

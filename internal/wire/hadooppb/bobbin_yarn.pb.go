@@ -3184,7 +3184,7 @@ func (x *PastJobRequest) GetJob() *PastJobRequest_Job {
 
 type PastJobReply struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Report        *Empty                 `protobuf:"bytes,1,opt,name=report" json:"report,omitempty"`
+	Report        *PastJobReply_Report   `protobuf:"bytes,1,opt,name=report" json:"report,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3219,9 +3219,53 @@ func (*PastJobReply) Descriptor() ([]byte, []int) {
 	return file_bobbin_yarn_proto_rawDescGZIP(), []int{49}
 }
 
-func (x *PastJobReply) GetReport() *Empty {
+func (x *PastJobReply) GetReport() *PastJobReply_Report {
 	if x != nil {
 		return x.Report
+	}
+	return nil
+}
+
+type PastCountersReply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Counters      *PastCountersReply_Set `protobuf:"bytes,1,opt,name=counters" json:"counters,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PastCountersReply) Reset() {
+	*x = PastCountersReply{}
+	mi := &file_bobbin_yarn_proto_msgTypes[50]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PastCountersReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PastCountersReply) ProtoMessage() {}
+
+func (x *PastCountersReply) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[50]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PastCountersReply.ProtoReflect.Descriptor instead.
+func (*PastCountersReply) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{50}
+}
+
+func (x *PastCountersReply) GetCounters() *PastCountersReply_Set {
+	if x != nil {
+		return x.Counters
 	}
 	return nil
 }
@@ -3235,7 +3279,7 @@ type Ask_Execution struct {
 
 func (x *Ask_Execution) Reset() {
 	*x = Ask_Execution{}
-	mi := &file_bobbin_yarn_proto_msgTypes[50]
+	mi := &file_bobbin_yarn_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3247,7 +3291,7 @@ func (x *Ask_Execution) String() string {
 func (*Ask_Execution) ProtoMessage() {}
 
 func (x *Ask_Execution) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[50]
+	mi := &file_bobbin_yarn_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3280,7 +3324,7 @@ type Usage_Amount struct {
 
 func (x *Usage_Amount) Reset() {
 	*x = Usage_Amount{}
-	mi := &file_bobbin_yarn_proto_msgTypes[51]
+	mi := &file_bobbin_yarn_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3292,7 +3336,7 @@ func (x *Usage_Amount) String() string {
 func (*Usage_Amount) ProtoMessage() {}
 
 func (x *Usage_Amount) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[51]
+	mi := &file_bobbin_yarn_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3331,7 +3375,7 @@ type Report_Limit struct {
 
 func (x *Report_Limit) Reset() {
 	*x = Report_Limit{}
-	mi := &file_bobbin_yarn_proto_msgTypes[52]
+	mi := &file_bobbin_yarn_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3343,7 +3387,7 @@ func (x *Report_Limit) String() string {
 func (*Report_Limit) ProtoMessage() {}
 
 func (x *Report_Limit) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[52]
+	mi := &file_bobbin_yarn_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3376,7 +3420,7 @@ type Report_Limit_Left struct {
 
 func (x *Report_Limit_Left) Reset() {
 	*x = Report_Limit_Left{}
-	mi := &file_bobbin_yarn_proto_msgTypes[53]
+	mi := &file_bobbin_yarn_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3388,7 +3432,7 @@ func (x *Report_Limit_Left) String() string {
 func (*Report_Limit_Left) ProtoMessage() {}
 
 func (x *Report_Limit_Left) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[53]
+	mi := &file_bobbin_yarn_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3428,7 +3472,7 @@ type ContainerFailure_Exception struct {
 
 func (x *ContainerFailure_Exception) Reset() {
 	*x = ContainerFailure_Exception{}
-	mi := &file_bobbin_yarn_proto_msgTypes[54]
+	mi := &file_bobbin_yarn_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3440,7 +3484,7 @@ func (x *ContainerFailure_Exception) String() string {
 func (*ContainerFailure_Exception) ProtoMessage() {}
 
 func (x *ContainerFailure_Exception) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[54]
+	mi := &file_bobbin_yarn_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3480,7 +3524,7 @@ type MastersReply_Master struct {
 
 func (x *MastersReply_Master) Reset() {
 	*x = MastersReply_Master{}
-	mi := &file_bobbin_yarn_proto_msgTypes[55]
+	mi := &file_bobbin_yarn_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3492,7 +3536,7 @@ func (x *MastersReply_Master) String() string {
 func (*MastersReply_Master) ProtoMessage() {}
 
 func (x *MastersReply_Master) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[55]
+	mi := &file_bobbin_yarn_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3532,7 +3576,7 @@ type AllocateRequest_Blacklist struct {
 
 func (x *AllocateRequest_Blacklist) Reset() {
 	*x = AllocateRequest_Blacklist{}
-	mi := &file_bobbin_yarn_proto_msgTypes[56]
+	mi := &file_bobbin_yarn_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3544,7 +3588,7 @@ func (x *AllocateRequest_Blacklist) String() string {
 func (*AllocateRequest_Blacklist) ProtoMessage() {}
 
 func (x *AllocateRequest_Blacklist) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[56]
+	mi := &file_bobbin_yarn_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3583,7 +3627,7 @@ type Preemption_Victim struct {
 
 func (x *Preemption_Victim) Reset() {
 	*x = Preemption_Victim{}
-	mi := &file_bobbin_yarn_proto_msgTypes[57]
+	mi := &file_bobbin_yarn_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3595,7 +3639,7 @@ func (x *Preemption_Victim) String() string {
 func (*Preemption_Victim) ProtoMessage() {}
 
 func (x *Preemption_Victim) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[57]
+	mi := &file_bobbin_yarn_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3627,7 +3671,7 @@ type Preemption_Demand struct {
 
 func (x *Preemption_Demand) Reset() {
 	*x = Preemption_Demand{}
-	mi := &file_bobbin_yarn_proto_msgTypes[58]
+	mi := &file_bobbin_yarn_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3639,7 +3683,7 @@ func (x *Preemption_Demand) String() string {
 func (*Preemption_Demand) ProtoMessage() {}
 
 func (x *Preemption_Demand) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[58]
+	mi := &file_bobbin_yarn_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3671,7 +3715,7 @@ type Preemption_Offer struct {
 
 func (x *Preemption_Offer) Reset() {
 	*x = Preemption_Offer{}
-	mi := &file_bobbin_yarn_proto_msgTypes[59]
+	mi := &file_bobbin_yarn_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3683,7 +3727,7 @@ func (x *Preemption_Offer) String() string {
 func (*Preemption_Offer) ProtoMessage() {}
 
 func (x *Preemption_Offer) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[59]
+	mi := &file_bobbin_yarn_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3716,7 +3760,7 @@ type StartRequest_One struct {
 
 func (x *StartRequest_One) Reset() {
 	*x = StartRequest_One{}
-	mi := &file_bobbin_yarn_proto_msgTypes[60]
+	mi := &file_bobbin_yarn_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3728,7 +3772,7 @@ func (x *StartRequest_One) String() string {
 func (*StartRequest_One) ProtoMessage() {}
 
 func (x *StartRequest_One) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[60]
+	mi := &file_bobbin_yarn_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3768,7 +3812,7 @@ type PastJobRequest_Job struct {
 
 func (x *PastJobRequest_Job) Reset() {
 	*x = PastJobRequest_Job{}
-	mi := &file_bobbin_yarn_proto_msgTypes[61]
+	mi := &file_bobbin_yarn_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3780,7 +3824,7 @@ func (x *PastJobRequest_Job) String() string {
 func (*PastJobRequest_Job) ProtoMessage() {}
 
 func (x *PastJobRequest_Job) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[61]
+	mi := &file_bobbin_yarn_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3808,6 +3852,334 @@ func (x *PastJobRequest_Job) GetSequence() int32 {
 		return *x.Sequence
 	}
 	return 0
+}
+
+type PastJobReply_Report struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	State          *int32                 `protobuf:"varint,2,opt,name=state" json:"state,omitempty"`
+	MapProgress    *float32               `protobuf:"fixed32,3,opt,name=map_progress,json=mapProgress" json:"map_progress,omitempty"`
+	ReduceProgress *float32               `protobuf:"fixed32,4,opt,name=reduce_progress,json=reduceProgress" json:"reduce_progress,omitempty"`
+	TrackingUrl    *string                `protobuf:"bytes,11,opt,name=tracking_url,json=trackingUrl" json:"tracking_url,omitempty"`
+	Diagnostics    *string                `protobuf:"bytes,12,opt,name=diagnostics" json:"diagnostics,omitempty"`
+	ConfFile       *string                `protobuf:"bytes,13,opt,name=conf_file,json=confFile" json:"conf_file,omitempty"`
+	HistoryFile    *string                `protobuf:"bytes,18,opt,name=history_file,json=historyFile" json:"history_file,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *PastJobReply_Report) Reset() {
+	*x = PastJobReply_Report{}
+	mi := &file_bobbin_yarn_proto_msgTypes[63]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PastJobReply_Report) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PastJobReply_Report) ProtoMessage() {}
+
+func (x *PastJobReply_Report) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[63]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PastJobReply_Report.ProtoReflect.Descriptor instead.
+func (*PastJobReply_Report) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{49, 0}
+}
+
+func (x *PastJobReply_Report) GetState() int32 {
+	if x != nil && x.State != nil {
+		return *x.State
+	}
+	return 0
+}
+
+func (x *PastJobReply_Report) GetMapProgress() float32 {
+	if x != nil && x.MapProgress != nil {
+		return *x.MapProgress
+	}
+	return 0
+}
+
+func (x *PastJobReply_Report) GetReduceProgress() float32 {
+	if x != nil && x.ReduceProgress != nil {
+		return *x.ReduceProgress
+	}
+	return 0
+}
+
+func (x *PastJobReply_Report) GetTrackingUrl() string {
+	if x != nil && x.TrackingUrl != nil {
+		return *x.TrackingUrl
+	}
+	return ""
+}
+
+func (x *PastJobReply_Report) GetDiagnostics() string {
+	if x != nil && x.Diagnostics != nil {
+		return *x.Diagnostics
+	}
+	return ""
+}
+
+func (x *PastJobReply_Report) GetConfFile() string {
+	if x != nil && x.ConfFile != nil {
+		return *x.ConfFile
+	}
+	return ""
+}
+
+func (x *PastJobReply_Report) GetHistoryFile() string {
+	if x != nil && x.HistoryFile != nil {
+		return *x.HistoryFile
+	}
+	return ""
+}
+
+type PastCountersReply_Counter struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	DisplayName   *string                `protobuf:"bytes,2,opt,name=display_name,json=displayName" json:"display_name,omitempty"`
+	Value         *int64                 `protobuf:"varint,3,opt,name=value" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PastCountersReply_Counter) Reset() {
+	*x = PastCountersReply_Counter{}
+	mi := &file_bobbin_yarn_proto_msgTypes[64]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PastCountersReply_Counter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PastCountersReply_Counter) ProtoMessage() {}
+
+func (x *PastCountersReply_Counter) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[64]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PastCountersReply_Counter.ProtoReflect.Descriptor instead.
+func (*PastCountersReply_Counter) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{50, 0}
+}
+
+func (x *PastCountersReply_Counter) GetDisplayName() string {
+	if x != nil && x.DisplayName != nil {
+		return *x.DisplayName
+	}
+	return ""
+}
+
+func (x *PastCountersReply_Counter) GetValue() int64 {
+	if x != nil && x.Value != nil {
+		return *x.Value
+	}
+	return 0
+}
+
+type PastCountersReply_Group struct {
+	state         protoimpl.MessageState           `protogen:"open.v1"`
+	DisplayName   *string                          `protobuf:"bytes,2,opt,name=display_name,json=displayName" json:"display_name,omitempty"`
+	Counters      []*PastCountersReply_Group_Entry `protobuf:"bytes,3,rep,name=counters" json:"counters,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PastCountersReply_Group) Reset() {
+	*x = PastCountersReply_Group{}
+	mi := &file_bobbin_yarn_proto_msgTypes[65]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PastCountersReply_Group) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PastCountersReply_Group) ProtoMessage() {}
+
+func (x *PastCountersReply_Group) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[65]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PastCountersReply_Group.ProtoReflect.Descriptor instead.
+func (*PastCountersReply_Group) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{50, 1}
+}
+
+func (x *PastCountersReply_Group) GetDisplayName() string {
+	if x != nil && x.DisplayName != nil {
+		return *x.DisplayName
+	}
+	return ""
+}
+
+func (x *PastCountersReply_Group) GetCounters() []*PastCountersReply_Group_Entry {
+	if x != nil {
+		return x.Counters
+	}
+	return nil
+}
+
+type PastCountersReply_Set struct {
+	state         protoimpl.MessageState         `protogen:"open.v1"`
+	Groups        []*PastCountersReply_Set_Entry `protobuf:"bytes,1,rep,name=groups" json:"groups,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PastCountersReply_Set) Reset() {
+	*x = PastCountersReply_Set{}
+	mi := &file_bobbin_yarn_proto_msgTypes[66]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PastCountersReply_Set) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PastCountersReply_Set) ProtoMessage() {}
+
+func (x *PastCountersReply_Set) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[66]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PastCountersReply_Set.ProtoReflect.Descriptor instead.
+func (*PastCountersReply_Set) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{50, 2}
+}
+
+func (x *PastCountersReply_Set) GetGroups() []*PastCountersReply_Set_Entry {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+type PastCountersReply_Group_Entry struct {
+	state         protoimpl.MessageState     `protogen:"open.v1"`
+	Value         *PastCountersReply_Counter `protobuf:"bytes,2,opt,name=value" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PastCountersReply_Group_Entry) Reset() {
+	*x = PastCountersReply_Group_Entry{}
+	mi := &file_bobbin_yarn_proto_msgTypes[67]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PastCountersReply_Group_Entry) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PastCountersReply_Group_Entry) ProtoMessage() {}
+
+func (x *PastCountersReply_Group_Entry) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[67]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PastCountersReply_Group_Entry.ProtoReflect.Descriptor instead.
+func (*PastCountersReply_Group_Entry) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{50, 1, 0}
+}
+
+func (x *PastCountersReply_Group_Entry) GetValue() *PastCountersReply_Counter {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
+type PastCountersReply_Set_Entry struct {
+	state         protoimpl.MessageState   `protogen:"open.v1"`
+	Value         *PastCountersReply_Group `protobuf:"bytes,2,opt,name=value" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PastCountersReply_Set_Entry) Reset() {
+	*x = PastCountersReply_Set_Entry{}
+	mi := &file_bobbin_yarn_proto_msgTypes[68]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PastCountersReply_Set_Entry) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PastCountersReply_Set_Entry) ProtoMessage() {}
+
+func (x *PastCountersReply_Set_Entry) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[68]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PastCountersReply_Set_Entry.ProtoReflect.Descriptor instead.
+func (*PastCountersReply_Set_Entry) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{50, 2, 0}
+}
+
+func (x *PastCountersReply_Set_Entry) GetValue() *PastCountersReply_Group {
+	if x != nil {
+		return x.Value
+	}
+	return nil
 }
 
 var File_bobbin_yarn_proto protoreflect.FileDescriptor
@@ -4107,9 +4479,31 @@ const file_bobbin_yarn_proto_rawDesc = "" +
 	"\x03job\x18\x01 \x01(\v2!.bobbin.hadoop.PastJobRequest.JobR\x03job\x1aI\n" +
 	"\x03Job\x12&\n" +
 	"\x03app\x18\x01 \x01(\v2\x14.bobbin.hadoop.AppIdR\x03app\x12\x1a\n" +
-	"\bsequence\x18\x02 \x01(\x05R\bsequence\"<\n" +
-	"\fPastJobReply\x12,\n" +
-	"\x06report\x18\x01 \x01(\v2\x14.bobbin.hadoop.EmptyR\x06reportB\x1fZ\x1dbobbin/internal/wire/hadooppb"
+	"\bsequence\x18\x02 \x01(\x05R\bsequence\"\xbc\x02\n" +
+	"\fPastJobReply\x12:\n" +
+	"\x06report\x18\x01 \x01(\v2\".bobbin.hadoop.PastJobReply.ReportR\x06report\x1a\xef\x01\n" +
+	"\x06Report\x12\x14\n" +
+	"\x05state\x18\x02 \x01(\x05R\x05state\x12!\n" +
+	"\fmap_progress\x18\x03 \x01(\x02R\vmapProgress\x12'\n" +
+	"\x0freduce_progress\x18\x04 \x01(\x02R\x0ereduceProgress\x12!\n" +
+	"\ftracking_url\x18\v \x01(\tR\vtrackingUrl\x12 \n" +
+	"\vdiagnostics\x18\f \x01(\tR\vdiagnostics\x12\x1b\n" +
+	"\tconf_file\x18\r \x01(\tR\bconfFile\x12!\n" +
+	"\fhistory_file\x18\x12 \x01(\tR\vhistoryFile\"\xec\x03\n" +
+	"\x11PastCountersReply\x12@\n" +
+	"\bcounters\x18\x01 \x01(\v2$.bobbin.hadoop.PastCountersReply.SetR\bcounters\x1aB\n" +
+	"\aCounter\x12!\n" +
+	"\fdisplay_name\x18\x02 \x01(\tR\vdisplayName\x12\x14\n" +
+	"\x05value\x18\x03 \x01(\x03R\x05value\x1a\xbd\x01\n" +
+	"\x05Group\x12!\n" +
+	"\fdisplay_name\x18\x02 \x01(\tR\vdisplayName\x12H\n" +
+	"\bcounters\x18\x03 \x03(\v2,.bobbin.hadoop.PastCountersReply.Group.EntryR\bcounters\x1aG\n" +
+	"\x05Entry\x12>\n" +
+	"\x05value\x18\x02 \x01(\v2(.bobbin.hadoop.PastCountersReply.CounterR\x05value\x1a\x90\x01\n" +
+	"\x03Set\x12B\n" +
+	"\x06groups\x18\x01 \x03(\v2*.bobbin.hadoop.PastCountersReply.Set.EntryR\x06groups\x1aE\n" +
+	"\x05Entry\x12<\n" +
+	"\x05value\x18\x02 \x01(\v2&.bobbin.hadoop.PastCountersReply.GroupR\x05valueB\x1fZ\x1dbobbin/internal/wire/hadooppb"
 
 var (
 	file_bobbin_yarn_proto_rawDescOnce sync.Once
@@ -4123,71 +4517,78 @@ func file_bobbin_yarn_proto_rawDescGZIP() []byte {
 	return file_bobbin_yarn_proto_rawDescData
 }
 
-var file_bobbin_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 62)
+var file_bobbin_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 69)
 var file_bobbin_yarn_proto_goTypes = []any{
-	(*AppId)(nil),                      // 0: bobbin.hadoop.AppId
-	(*AttemptId)(nil),                  // 1: bobbin.hadoop.AttemptId
-	(*ContainerId)(nil),                // 2: bobbin.hadoop.ContainerId
-	(*NodeId)(nil),                     // 3: bobbin.hadoop.NodeId
-	(*Size)(nil),                       // 4: bobbin.hadoop.Size
-	(*Priority)(nil),                   // 5: bobbin.hadoop.Priority
-	(*Url)(nil),                        // 6: bobbin.hadoop.Url
-	(*Resource)(nil),                   // 7: bobbin.hadoop.Resource
-	(*NamedResource)(nil),              // 8: bobbin.hadoop.NamedResource
-	(*NamedBytes)(nil),                 // 9: bobbin.hadoop.NamedBytes
-	(*Acl)(nil),                        // 10: bobbin.hadoop.Acl
-	(*Launch)(nil),                     // 11: bobbin.hadoop.Launch
-	(*Ask)(nil),                        // 12: bobbin.hadoop.Ask
-	(*Submission)(nil),                 // 13: bobbin.hadoop.Submission
-	(*Usage)(nil),                      // 14: bobbin.hadoop.Usage
-	(*Report)(nil),                     // 15: bobbin.hadoop.Report
-	(*Node)(nil),                       // 16: bobbin.hadoop.Node
-	(*Queue)(nil),                      // 17: bobbin.hadoop.Queue
-	(*Container)(nil),                  // 18: bobbin.hadoop.Container
-	(*ContainerStatus)(nil),            // 19: bobbin.hadoop.ContainerStatus
-	(*NodeToken)(nil),                  // 20: bobbin.hadoop.NodeToken
-	(*ContainerFailure)(nil),           // 21: bobbin.hadoop.ContainerFailure
-	(*Empty)(nil),                      // 22: bobbin.hadoop.Empty
-	(*NewAppReply)(nil),                // 23: bobbin.hadoop.NewAppReply
-	(*SubmitRequest)(nil),              // 24: bobbin.hadoop.SubmitRequest
-	(*AppRequest)(nil),                 // 25: bobbin.hadoop.AppRequest
-	(*ReportReply)(nil),                // 26: bobbin.hadoop.ReportReply
-	(*MastersReply)(nil),               // 27: bobbin.hadoop.MastersReply
-	(*KillReply)(nil),                  // 28: bobbin.hadoop.KillReply
-	(*Deadline)(nil),                   // 29: bobbin.hadoop.Deadline
-	(*DeadlineRequest)(nil),            // 30: bobbin.hadoop.DeadlineRequest
-	(*ListRequest)(nil),                // 31: bobbin.hadoop.ListRequest
-	(*ListReply)(nil),                  // 32: bobbin.hadoop.ListReply
-	(*NodesRequest)(nil),               // 33: bobbin.hadoop.NodesRequest
-	(*NodesReply)(nil),                 // 34: bobbin.hadoop.NodesReply
-	(*QueueRequest)(nil),               // 35: bobbin.hadoop.QueueRequest
-	(*QueueReply)(nil),                 // 36: bobbin.hadoop.QueueReply
-	(*RegisterRequest)(nil),            // 37: bobbin.hadoop.RegisterRequest
-	(*RegisterReply)(nil),              // 38: bobbin.hadoop.RegisterReply
-	(*AllocateRequest)(nil),            // 39: bobbin.hadoop.AllocateRequest
-	(*Preemption)(nil),                 // 40: bobbin.hadoop.Preemption
-	(*AllocateReply)(nil),              // 41: bobbin.hadoop.AllocateReply
-	(*FinishRequest)(nil),              // 42: bobbin.hadoop.FinishRequest
-	(*FinishReply)(nil),                // 43: bobbin.hadoop.FinishReply
-	(*StartRequest)(nil),               // 44: bobbin.hadoop.StartRequest
-	(*StartReply)(nil),                 // 45: bobbin.hadoop.StartReply
-	(*StopRequest)(nil),                // 46: bobbin.hadoop.StopRequest
-	(*StopReply)(nil),                  // 47: bobbin.hadoop.StopReply
-	(*PastJobRequest)(nil),             // 48: bobbin.hadoop.PastJobRequest
-	(*PastJobReply)(nil),               // 49: bobbin.hadoop.PastJobReply
-	(*Ask_Execution)(nil),              // 50: bobbin.hadoop.Ask.Execution
-	(*Usage_Amount)(nil),               // 51: bobbin.hadoop.Usage.Amount
-	(*Report_Limit)(nil),               // 52: bobbin.hadoop.Report.Limit
-	(*Report_Limit_Left)(nil),          // 53: bobbin.hadoop.Report.Limit.Left
-	(*ContainerFailure_Exception)(nil), // 54: bobbin.hadoop.ContainerFailure.Exception
-	(*MastersReply_Master)(nil),        // 55: bobbin.hadoop.MastersReply.Master
-	(*AllocateRequest_Blacklist)(nil),  // 56: bobbin.hadoop.AllocateRequest.Blacklist
-	(*Preemption_Victim)(nil),          // 57: bobbin.hadoop.Preemption.Victim
-	(*Preemption_Demand)(nil),          // 58: bobbin.hadoop.Preemption.Demand
-	(*Preemption_Offer)(nil),           // 59: bobbin.hadoop.Preemption.Offer
-	(*StartRequest_One)(nil),           // 60: bobbin.hadoop.StartRequest.One
-	(*PastJobRequest_Job)(nil),         // 61: bobbin.hadoop.PastJobRequest.Job
-	(*Token)(nil),                      // 62: bobbin.hadoop.Token
+	(*AppId)(nil),                         // 0: bobbin.hadoop.AppId
+	(*AttemptId)(nil),                     // 1: bobbin.hadoop.AttemptId
+	(*ContainerId)(nil),                   // 2: bobbin.hadoop.ContainerId
+	(*NodeId)(nil),                        // 3: bobbin.hadoop.NodeId
+	(*Size)(nil),                          // 4: bobbin.hadoop.Size
+	(*Priority)(nil),                      // 5: bobbin.hadoop.Priority
+	(*Url)(nil),                           // 6: bobbin.hadoop.Url
+	(*Resource)(nil),                      // 7: bobbin.hadoop.Resource
+	(*NamedResource)(nil),                 // 8: bobbin.hadoop.NamedResource
+	(*NamedBytes)(nil),                    // 9: bobbin.hadoop.NamedBytes
+	(*Acl)(nil),                           // 10: bobbin.hadoop.Acl
+	(*Launch)(nil),                        // 11: bobbin.hadoop.Launch
+	(*Ask)(nil),                           // 12: bobbin.hadoop.Ask
+	(*Submission)(nil),                    // 13: bobbin.hadoop.Submission
+	(*Usage)(nil),                         // 14: bobbin.hadoop.Usage
+	(*Report)(nil),                        // 15: bobbin.hadoop.Report
+	(*Node)(nil),                          // 16: bobbin.hadoop.Node
+	(*Queue)(nil),                         // 17: bobbin.hadoop.Queue
+	(*Container)(nil),                     // 18: bobbin.hadoop.Container
+	(*ContainerStatus)(nil),               // 19: bobbin.hadoop.ContainerStatus
+	(*NodeToken)(nil),                     // 20: bobbin.hadoop.NodeToken
+	(*ContainerFailure)(nil),              // 21: bobbin.hadoop.ContainerFailure
+	(*Empty)(nil),                         // 22: bobbin.hadoop.Empty
+	(*NewAppReply)(nil),                   // 23: bobbin.hadoop.NewAppReply
+	(*SubmitRequest)(nil),                 // 24: bobbin.hadoop.SubmitRequest
+	(*AppRequest)(nil),                    // 25: bobbin.hadoop.AppRequest
+	(*ReportReply)(nil),                   // 26: bobbin.hadoop.ReportReply
+	(*MastersReply)(nil),                  // 27: bobbin.hadoop.MastersReply
+	(*KillReply)(nil),                     // 28: bobbin.hadoop.KillReply
+	(*Deadline)(nil),                      // 29: bobbin.hadoop.Deadline
+	(*DeadlineRequest)(nil),               // 30: bobbin.hadoop.DeadlineRequest
+	(*ListRequest)(nil),                   // 31: bobbin.hadoop.ListRequest
+	(*ListReply)(nil),                     // 32: bobbin.hadoop.ListReply
+	(*NodesRequest)(nil),                  // 33: bobbin.hadoop.NodesRequest
+	(*NodesReply)(nil),                    // 34: bobbin.hadoop.NodesReply
+	(*QueueRequest)(nil),                  // 35: bobbin.hadoop.QueueRequest
+	(*QueueReply)(nil),                    // 36: bobbin.hadoop.QueueReply
+	(*RegisterRequest)(nil),               // 37: bobbin.hadoop.RegisterRequest
+	(*RegisterReply)(nil),                 // 38: bobbin.hadoop.RegisterReply
+	(*AllocateRequest)(nil),               // 39: bobbin.hadoop.AllocateRequest
+	(*Preemption)(nil),                    // 40: bobbin.hadoop.Preemption
+	(*AllocateReply)(nil),                 // 41: bobbin.hadoop.AllocateReply
+	(*FinishRequest)(nil),                 // 42: bobbin.hadoop.FinishRequest
+	(*FinishReply)(nil),                   // 43: bobbin.hadoop.FinishReply
+	(*StartRequest)(nil),                  // 44: bobbin.hadoop.StartRequest
+	(*StartReply)(nil),                    // 45: bobbin.hadoop.StartReply
+	(*StopRequest)(nil),                   // 46: bobbin.hadoop.StopRequest
+	(*StopReply)(nil),                     // 47: bobbin.hadoop.StopReply
+	(*PastJobRequest)(nil),                // 48: bobbin.hadoop.PastJobRequest
+	(*PastJobReply)(nil),                  // 49: bobbin.hadoop.PastJobReply
+	(*PastCountersReply)(nil),             // 50: bobbin.hadoop.PastCountersReply
+	(*Ask_Execution)(nil),                 // 51: bobbin.hadoop.Ask.Execution
+	(*Usage_Amount)(nil),                  // 52: bobbin.hadoop.Usage.Amount
+	(*Report_Limit)(nil),                  // 53: bobbin.hadoop.Report.Limit
+	(*Report_Limit_Left)(nil),             // 54: bobbin.hadoop.Report.Limit.Left
+	(*ContainerFailure_Exception)(nil),    // 55: bobbin.hadoop.ContainerFailure.Exception
+	(*MastersReply_Master)(nil),           // 56: bobbin.hadoop.MastersReply.Master
+	(*AllocateRequest_Blacklist)(nil),     // 57: bobbin.hadoop.AllocateRequest.Blacklist
+	(*Preemption_Victim)(nil),             // 58: bobbin.hadoop.Preemption.Victim
+	(*Preemption_Demand)(nil),             // 59: bobbin.hadoop.Preemption.Demand
+	(*Preemption_Offer)(nil),              // 60: bobbin.hadoop.Preemption.Offer
+	(*StartRequest_One)(nil),              // 61: bobbin.hadoop.StartRequest.One
+	(*PastJobRequest_Job)(nil),            // 62: bobbin.hadoop.PastJobRequest.Job
+	(*PastJobReply_Report)(nil),           // 63: bobbin.hadoop.PastJobReply.Report
+	(*PastCountersReply_Counter)(nil),     // 64: bobbin.hadoop.PastCountersReply.Counter
+	(*PastCountersReply_Group)(nil),       // 65: bobbin.hadoop.PastCountersReply.Group
+	(*PastCountersReply_Set)(nil),         // 66: bobbin.hadoop.PastCountersReply.Set
+	(*PastCountersReply_Group_Entry)(nil), // 67: bobbin.hadoop.PastCountersReply.Group.Entry
+	(*PastCountersReply_Set_Entry)(nil),   // 68: bobbin.hadoop.PastCountersReply.Set.Entry
+	(*Token)(nil),                         // 69: bobbin.hadoop.Token
 }
 var file_bobbin_yarn_proto_depIdxs = []int32{
 	0,  // 0: bobbin.hadoop.AttemptId.app:type_name -> bobbin.hadoop.AppId
@@ -4200,7 +4601,7 @@ var file_bobbin_yarn_proto_depIdxs = []int32{
 	10, // 7: bobbin.hadoop.Launch.acls:type_name -> bobbin.hadoop.Acl
 	5,  // 8: bobbin.hadoop.Ask.priority:type_name -> bobbin.hadoop.Priority
 	4,  // 9: bobbin.hadoop.Ask.size:type_name -> bobbin.hadoop.Size
-	50, // 10: bobbin.hadoop.Ask.execution:type_name -> bobbin.hadoop.Ask.Execution
+	51, // 10: bobbin.hadoop.Ask.execution:type_name -> bobbin.hadoop.Ask.Execution
 	0,  // 11: bobbin.hadoop.Submission.app:type_name -> bobbin.hadoop.AppId
 	5,  // 12: bobbin.hadoop.Submission.priority:type_name -> bobbin.hadoop.Priority
 	11, // 13: bobbin.hadoop.Submission.master:type_name -> bobbin.hadoop.Launch
@@ -4209,13 +4610,13 @@ var file_bobbin_yarn_proto_depIdxs = []int32{
 	4,  // 16: bobbin.hadoop.Usage.used:type_name -> bobbin.hadoop.Size
 	4,  // 17: bobbin.hadoop.Usage.reserved:type_name -> bobbin.hadoop.Size
 	4,  // 18: bobbin.hadoop.Usage.needed:type_name -> bobbin.hadoop.Size
-	51, // 19: bobbin.hadoop.Usage.amounts:type_name -> bobbin.hadoop.Usage.Amount
-	51, // 20: bobbin.hadoop.Usage.preempted_amounts:type_name -> bobbin.hadoop.Usage.Amount
+	52, // 19: bobbin.hadoop.Usage.amounts:type_name -> bobbin.hadoop.Usage.Amount
+	52, // 20: bobbin.hadoop.Usage.preempted_amounts:type_name -> bobbin.hadoop.Usage.Amount
 	0,  // 21: bobbin.hadoop.Report.app:type_name -> bobbin.hadoop.AppId
 	14, // 22: bobbin.hadoop.Report.usage:type_name -> bobbin.hadoop.Usage
 	1,  // 23: bobbin.hadoop.Report.attempt:type_name -> bobbin.hadoop.AttemptId
 	5,  // 24: bobbin.hadoop.Report.priority:type_name -> bobbin.hadoop.Priority
-	52, // 25: bobbin.hadoop.Report.limits:type_name -> bobbin.hadoop.Report.Limit
+	53, // 25: bobbin.hadoop.Report.limits:type_name -> bobbin.hadoop.Report.Limit
 	3,  // 26: bobbin.hadoop.Node.id:type_name -> bobbin.hadoop.NodeId
 	4,  // 27: bobbin.hadoop.Node.used:type_name -> bobbin.hadoop.Size
 	4,  // 28: bobbin.hadoop.Node.capacity:type_name -> bobbin.hadoop.Size
@@ -4224,17 +4625,17 @@ var file_bobbin_yarn_proto_depIdxs = []int32{
 	3,  // 31: bobbin.hadoop.Container.node:type_name -> bobbin.hadoop.NodeId
 	4,  // 32: bobbin.hadoop.Container.size:type_name -> bobbin.hadoop.Size
 	5,  // 33: bobbin.hadoop.Container.priority:type_name -> bobbin.hadoop.Priority
-	62, // 34: bobbin.hadoop.Container.token:type_name -> bobbin.hadoop.Token
+	69, // 34: bobbin.hadoop.Container.token:type_name -> bobbin.hadoop.Token
 	2,  // 35: bobbin.hadoop.ContainerStatus.id:type_name -> bobbin.hadoop.ContainerId
 	3,  // 36: bobbin.hadoop.NodeToken.node:type_name -> bobbin.hadoop.NodeId
-	62, // 37: bobbin.hadoop.NodeToken.token:type_name -> bobbin.hadoop.Token
-	54, // 38: bobbin.hadoop.ContainerFailure.exception:type_name -> bobbin.hadoop.ContainerFailure.Exception
+	69, // 37: bobbin.hadoop.NodeToken.token:type_name -> bobbin.hadoop.Token
+	55, // 38: bobbin.hadoop.ContainerFailure.exception:type_name -> bobbin.hadoop.ContainerFailure.Exception
 	0,  // 39: bobbin.hadoop.NewAppReply.app:type_name -> bobbin.hadoop.AppId
 	4,  // 40: bobbin.hadoop.NewAppReply.max_size:type_name -> bobbin.hadoop.Size
 	13, // 41: bobbin.hadoop.SubmitRequest.submission:type_name -> bobbin.hadoop.Submission
 	0,  // 42: bobbin.hadoop.AppRequest.app:type_name -> bobbin.hadoop.AppId
 	15, // 43: bobbin.hadoop.ReportReply.report:type_name -> bobbin.hadoop.Report
-	55, // 44: bobbin.hadoop.MastersReply.masters:type_name -> bobbin.hadoop.MastersReply.Master
+	56, // 44: bobbin.hadoop.MastersReply.masters:type_name -> bobbin.hadoop.MastersReply.Master
 	0,  // 45: bobbin.hadoop.DeadlineRequest.app:type_name -> bobbin.hadoop.AppId
 	29, // 46: bobbin.hadoop.DeadlineRequest.deadlines:type_name -> bobbin.hadoop.Deadline
 	15, // 47: bobbin.hadoop.ListReply.reports:type_name -> bobbin.hadoop.Report
@@ -4244,36 +4645,41 @@ var file_bobbin_yarn_proto_depIdxs = []int32{
 	20, // 51: bobbin.hadoop.RegisterReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
 	12, // 52: bobbin.hadoop.AllocateRequest.asks:type_name -> bobbin.hadoop.Ask
 	2,  // 53: bobbin.hadoop.AllocateRequest.release:type_name -> bobbin.hadoop.ContainerId
-	56, // 54: bobbin.hadoop.AllocateRequest.blacklist:type_name -> bobbin.hadoop.AllocateRequest.Blacklist
-	58, // 55: bobbin.hadoop.Preemption.strict:type_name -> bobbin.hadoop.Preemption.Demand
-	59, // 56: bobbin.hadoop.Preemption.negotiable:type_name -> bobbin.hadoop.Preemption.Offer
+	57, // 54: bobbin.hadoop.AllocateRequest.blacklist:type_name -> bobbin.hadoop.AllocateRequest.Blacklist
+	59, // 55: bobbin.hadoop.Preemption.strict:type_name -> bobbin.hadoop.Preemption.Demand
+	60, // 56: bobbin.hadoop.Preemption.negotiable:type_name -> bobbin.hadoop.Preemption.Offer
 	18, // 57: bobbin.hadoop.AllocateReply.granted:type_name -> bobbin.hadoop.Container
 	19, // 58: bobbin.hadoop.AllocateReply.completed:type_name -> bobbin.hadoop.ContainerStatus
 	4,  // 59: bobbin.hadoop.AllocateReply.headroom:type_name -> bobbin.hadoop.Size
 	16, // 60: bobbin.hadoop.AllocateReply.changed_nodes:type_name -> bobbin.hadoop.Node
 	40, // 61: bobbin.hadoop.AllocateReply.preemption:type_name -> bobbin.hadoop.Preemption
 	20, // 62: bobbin.hadoop.AllocateReply.node_tokens:type_name -> bobbin.hadoop.NodeToken
-	62, // 63: bobbin.hadoop.AllocateReply.master_token:type_name -> bobbin.hadoop.Token
-	60, // 64: bobbin.hadoop.StartRequest.containers:type_name -> bobbin.hadoop.StartRequest.One
+	69, // 63: bobbin.hadoop.AllocateReply.master_token:type_name -> bobbin.hadoop.Token
+	61, // 64: bobbin.hadoop.StartRequest.containers:type_name -> bobbin.hadoop.StartRequest.One
 	9,  // 65: bobbin.hadoop.StartReply.service_data:type_name -> bobbin.hadoop.NamedBytes
 	21, // 66: bobbin.hadoop.StartReply.failures:type_name -> bobbin.hadoop.ContainerFailure
 	2,  // 67: bobbin.hadoop.StopRequest.containers:type_name -> bobbin.hadoop.ContainerId
 	21, // 68: bobbin.hadoop.StopReply.failures:type_name -> bobbin.hadoop.ContainerFailure
-	61, // 69: bobbin.hadoop.PastJobRequest.job:type_name -> bobbin.hadoop.PastJobRequest.Job
-	22, // 70: bobbin.hadoop.PastJobReply.report:type_name -> bobbin.hadoop.Empty
-	53, // 71: bobbin.hadoop.Report.Limit.left:type_name -> bobbin.hadoop.Report.Limit.Left
-	2,  // 72: bobbin.hadoop.MastersReply.Master.container:type_name -> bobbin.hadoop.ContainerId
-	2,  // 73: bobbin.hadoop.Preemption.Victim.id:type_name -> bobbin.hadoop.ContainerId
-	57, // 74: bobbin.hadoop.Preemption.Demand.victims:type_name -> bobbin.hadoop.Preemption.Victim
-	57, // 75: bobbin.hadoop.Preemption.Offer.victims:type_name -> bobbin.hadoop.Preemption.Victim
-	11, // 76: bobbin.hadoop.StartRequest.One.launch:type_name -> bobbin.hadoop.Launch
-	62, // 77: bobbin.hadoop.StartRequest.One.token:type_name -> bobbin.hadoop.Token
-	0,  // 78: bobbin.hadoop.PastJobRequest.Job.app:type_name -> bobbin.hadoop.AppId
-	79, // [79:79] is the sub-list for method output_type
-	79, // [79:79] is the sub-list for method input_type
-	79, // [79:79] is the sub-list for extension type_name
-	79, // [79:79] is the sub-list for extension extendee
-	0,  // [0:79] is the sub-list for field type_name
+	62, // 69: bobbin.hadoop.PastJobRequest.job:type_name -> bobbin.hadoop.PastJobRequest.Job
+	63, // 70: bobbin.hadoop.PastJobReply.report:type_name -> bobbin.hadoop.PastJobReply.Report
+	66, // 71: bobbin.hadoop.PastCountersReply.counters:type_name -> bobbin.hadoop.PastCountersReply.Set
+	54, // 72: bobbin.hadoop.Report.Limit.left:type_name -> bobbin.hadoop.Report.Limit.Left
+	2,  // 73: bobbin.hadoop.MastersReply.Master.container:type_name -> bobbin.hadoop.ContainerId
+	2,  // 74: bobbin.hadoop.Preemption.Victim.id:type_name -> bobbin.hadoop.ContainerId
+	58, // 75: bobbin.hadoop.Preemption.Demand.victims:type_name -> bobbin.hadoop.Preemption.Victim
+	58, // 76: bobbin.hadoop.Preemption.Offer.victims:type_name -> bobbin.hadoop.Preemption.Victim
+	11, // 77: bobbin.hadoop.StartRequest.One.launch:type_name -> bobbin.hadoop.Launch
+	69, // 78: bobbin.hadoop.StartRequest.One.token:type_name -> bobbin.hadoop.Token
+	0,  // 79: bobbin.hadoop.PastJobRequest.Job.app:type_name -> bobbin.hadoop.AppId
+	67, // 80: bobbin.hadoop.PastCountersReply.Group.counters:type_name -> bobbin.hadoop.PastCountersReply.Group.Entry
+	68, // 81: bobbin.hadoop.PastCountersReply.Set.groups:type_name -> bobbin.hadoop.PastCountersReply.Set.Entry
+	64, // 82: bobbin.hadoop.PastCountersReply.Group.Entry.value:type_name -> bobbin.hadoop.PastCountersReply.Counter
+	65, // 83: bobbin.hadoop.PastCountersReply.Set.Entry.value:type_name -> bobbin.hadoop.PastCountersReply.Group
+	84, // [84:84] is the sub-list for method output_type
+	84, // [84:84] is the sub-list for method input_type
+	84, // [84:84] is the sub-list for extension type_name
+	84, // [84:84] is the sub-list for extension extendee
+	0,  // [0:84] is the sub-list for field type_name
 }
 
 func init() { file_bobbin_yarn_proto_init() }
@@ -4288,7 +4694,7 @@ func file_bobbin_yarn_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_yarn_proto_rawDesc), len(file_bobbin_yarn_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   62,
+			NumMessages:   69,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -211,7 +211,7 @@ func (c *Cluster) masters(_ string, request *hadooppb.AppRequest) (proto.Message
 // pastJob knows every job from before the ResourceManager started.
 func (c *Cluster) pastJob(_ string, request *hadooppb.PastJobRequest) (proto.Message, *exception) {
 	if request.Job.App.GetCluster() < clusterTime {
-		return &hadooppb.PastJobReply{Report: &hadooppb.Empty{}}, nil
+		return &hadooppb.PastJobReply{Report: &hadooppb.PastJobReply_Report{}}, nil
 	}
 	return &hadooppb.PastJobReply{}, nil
 }
