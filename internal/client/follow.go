@@ -14,6 +14,8 @@ import (
 const (
 	// answerPatience is how long a master gets to answer a mark or a verdict. It looks for both each second.
 	answerPatience = 5 * time.Second
+	// faultPatience is how long a Feed goes on without being able to read, as when a file is replaced under it.
+	faultPatience = time.Minute
 	// recent is the age up to which a snapshot is as good as the next.
 	recent = 1500 * time.Millisecond
 )
@@ -26,6 +28,7 @@ type Feed struct {
 	began, reportedAt, seenAt time.Time
 	report                    cluster.Report
 	status                    stat.Status
+	active                    []stat.Active
 }
 
 // Follow returns a Feed, whose news has the attempts' stderr line by line if that is asked for.
@@ -34,13 +37,17 @@ func (j *Job) Follow(stderr bool) *Feed {
 }
 
 // Next returns what is new, and counts as watching the job. Like Status, it ends a job whose master is gone.
-// Like Wait, it outlasts a gateway that is out of reach, and has no news meanwhile.
+// Once it has had news it has none, and no error, while a fault may pass: a gateway's as long as with Wait.
 func (f *Feed) Next(ctx context.Context) (stat.News, error) {
 	news, err := f.next(ctx)
+	patience := faultPatience
+	if gateway.IsUnreachable(err) {
+		patience = offlinePatience
+	}
 	if err == nil {
-		f.status, f.seenAt = news.Status, time.Now()
-	} else if gateway.IsUnreachable(err) && time.Since(f.seenAt) < offlinePatience {
-		return stat.News{Status: f.status, Active: f.status.Active}, nil
+		f.status, f.active, f.seenAt = news.Status, news.Active, time.Now()
+	} else if time.Since(f.seenAt) < patience && ctx.Err() == nil {
+		return stat.News{Status: f.status, Active: f.active}, nil
 	}
 	return news, err
 }

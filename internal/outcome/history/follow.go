@@ -82,15 +82,18 @@ func (f *Follower) Read(status stat.Status) (News, error) {
 	if !f.begun || next.final { // a failure is in the status before it is anywhere else
 		ended = append(ended, status.Failures...)
 	}
+	if ended = f.untold(ended); next.snapshot.Master != f.snapshot.Master {
+		ended = append(ended, f.cutShort(f.snapshot, stat.Status{Finished: next.snapshot.At})...)
+	}
+	if next.final {
+		ended = append(ended, f.cutShort(next.snapshot, status)...)
+	}
 	f.place = next
 
-	news := News{Status: status, Ended: f.untold(ended)}
+	news := News{Status: status, Ended: ended}
 	running := slices.DeleteFunc(slices.Clone(next.snapshot.Running), func(r Running) bool { return f.hasEnded(r.ID) })
-	if next.final {
-		news.Ended, running = append(news.Ended, cutShort(running, status)...), nil
-	} else {
-		news.Status = next.snapshot.Enliven(status)
-		news.Status.Active = nil
+	if !next.final {
+		news.Status.Counters = next.snapshot.Counters
 	}
 	for _, r := range running {
 		news.Active = append(news.Active, r.Active)
@@ -101,15 +104,6 @@ func (f *Follower) Read(status stat.Status) (News, error) {
 		news.Lines = f.lines.add(chunks, running, news.Ended)
 	}
 	return news, nil
-}
-
-// Enliven gives a running job's status the snapshot's attempts and counters.
-func (s Snapshot) Enliven(status stat.Status) stat.Status {
-	status.Counters, status.Active = s.Counters, nil
-	for _, r := range s.Running {
-		status.Active = append(status.Active, r.Active)
-	}
-	return status
 }
 
 // readSnapshot passes over one of a master that has been replaced.
@@ -195,15 +189,17 @@ func (f *Follower) hasEnded(id ids.Attempt) bool {
 	return slices.ContainsFunc(outcomes, func(outcome stat.Outcome) bool { return f.told[ending{id, outcome}] })
 }
 
-// cutShort ends the attempts that were running when their master went.
-func cutShort(running []Running, end stat.Status) (ended []stat.Attempt) {
-	for _, r := range running {
+// cutShort ends the attempts that were running when the master of a snapshot went.
+func (f *Follower) cutShort(last Snapshot, end stat.Status) (ended []stat.Attempt) {
+	for _, r := range last.Running {
 		attempt := r.AsAttempt()
 		attempt.Outcome, attempt.Finished, attempt.Cause = stat.AttemptLost, end.Finished, "its master was lost"
 		if end.State == stat.Killed {
 			attempt.Outcome, attempt.Cause = stat.AttemptKilled, "the job has ended"
 		}
-		ended = append(ended, attempt)
+		if !f.hasEnded(r.ID) {
+			ended = append(ended, attempt)
+		}
 	}
-	return ended
+	return f.untold(ended)
 }

@@ -77,8 +77,23 @@ type Running struct {
 	Relayed bool `json:"relayed,omitempty"`
 }
 
+// Enliven gives a running job's status the snapshot's attempts and counters.
+func (s Snapshot) Enliven(status stat.Status) stat.Status {
+	status.Counters, status.Active = s.Counters, nil
+	for _, r := range s.Running {
+		status.Active = append(status.Active, r.Active)
+	}
+	return status
+}
+
 // Snapshot reads the latest. The error is fs.ErrNotExist if there is none.
-func (f Folder) Snapshot() (Snapshot, error) { return read[Snapshot](f, snapshotName) }
+func (f Folder) Snapshot() (Snapshot, error) {
+	s, err := read[Snapshot](f, snapshotName)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) { // it may have been replaced while it was read
+		return read[Snapshot](f, snapshotName)
+	}
+	return s, err
+}
 
 // frame is the stderr that came between two snapshots.
 type frame struct {
