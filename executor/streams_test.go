@@ -34,7 +34,7 @@ func TestReporterLinesCutAnywhere(t *testing.T) {
 		s := &stderrReader{run: r, prefix: []byte("reporter:")}
 		used, _ := s.scan([]byte(stderr[:cut]), false)
 		_, _ = s.scan([]byte(stderr[used:]), true)
-		got := []any{passed.String(), s.counters, s.malformed, r.Progress.Snapshot().Status}
+		got := []any{passed.String(), r.counters, s.malformed, r.Progress.Snapshot().Status}
 		want := []any{"plain\nrep\r reporter:counter:G,b,1\ntext\r\n", counters.Set{"G": {"a": 7}}, int64(1), "busy"}
 		if !reflect.DeepEqual(got, want) {
 			t.Fatalf("cut at %d: got %#v", cut, got)

@@ -122,6 +122,9 @@ func (j *Job) judge(ctx context.Context, report cluster.Report, reportErr error)
 		if report.State == yarn.Finished || reportErr != nil && !lost || status.HandedOver {
 			return status, nil // its master has cleaned up, or the cluster is out of reach
 		}
+		if report.State.Ended() {
+			j.archive(ctx) // its master was stopped between the end and the history
+		}
 		return commit.Noted(status, j.output(ctx, status).Tidy(status))
 	case lost && !j.forgotten(ctx, status):
 		return status, nil

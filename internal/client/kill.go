@@ -46,13 +46,13 @@ func (j *Job) kill(ctx context.Context, why string, patience time.Duration) (sta
 	verdict, err := output.History.Decide(history.Verdict{Status: status.Ended(stat.Killed, time.Now(), why)})
 	// As with YARNRunner.killJob, the master gets a moment to do it, since only that knows of the running attempts.
 	hasMaster := !j.ID.Local && err == nil && verdict.Commit == nil && j.isRunning(ctx)
-	obeyed := hasMaster && patience > 0 && j.await(ctx, patience, output.History.HasEnded)
-	if obeyed && !j.Shared {
-		j.await(ctx, unregisterGrace, func() bool { return !j.isRunning(ctx) })
+	if hasMaster && patience > 0 && j.await(ctx, patience, output.History.HasEnded) {
+		j.await(ctx, unregisterGrace, func() bool { return j.Shared || !j.isRunning(ctx) })
+		return j.settled(output.Settle(verdict))
 	}
 	var stopErr error
 	if !j.Shared && (err != nil || verdict.Commit == nil) { // a shared application's master looks at the verdict
-		if stopErr = j.stop(ctx); stopErr == nil && hasMaster && !obeyed {
+		if stopErr = j.stop(ctx); stopErr == nil && hasMaster {
 			j.awaitParting(ctx)
 		}
 	}

@@ -45,6 +45,7 @@ func (j *Job) finishAlone(ctx context.Context, status stat.Status, report cluste
 	case report.State == yarn.Finished && j.Shared:
 		proposed.Diagnostics = j.App.String() + ", which the job was to share, ended without having run it"
 	case report.FinalStatus == yarn.FinalSucceeded:
+		defer j.archive(ctx)
 		return j.history(ctx).SetEnd(withoutCounters(status, report.Finished))
 	}
 	j.removeScratch(ctx)
@@ -61,6 +62,7 @@ func (j *Job) standIn(ctx context.Context) {
 		return
 	}
 	j.history(ctx).Sweep()
+	j.archive(ctx)
 	spec, err := j.Spec(ctx)
 	if err != nil {
 		return

@@ -57,11 +57,12 @@ func (j *job) canUse(w *peer) bool {
 
 // lendInside gives a job that is starting the master's own workers, and with them its head start.
 func (a *App) lendInside(j *job) {
+	headStart := j.Settings.HeadStart(j.Splits)
 	for _, w := range slices.Clone(a.free) {
 		if !w.inMaster || !j.canUse(w) {
 			continue
 		}
-		j.demand.held, j.demand.heldUntil = j.runs(w), a.now.Add(j.Settings.HeadStart(j.Splits))
+		j.demand.held, j.demand.heldUntil = j.runs(w), a.now.Add(headStart)
 		a.lend(w, j)
 	}
 }
