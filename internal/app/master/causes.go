@@ -38,7 +38,10 @@ type comparison struct {
 	all   tasksOfHost
 }
 
-type tasksOfHost struct{ count, slow int } // slow ones are so even for the size of their input
+type tasksOfHost struct {
+	count, slow int  // slow ones are so even for the size of their input
+	proven      bool // one has finished in good time
+}
 
 // compare takes the time of the given rank among the finished, since those still running will take longer.
 func compare(finished, running []figures, rank int) *comparison {
@@ -54,6 +57,8 @@ func compare(finished, running []figures, rank int) *comparison {
 			host := c.hosts[f.host]
 			if host.count, c.all.count = host.count+1, c.all.count+1; f.phase != "start" && lags(f.took, c.usual.took) && !c.sizeExplains(f) {
 				host.slow, c.all.slow = host.slow+1, c.all.slow+1
+			} else if f.phase == "" {
+				host.proven = true
 			}
 			c.hosts[f.host] = host
 		}
@@ -113,6 +118,7 @@ func (o *outliers) explain(status *stat.Status, f figures, c *comparison) {
 		here := c.hosts[f.host]
 		o.say(status, slowNode, host, fmt.Sprintf("is slow: %d of its %d %s task(s) lag behind those of other nodes, on inputs of like size. There %s %s, against a median of %s%s",
 			here.slow, here.count, f.id.Task.Kind, task, f.lasted(), units.Duration(c.usual.took), f.nodeRemedy()))
+	case nodeMayShow && !c.hosts[f.host].proven && f.isWaiting():
 	case f.isWaiting():
 		say(waitingProgram, f.waiting)
 	case f.phase != "" && f.waits != "" && f.idle > 0: // the next looks will tell

@@ -121,6 +121,11 @@ func TestEachCauseIsNamedOnceWhileItLasts(t *testing.T) {
 				p.took = 60
 			}
 		}), `^node b is slow: 4 of its 4 map task`, 7},
+		"a node that fills up slowly": {tasks(9, func(i int, p *played) {
+			if p.host == "b" {
+				p.start, p.took, p.cores, p.waits = min(i-1, 4), 60, 0, "other"
+			}
+		}), `^node b is slow: 4 of its 4 .*mounts`, 9},
 		"an overloaded node": {tasks(4, first(func(p *played) { p.host, p.cores = "c", 0.05 })), `^node c is slow: 1 of its 1 map`, 7},
 		"a backup wins": {append(tasks(4, first(func(p *played) { p.took, p.killed = 10, true })), played{number: 1, host: "b", start: 8, took: 2, cores: 1}),
 			`^node a seems slow: map 0 had run there for 9s when its backup on b did the same work in 2s`, 10},
