@@ -57,6 +57,10 @@ type Attempt struct {
 	Stderr io.Writer
 	// Progress is kept up to date while the attempt runs. It may be nil.
 	Progress *Progress
+
+	// These are set by SetAside.
+	rejected map[int64]rejection // by their index
+	ran      func(*run)
 }
 
 // Result is what an attempt has to report, whether or not it failed.
@@ -74,4 +78,6 @@ type Result struct {
 	BadRecord *stat.BadRecord
 	// Search is for the task's next attempt.
 	Search Search
+	// Without is that of the Attempt or, from SetAside, the records that were left out.
+	Without []int64
 }

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"fmt"
 	"math"
 
 	"bobbin/internal/format"
@@ -16,12 +17,19 @@ const recordsPerTick = 1024
 // cause of ctx if that ended first.
 func (p *Plan) RunMap(ctx context.Context, a Attempt) (Result, error) {
 	return p.execute(ctx, a, &p.mapper, func(r *run) error {
-		return r.runMapper(func(k kinds, produce func(*sink) error) error {
+		err := r.runMapper(func(k kinds, produce func(*sink) error) error {
 			if p.job.Reduces == 0 {
 				return r.writeOutput(k, counters.MapOutputRecords, produce)
 			}
 			return r.writeMapOutput(k, produce)
 		})
+		if err != nil || len(a.rejected) == 0 {
+			return err
+		}
+		if err := r.writeRejected(); err != nil {
+			return fmt.Errorf("cannot write the bad records to %s: %w", RejectedFolder, err)
+		}
+		return nil
 	})
 }
 
@@ -30,6 +38,7 @@ type mapInput struct {
 	format.Reader
 	run     *run
 	records int64
+	unit    int64 // the index of the last record, counting those that are left out
 }
 
 // runMapper opens the split and has deliver call produce, which runs the
@@ -41,21 +50,22 @@ func (r *run) runMapper(deliver func(k kinds, produce func(*sink) error) error) 
 		return err
 	}
 	defer reader.Close()
-	in := &mapInput{Reader: reader, run: r}
+	in := &mapInput{Reader: reader, run: r, unit: -1}
+	r.inputKinds = kindsOf(in.Kinds())
 	defer in.report()
 
 	s := r.phase.step
 	if s.isCommand() {
 		return deliver(s.output.kinds(), func(out *sink) error {
 			x := exchange{step: s, feed: in.feed, drain: out.drain(s, r.plan.recordLimit)}
+			x.intake = r.newIntake(counters.MapInputRecords, 0, func() mark { return mark{fraction: in.Progress(), records: in.records} })
 			if enough := r.plan.enoughRecords; enough < math.MaxInt64 {
 				x.printedEnough = func() bool { return out.records >= enough }
 			}
 			return r.pipe(x)
 		})
 	}
-	input := kindsOf(in.Kinds())
-	mapper, err := r.plan.classes.NewMapper(s.name, input.key, input.value)
+	mapper, err := r.plan.classes.NewMapper(s.name, r.inputKinds.key, r.inputKinds.value)
 	if err != nil {
 		return err
 	}
@@ -66,9 +76,12 @@ func (r *run) runMapper(deliver func(k kinds, produce func(*sink) error) error) 
 }
 
 func (in *mapInput) feed(w *stdinWriter) error {
-	f := in.run.phase.inputFraming(kindsOf(in.Kinds()))
+	f := in.run.phase.inputFraming(in.run.inputKinds)
+	if pacer := w.intake.pacer; pacer != nil {
+		return in.each(func(key, value []byte) error { return pacer.give(w, f, in.unit, true, key, value, 1) })
+	}
 	blocks, ok := in.Reader.(format.BlockReader)
-	if !ok || !f.ignoreKey || !f.asIs || in.run.Split.Records > 0 {
+	if !ok || !f.ignoreKey || !f.asIs || in.run.Split.Records > 0 || len(in.run.Without) > 0 {
 		return in.each(func(key, value []byte) error { return w.writeRecord(f, key, value, 1) })
 	}
 	for {
@@ -77,7 +90,6 @@ func (in *mapInput) feed(w *stdinWriter) error {
 			return format.UnlessEOF(err)
 		}
 		in.records += int64(records)
-		in.run.Progress.setFraction(in.Progress())
 		file, end := blocks.Origin()
 		if err := w.writeFrom(file, end, block); err != nil {
 			return err
@@ -86,13 +98,20 @@ func (in *mapInput) feed(w *stdinWriter) error {
 }
 
 func (in *mapInput) each(take emitFunc) error {
-	for in.run.Split.Records <= 0 || in.records < in.run.Split.Records {
+	for without := in.run.Without; in.run.Split.Records <= 0 || in.unit+1 < in.run.Split.Records; {
 		key, value, err := in.Next()
 		if err != nil {
 			return format.UnlessEOF(err)
 		}
+		if in.unit++; len(without) > 0 && without[0] == in.unit {
+			without = without[1:]
+			continue
+		}
 		if in.records++; in.records%recordsPerTick == 0 || len(key)+len(value) > stdinBufferSize {
-			in.run.Progress.setFraction(in.Progress())
+			if !in.run.phase.isCommand() {
+				in.run.Progress.setFraction(in.Progress())
+				in.run.Progress.soFar(counters.MapInputRecords, in.records)
+			}
 			if err := in.run.alive(); err != nil {
 				return err
 			}

@@ -1,7 +1,9 @@
 package executor
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"syscall"
@@ -19,7 +21,9 @@ type exchange struct {
 	step  *step
 	feed  func(*stdinWriter) error
 	drain func(io.Reader) error
-	muted bool // its reporter lines are dropped
+	// intake is set for the mapper or the reducer.
+	intake *intake
+	muted  bool // its reporter lines are dropped
 	// printedEnough, if set, says after the end whether it was free to leave its input unread.
 	printedEnough func() bool
 }
@@ -54,16 +58,23 @@ func (r *run) pipe(x exchange) error {
 		return done
 	}
 	stdin := newStdinWriter(r, p)
+	stdin.intake = cmp.Or(x.intake, stdin.intake)
 	stdin.readsOn.Store(x.printedEnough != nil)
+	isTrial, printed := x.intake != nil && r.course.isTrial(), int64(0)
+	if isTrial {
+		x.printedEnough, x.drain = nil, func(stdout io.Reader) (err error) {
+			printed, err = io.Copy(io.Discard, stdout)
+			return err
+		}
+	}
 	stdout := &stdoutReader{run: r, program: p}
 	stderr := &stderrReader{run: r, prefix: r.plan.reporterPrefix, muted: x.muted}
 	fed := stream(func() error { return stdin.finish(x.feed(stdin)) })
 	drained := stream(func() error { return x.drain(stdout) })
 	logged := stream(func() error { return stderr.consume(p.Stderr) })
 
-	killed, spared := false, false
-	select {
-	case <-p.Exited():
+	killed, spared := !r.awaitExit(ctx, p, stdin.intake), false
+	if !killed {
 		if r.verdict(p, p.Wait()) == nil {
 			stdout.programExited()
 			select {
@@ -77,8 +88,6 @@ func (r *run) pipe(x exchange) error {
 		case <-ctx.Done():
 		case <-time.After(stderrPatience):
 		}
-	case <-ctx.Done():
-		killed = true
 	}
 	stdin.readsOn.Store(spared)
 	p.Kill()
@@ -89,13 +98,28 @@ func (r *run) pipe(x exchange) error {
 	<-drained
 	<-logged
 	stderr.publish()
+	stdin.intake.show(p, r.Progress)
 	exit := p.Wait()
 	r.count(counters.CPUMillis, exit.CPU.Milliseconds())
 
 	// A program that fails often leaves broken output, which is not the cause.
 	byUs := killed && (exit.Signal == "SIGKILL" || exit.Code == shellSignal+int(syscall.SIGKILL))
-	if failure := r.verdict(p, exit); failure != nil && !byUs {
+	failure := r.verdict(p, exit)
+	if byUs {
+		failure = nil
+		if timeout, ok := errors.AsType[*Failure](context.Cause(r.ctx)); ok && timeout.Role == x.step.role {
+			failure = timeout
+		}
+	}
+	switch {
+	case failure != nil && x.intake != nil:
+		r.sighted(x.intake, p, failure.Ended, printed > 0)
 		return failure
+	case failure != nil:
+		return failure
+	case isTrial && ctx.Err() == nil:
+		r.sighted(x.intake, p, "", printed > 0)
+		return x.step.failure("", "this attempt was a trial on a part of the input, to find the record that failed the last one; the "+x.step.role+" passed it")
 	}
 	if stdin.leftTooMuch() && !spared && ctx.Err() == nil {
 		return x.step.failure(exit.String()+" before reading all its input", fmt.Sprintf(
@@ -106,6 +130,22 @@ func (r *run) pipe(x exchange) error {
 			x.step.role, x.step.name, r.plan.linger, lingerProperty)
 	}
 	return context.Cause(ctx)
+}
+
+// awaitExit shows meanwhile how far the program has read. It is false if ctx ends first.
+func (r *run) awaitExit(ctx context.Context, p *program, in *intake) bool {
+	ticker := time.NewTicker(watchInterval / 2)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-p.Exited():
+			return true
+		case <-ctx.Done():
+			return false
+		case <-ticker.C:
+			in.show(p, r.Progress)
+		}
+	}
 }
 
 // track shows a program to the watchdog until the returned function is called.

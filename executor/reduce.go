@@ -111,8 +111,11 @@ type reduceInput struct {
 func (in *reduceInput) reduce(s *step, out *sink) error {
 	if s.isCommand() {
 		f := s.inputFraming(in.run.plan.shuffled)
-		feed := func(w *stdinWriter) error { return in.feed(w, f) }
-		return in.run.pipe(exchange{step: s, feed: feed, drain: out.drain(s, in.run.plan.recordLimit)})
+		x := exchange{step: s, feed: func(w *stdinWriter) error { return in.feed(w, f) }, drain: out.drain(s, in.run.plan.recordLimit)}
+		if in.fraction != nil {
+			x.intake = in.run.newIntake(counters.ReduceInputRecords, shuffleShare, in.here)
+		}
+		return in.run.pipe(x)
 	}
 	reducer, err := in.run.plan.newReducer(s)
 	if err != nil {
@@ -149,19 +152,38 @@ func (in *reduceInput) step() error {
 
 func (in *reduceInput) tick() error {
 	in.untilTick = recordsPerTick
-	if in.fraction != nil {
-		in.run.Progress.setFraction(shuffleShare + (1-shuffleShare)*in.fraction())
+	if in.fraction != nil && !in.run.phase.isCommand() {
+		in.run.Progress.setFraction(in.progress())
+		in.run.Progress.soFar(counters.ReduceInputRecords, in.count)
 	}
 	return in.run.alive()
 }
 
+func (in *reduceInput) progress() float64 { return shuffleShare + (1-shuffleShare)*in.fraction() }
+
+func (in *reduceInput) here() mark {
+	here := mark{fraction: in.progress(), records: in.count, unit: max(in.groups-1, 0)}
+	if in.groups > 0 && in.keyLen <= shownStart {
+		here.key = in.run.shownKey(in.key)
+	}
+	return here
+}
+
 func (in *reduceInput) feed(w *stdinWriter, f *inputFraming) error {
 	for {
-		record, _, err := in.next()
+		record, first, err := in.next()
 		if record == nil || err != nil {
 			return err
 		}
-		if err := w.writeRecord(f, record.Key, record.Value, record.Count); err != nil {
+		if pacer, unit := w.intake.pacer, in.groups-1; pacer == nil {
+			err = w.writeRecord(f, record.Key, record.Value, record.Count)
+		} else {
+			if first && pacer.paces(unit) {
+				pacer.keys[unit] = in.run.shownKey(record.Key)
+			}
+			err = pacer.give(w, f, unit, first, record.Key, record.Value, record.Count)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -21,6 +21,9 @@ type run struct {
 	plan  *Plan
 	phase *phase
 	env   []string
+	// course is how its mapper or reducer is fed.
+	course     course
+	inputKinds kinds // of a map, once its split is open
 
 	ctx  context.Context
 	stop context.CancelCauseFunc
@@ -32,6 +35,8 @@ type run struct {
 	notices      []string
 	written      int64
 	mapOutputDir string
+	seen         *sighting
+	keys         map[int64]string // that go with it
 	spread       *stat.Spread
 	running      map[*proc.Process]*step
 
@@ -51,6 +56,7 @@ func (p *Plan) execute(ctx context.Context, a Attempt, phase *phase, body func(*
 		defer a.Shuffle.Close()
 	}
 	r := &run{Attempt: a, plan: p, phase: phase, running: map[*proc.Process]*step{}}
+	r.course, r.Search.Excused = a.Search.next(phase.isMap), false
 	r.env = phase.env.forAttempt(&a, phase.isMap)
 	r.ctx, r.stop = context.WithCancelCause(ctx)
 	defer r.stop(nil)
@@ -58,6 +64,7 @@ func (p *Plan) execute(ctx context.Context, a Attempt, phase *phase, body func(*
 	done := make(chan error, 1)
 	go func() { done <- body(r) }()
 	err := r.watch(done)
+	var record *stat.BadRecord
 	switch {
 	case err == nil:
 		r.Progress.setFraction(1)
@@ -65,10 +72,17 @@ func (p *Plan) execute(ctx context.Context, a Attempt, phase *phase, body func(*
 		err = context.Cause(ctx)
 	default:
 		failure := r.explain(err)
-		r.debug(ctx, failure)
-		err = failure
+		if !r.course.isTrial() || failure.Ended != "" && r.Search.Retries != unlimited {
+			r.debug(ctx, failure)
+		}
+		err, record = failure, r.conclude()
 	}
-	return r.result(), err
+	if a.ran != nil {
+		a.ran(r)
+	}
+	result := r.result()
+	result.BadRecord, result.Search, result.Without = record, r.Search, a.Without
+	return result, err
 }
 
 func (r *run) result() Result {

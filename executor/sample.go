@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"math/rand/v2"
+	"slices"
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
@@ -28,19 +29,30 @@ func (p *Plan) SampleKeys(ctx context.Context, a Attempt, splits []hdfsio.Split)
 	if a.OutputDir == "" {
 		a.OutputDir = "file:" + a.ScratchDir
 	}
-	keys := reservoir{random: rand.New(rand.NewPCG(1, 2))}
+	keys := reservoir{source: *rand.NewPCG(1, 2)}
 	for i := range chosen {
 		a.ID.Task.Index = i * len(splits) / chosen
 		a.Split = splits[a.ID.Task.Index]
 		a.Split.Records = int64(sampledRecords / chosen)
-		_, err := p.execute(ctx, a, &p.mapper, func(r *run) error {
-			return r.runMapper(func(k kinds, produce func(*sink) error) error {
-				if err := p.checkShuffled(k); err != nil {
-					return err
-				}
-				return produce(&sink{write: keys.offer})
+		before := keys
+		sample := func(a Attempt) (Result, error) {
+			keys = before // without those of a run that failed
+			keys.kept = slices.Clone(before.kept)
+			return p.execute(ctx, a, &p.mapper, func(r *run) error {
+				return r.runMapper(func(k kinds, produce func(*sink) error) error {
+					if err := p.checkShuffled(k); err != nil {
+						return err
+					}
+					return produce(&sink{write: keys.offer})
+				})
 			})
-		})
+		}
+		var err error
+		if room := ReadMaxRejected(p.job.Props.Read()); room > 0 {
+			_, err = SetAside(a, room, sample)
+		} else {
+			_, err = sample(a)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -54,7 +66,7 @@ func (p *Plan) SampleKeys(ctx context.Context, a Attempt, splits []hdfsio.Split)
 
 // reservoir keeps an even sample of the keys that it is offered.
 type reservoir struct {
-	random  *rand.Rand
+	source  rand.PCG
 	offered int64
 	kept    [][]byte
 }
@@ -65,8 +77,8 @@ func (r *reservoir) offer(key, _ []byte) error {
 	}
 	if r.offered++; len(r.kept) < sampledKeys {
 		r.kept = append(r.kept, bytes.Clone(key))
-	} else if i := r.random.Int64N(r.offered); i < sampledKeys {
-		r.kept[i] = append(r.kept[i][:0], key...)
+	} else if i := rand.New(&r.source).Int64N(r.offered); i < sampledKeys {
+		r.kept[i] = bytes.Clone(key)
 	}
 	return nil
 }

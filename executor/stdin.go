@@ -29,6 +29,7 @@ var (
 type stdinWriter struct {
 	run     *run
 	program *program
+	intake  *intake
 	storage *[stdinBufferSize]byte
 	buffer  []byte
 	scratch slab.Slab // for a large record that needs converting
@@ -40,7 +41,7 @@ type stdinWriter struct {
 
 func newStdinWriter(r *run, p *program) *stdinWriter {
 	storage := stdinBuffers.Get().(*[stdinBufferSize]byte)
-	return &stdinWriter{run: r, program: p, storage: storage, buffer: storage[:0]}
+	return &stdinWriter{run: r, program: p, intake: new(intake), storage: storage, buffer: storage[:0]}
 }
 
 // writeRecord writes count copies of a record.
@@ -99,9 +100,10 @@ func (w *stdinWriter) writeBlock(block []byte) error {
 		w.buffer = append(w.buffer, block...)
 		return nil
 	}
-	if err := w.flush(); err != nil {
+	if err := w.sendBuffer(); err != nil {
 		return err
 	}
+	w.intake.mark(len(block), false)
 	return w.send(block)
 }
 
@@ -110,15 +112,17 @@ func (w *stdinWriter) writeFrom(file *os.File, end int64, block []byte) error {
 	if file == nil || len(block) < stdinBufferSize/2 {
 		return w.writeBlock(block)
 	}
-	if err := w.flush(); err != nil {
+	if err := w.sendBuffer(); err != nil {
 		return err
 	}
+	w.intake.mark(len(block), false)
 	for len(block) > 0 && !w.broken {
 		sent := w.program.Splice(file, end-int64(len(block)), len(block))
 		if sent == 0 {
 			break
 		}
 		block = block[sent:]
+		w.intake.sent.Add(int64(sent))
 		if err := w.run.alive(); err != nil {
 			return err
 		}
@@ -126,7 +130,15 @@ func (w *stdinWriter) writeFrom(file *os.File, end int64, block []byte) error {
 	return w.send(block)
 }
 
+// offset returns how many bytes the program has been given, with those still in the buffer.
+func (w *stdinWriter) offset() int64 { return w.intake.sent.Load() + int64(len(w.buffer)) }
+
 func (w *stdinWriter) flush() error {
+	w.intake.mark(len(w.buffer), false)
+	return w.sendBuffer()
+}
+
+func (w *stdinWriter) sendBuffer() error {
 	err := w.send(w.buffer)
 	w.buffer = w.storage[:0]
 	return err
@@ -136,6 +148,7 @@ func (w *stdinWriter) flush() error {
 func (w *stdinWriter) send(data []byte) error {
 	for len(data) > 0 && !w.broken {
 		n, err := w.program.Stdin.Write(data[:min(len(data), stdinBufferSize)])
+		w.intake.sent.Add(int64(n))
 		if data = data[n:]; err != nil {
 			w.broken, w.unread = true, int64(w.program.Unread())
 		}
@@ -156,11 +169,19 @@ func (w *stdinWriter) leftTooMuch() bool { return w.unread > maxUnread }
 func (w *stdinWriter) finish(err error) error {
 	defer stdinBuffers.Put(w.storage)
 	w.scratch.Free()
-	if err == nil {
-		err = w.flush()
+	if errors.Is(err, errCut) {
+		err = nil
 	}
 	if err == nil {
-		w.program.Stdin.Close()
+		w.intake.mark(len(w.buffer), true)
+		err = w.sendBuffer()
+	}
+	if pacer := w.intake.pacer; err == nil && pacer != nil {
+		err = pacer.end(w)
+	}
+	if err == nil {
+		w.intake.ended.Store(!w.broken)
+		w.program.EndStdin()
 	}
 	if errors.Is(err, errStdinClosed) {
 		return nil // the program's own ending decides what is reported

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"fmt"
 	"os"
 
 	"bobbin/conf"
@@ -49,6 +50,9 @@ func check(job *conf.Job, scripts map[string]string) (c checked, err error) {
 	}
 	if c.master = master.ReadSettings(r, job); r.Err() != nil {
 		return c, r.Err()
+	}
+	if c.master.MaxRejected > 0 && job.Output == conf.Stdio {
+		return c, fmt.Errorf("%s does not go with -output -, which has no folder for the bad records: name a folder", executor.RejectProperty)
 	}
 	if c.remarks, err = c.master.Notify.CheckNative(job.OnYARN); err != nil {
 		return c, err

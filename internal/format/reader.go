@@ -15,20 +15,28 @@ import (
 
 // Open returns a Reader for one of the splits that Splits planned.
 func (in *Input) Open(fsys hdfsio.FS, split hdfsio.Split) (Reader, error) {
-	if len(split.Parts) == 0 {
+	r, err := in.open(fsys, split.Parts)
+	if err != nil {
+		return nil, err
+	}
+	if lines, ok := r.records.(stream.Lines); ok && lines.Plain() {
+		return blockReader{r}, nil
+	}
+	return r, nil
+}
+
+func (in *Input) open(fsys hdfsio.FS, parts []hdfsio.Part) (*splitReader, error) {
+	if len(parts) == 0 {
 		return nil, errors.New("the split names no file")
 	}
-	r := &splitReader{input: in, fs: fsys, parts: split.Parts}
-	for _, part := range split.Parts {
+	r := &splitReader{input: in, fs: fsys, parts: parts}
+	for _, part := range parts {
 		r.size += part.Length
 	}
 	if err := r.openPart(); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	r.key, r.value = r.records.Kinds()
-	if lines, ok := r.records.(stream.Lines); ok && lines.Plain() {
-		return blockReader{r}, nil
-	}
 	return r, nil
 }
 

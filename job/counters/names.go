@@ -49,6 +49,12 @@ const (
 	PeakReduceMemory     = "Peak Reduce Physical memory (bytes)"
 )
 
+// The group and the counter of the records that bobbin.bad.records.max has set aside.
+const (
+	BadRecords      = "Bad Records"
+	RejectedRecords = "Rejected records"
+)
+
 // The one counter of FileInput, and that of FileOutput.
 const (
 	BytesRead    = "Bytes Read"

@@ -31,6 +31,10 @@ func (attempt Attempt) Explanation() string {
 	field("attempt", attempt.ID.String())
 	field("host", attempt.Host)
 	field("input", attempt.Input)
+	if record := attempt.BadRecord; record != nil {
+		field("record", record.Where)
+		field(map[ids.Kind]string{ids.Map: "text", ids.Reduce: "key"}[attempt.ID.Task.Kind], record.Text)
+	}
 	if text := strings.TrimRight(attempt.Stderr, "\r\n"); text != "" {
 		lines := strings.Split(text, "\n")
 		b.WriteString("\n  the end of its stderr")
@@ -51,7 +55,7 @@ func (status Status) Explanation() string {
 		return status.Diagnostics
 	}
 	text := status.Diagnostics + "\n" + failure.Explanation()
-	if failure.ID.Task.Kind == ids.Map && failure.Ended != "" && !status.HandedOver {
+	if failure.Ended != "" && !status.HandedOver {
 		text += "\n  to run it again here: bobbin job replay " + failure.ID.String()
 	}
 	return text

@@ -16,7 +16,7 @@ func (attempt Attempt) Masked(secrets *conf.Secrets) Attempt {
 	if how, stage, ok := strings.Cut(attempt.Ended, stageQuote); ok {
 		attempt.Ended = how + stageQuote + secrets.Mask(stage)
 	}
-	attempt.Notices = secrets.MaskAll(attempt.Notices)
+	attempt.Notices, attempt.BadRecord = secrets.MaskAll(attempt.Notices), attempt.BadRecord.masked(secrets)
 	return attempt
 }
 

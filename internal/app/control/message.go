@@ -29,16 +29,23 @@ type Start struct {
 	Split   hdfsio.Split // of a map
 	Maps    int          // how many a reduce waits for
 	Relay   int          // how many bytes of Stderr each report may have; 0 unless the job is followed
+
+	Search  executor.Search // what earlier attempts found of a bad record
+	Without []int64         // the records that an earlier attempt of the map set aside
+	// SetsAside has a map leave out the records that break its mapper, up to Room of them.
+	SetsAside bool
+	Room      int
 }
 
-// Report is a message to the master. At most one field is set, but for Stderr; none is a sign of life.
+// Report is a message to the master. At most one field is set, but for Stderr and Search; none is a sign of life.
 // An attempt's ID names its job.
 type Report struct {
 	Hello       *Hello
 	Progress    *Progress
 	FetchFailed *FetchFailed
 	Ended       *stat.Attempt
-	Stderr      *stat.Chunk // comes with Progress or Ended, and only when the master has asked for it
+	Search      executor.Search // comes with Ended
+	Stderr      *stat.Chunk     // comes with Progress or Ended, and only when the master has asked for it
 }
 
 // Hello is a worker's first report.

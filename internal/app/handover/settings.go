@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"bobbin/conf"
+	"bobbin/executor"
 	"bobbin/internal/app/launch"
 	"bobbin/internal/format/typed"
 	"bobbin/internal/hadoop/classes"
@@ -81,6 +82,9 @@ func Check(job *conf.Job, reason string) error {
 		if read.Bool(own.name, own.asHadoop) != own.asHadoop {
 			return fmt.Errorf("%s is unknown to Hadoop's streaming jar, which must run this job because %s: drop one of the two", own.name, reason)
 		}
+	}
+	if name := executor.RejectProperty; read.Int(name, 0) != 0 {
+		return fmt.Errorf("%s is unknown to Hadoop's streaming jar, which must run this job because %s: drop one of the two", name, reason)
 	}
 	if format, _ := outputFormat(job); classes.OwnOutput(format) {
 		return fmt.Errorf("-outputformat %s is unknown to Hadoop's streaming jar, which must run this job because %s: drop one of the two", format, reason)

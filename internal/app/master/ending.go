@@ -106,6 +106,7 @@ func (j *job) propose(manifest *history.Manifest) {
 	if j.failure != nil {
 		j.verdict = history.Verdict{Status: j.ledger.close().Ended(j.failure.state, a.now, j.failure.diagnostics)}
 	} else {
+		j.ledger.noteRejected()
 		if clashes := j.Output.Clashes(manifest); clashes != "" {
 			j.ledger.caveat(clashes)
 		}

@@ -36,6 +36,10 @@ type ledger struct {
 	notices   int
 	losses    tally
 
+	inquiries     map[ids.Task]*inquiry
+	rejected      map[int][]int64 // by map, what its accepted attempt set aside
+	rejectedCount int
+
 	unwritten  []stat.Attempt
 	urgent     bool // one of them is final output, or the last map's
 	batches    int
@@ -45,6 +49,7 @@ type ledger struct {
 
 func newLedger(job Job, now time.Time) *ledger {
 	l := &ledger{status: job.Status, settings: job.Settings, batchedAt: now, outliers: newOutliers(job)}
+	l.inquiries, l.rejected = map[ids.Task]*inquiry{}, map[int][]int64{}
 	l.status.State, l.status.Started = stat.Running, now
 	l.accepted = [2][]*commit.Accepted{make([]*commit.Accepted, len(job.Splits)), make([]*commit.Accepted, job.Settings.Schedule.Reduces)}
 	return l
@@ -68,6 +73,7 @@ func (l *ledger) add(attempt stat.Attempt) {
 			attempt.Stderr = ""
 		}
 	}
+	attempt.Spread = nil
 	l.unwritten = append(l.unwritten, attempt)
 }
 
@@ -80,6 +86,10 @@ func (l *ledger) count(attempt stat.Attempt) (first bool) {
 	}
 	l.accepted[task.Kind][task.Index] = &commit.Accepted{Attempt: attempt.ID, Files: attempt.Files}
 	l.counted[task.Kind]++
+	if len(attempt.Rejected) > 0 {
+		l.rejected[task.Index] = attempt.Rejected
+		l.rejectedCount += len(attempt.Rejected)
+	}
 	l.totals.Merge(attempt.Counters)
 	l.overLimit = cmp.Or(l.overLimit, l.settings.Counters.Check(l.totals))
 	l.outliers.add(attempt)

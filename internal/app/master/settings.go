@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"bobbin/conf"
+	"bobbin/executor"
 	"bobbin/hdfsio"
 	"bobbin/internal/app/launch"
 	"bobbin/internal/app/notify"
@@ -36,6 +37,8 @@ type Settings struct {
 	Counters counters.Limits
 	Marker   bool // _SUCCESS is wanted
 	Notify   notify.Settings
+	// MaxRejected is how many bad records the maps may set aside.
+	MaxRejected int
 
 	Container  yarn.Size // what is asked for the master
 	Room       yarn.Size // what it leaves for attempts
@@ -89,7 +92,7 @@ func ReadSettings(r *conf.Reader, job *conf.Job) Settings {
 		Label:     cmp.Or(job.YARN.MasterNodeLabel, job.YARN.NodeLabel),
 		RunsTasks: r.Bool("bobbin.master.runs.tasks", true) && hasSuccessor(r, job), SmallBytes: r.Size("bobbin.small.job.bytes", 16<<20),
 		Alone: milliseconds("bobbin.small.job.ms", 2000), Patience: milliseconds(patienceSetting, 60_000),
-		Manager: readManager(r), Notify: notify.ReadSettings(r), containers: containers,
+		Manager: readManager(r), Notify: notify.ReadSettings(r), containers: containers, MaxRejected: executor.ReadMaxRejected(r),
 	}
 	if s.Patience < 2*time.Second {
 		r.Reject(patienceSetting, "at least 2000")

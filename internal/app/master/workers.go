@@ -1,11 +1,13 @@
 package master
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"bobbin/executor"
 	"bobbin/internal/app/control"
 	"bobbin/internal/app/sched"
 	"bobbin/internal/wire/yarn"
@@ -109,11 +111,12 @@ func (a *App) reported(e Reported) {
 		j.step(sched.WorkerLost{ID: w.ID})
 	default:
 		j.takeTurns(w)
-		j.attemptEnded(j.conclude(w, *report.Ended))
+		j.attemptEnded(j.conclude(w, *report.Ended), report.Search)
 	}
 }
 
-func (j *job) attemptEnded(ended stat.Attempt) {
+func (j *job) attemptEnded(ended stat.Attempt, search executor.Search) {
+	fatal := j.inquire(&ended, search)
 	outcome := sched.Killed
 	switch ended.Outcome {
 	case stat.AttemptSucceeded:
@@ -122,7 +125,7 @@ func (j *job) attemptEnded(ended stat.Attempt) {
 		outcome = sched.Failed
 		j.endHeadStart() // the retry is to go to another node
 	}
-	actions := j.schedule.Step(j.app.now, sched.AttemptEnded{Attempt: ended.ID, Outcome: outcome})
+	actions := j.schedule.Step(j.app.now, sched.AttemptEnded{Attempt: ended.ID, Outcome: outcome, Fatal: fatal})
 	ended.Accepted = slices.ContainsFunc(actions, func(action sched.Action) bool {
 		_, accepts := action.(sched.Accept)
 		return accepts
@@ -139,7 +142,7 @@ func (j *job) conclude(w *peer, ended stat.Attempt) stat.Attempt {
 	ended.ID, ended.Host, ended.Node, ended.Container = id, w.Host, w.Node, w.Container
 	ended.Started, ended.Finished = w.running.started, j.app.now
 	if ended.Outcome == stat.AttemptKilled {
-		ended.Cause = w.running.killReason
+		ended.Cause = cmp.Or(w.running.killReason, ended.Cause)
 	}
 	if ended.Command == "" && ended.Outcome != stat.AttemptSucceeded {
 		ended.Command = j.Settings.Phases[id.Task.Kind].Program
@@ -164,6 +167,7 @@ func (j *job) startAttempt(w *peer, id ids.Attempt) {
 	} else {
 		start.Split = j.Splits[id.Task.Index]
 	}
+	j.brief(&start)
 	j.app.emit(Send{w.ID, control.Order{Job: j.id, Start: &start}})
 }
 
@@ -180,6 +184,9 @@ func (a *App) lose(w *peer, ended stat.Attempt) {
 	if w.running != nil {
 		ended.Stderr, ended.PeakRSS = w.running.last.Stderr, max(ended.PeakRSS, w.running.last.PeakRSS)
 		ended.StderrBytes = w.running.last.StderrBytes
+		if known := j.ledger.inquiries[w.running.id.Task]; known != nil && ended.Outcome == stat.AttemptFailed {
+			ended.BadRecord = known.record
+		}
 		j.ledger.add(j.conclude(w, ended))
 	}
 	switch a.remove(w); {

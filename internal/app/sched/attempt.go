@@ -103,6 +103,12 @@ func (s *State) attemptEnded(e AttemptEnded) {
 	} else {
 		s.becomeIdle(a.worker)
 	}
+	if e.Fatal != "" && !a.killed {
+		s.detach(a)
+		s.phaseOf(a.task).counts.Failed++
+		s.finish(Finish{Attempt: &a.id, Reason: e.Fatal})
+		return
+	}
 	s.end(a, e.Outcome)
 }
 

@@ -59,6 +59,7 @@ func (o Outcome) String() string { return [...]string{"succeeded", "failed", "ki
 type AttemptEnded struct {
 	Attempt ids.Attempt
 	Outcome Outcome
+	Fatal   string // if set, the attempt fails the job for this reason
 }
 
 // FetchFailed says that a reducer could not get a map's output.

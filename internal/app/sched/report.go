@@ -49,3 +49,9 @@ func (p *phase) progress() float64 {
 	}
 	return sum / float64(len(p.tasks))
 }
+
+// Retries returns how many attempts of a task may follow if the next to end fails.
+func (s *State) Retries(id ids.Task) int {
+	t := s.task(id)
+	return max(0, s.phaseOf(t).MaxAttempts-t.failures-1)
+}

@@ -153,7 +153,7 @@ func (s *simulation) conclude(a *simAttempt) {
 	case s.mishap() && !a.worker.InMaster:
 		s.remove(a.worker)
 		s.tell(WorkerLost{a.worker.ID, s.rand.IntN(2) == 0})
-		s.tell(AttemptEnded{a.id, Succeeded}) // a report that was still in the network
+		s.tell(AttemptEnded{Attempt: a.id, Outcome: Succeeded}) // a report that was still in the network
 	case s.mishap():
 		s.end(a, Failed)
 	default:
@@ -165,7 +165,7 @@ func (s *simulation) conclude(a *simAttempt) {
 
 func (s *simulation) end(a *simAttempt, outcome Outcome) {
 	s.close(a)
-	s.tell(AttemptEnded{a.id, outcome})
+	s.tell(AttemptEnded{Attempt: a.id, Outcome: outcome})
 }
 
 func (s *simulation) close(a *simAttempt) {

@@ -70,11 +70,11 @@ func (p *player) event(verb string, args []string) Event {
 	case "shuffled":
 		return Progressed{Attempt: p.attempt(args[0]), Shuffled: true}
 	case "succeeded":
-		return AttemptEnded{p.attempt(args[0]), Succeeded}
+		return AttemptEnded{Attempt: p.attempt(args[0]), Outcome: Succeeded}
 	case "failed":
-		return AttemptEnded{p.attempt(args[0]), Failed}
+		return AttemptEnded{Attempt: p.attempt(args[0]), Outcome: Failed}
 	case "killed":
-		return AttemptEnded{p.attempt(args[0]), Killed}
+		return AttemptEnded{Attempt: p.attempt(args[0]), Outcome: Killed}
 	case "cannot-fetch":
 		return FetchFailed{p.attempt(args[0]), p.attempt(args[1]), "refused"}
 	case "cluster":

@@ -33,6 +33,8 @@ func (a *attempt) run(ctx context.Context) {
 	ended := Describe(result, err)
 	ended.ID, ended.Shuffle, ended.Files = a.Attempt, a.Address, files
 	switch stopped := context.Cause(ctx); {
+	case stopped == nil && result.Search.Excused:
+		ended.Outcome, ended.BadRecord = stat.AttemptKilled, nil
 	case err == nil || stopped == nil:
 	case errors.Is(stopped, errOutgrown):
 		ended.Outcome, ended.Ended, ended.Cause = stat.AttemptLost, "", stopped.Error()
@@ -41,12 +43,13 @@ func (a *attempt) run(ctx context.Context) {
 	default:
 		return // the container is going, and its exit status tells the master why
 	}
-	a.reportEnd(control.Report{Ended: &ended})
+	a.reportEnd(control.Report{Ended: &ended, Search: result.Search})
 }
 
 // Describe puts what the executor returned in the terms of a job's record.
 func Describe(result executor.Result, err error) stat.Attempt {
 	ended := stat.Attempt{Outcome: stat.AttemptFailed, Stderr: result.StderrTail, PeakRSS: result.PeakRSS}
+	ended.BadRecord, ended.Rejected = result.BadRecord, result.Without
 	var failure *executor.Failure
 	switch {
 	case err == nil:
@@ -79,11 +82,26 @@ func (a *attempt) execute(ctx context.Context) (result executor.Result, files []
 func (a *attempt) runTask(ctx context.Context, job *Job, output commit.Output) (executor.Result, error) {
 	stderr := a.OpenStderr(a.Attempt.String())
 	defer stderr.Close()
-	run := job.plan.RunMap
 	task := executor.Attempt{
-		ID: a.Attempt, FS: output.FS, Split: a.Split, Maps: a.Maps, Shuffle: job.shuffle,
+		ID: a.Attempt, FS: output.FS, Split: a.Split, Maps: a.Maps, Shuffle: job.shuffle, Search: a.Search, Without: a.Without,
 		OutputDir: output.AttemptDir(a.Attempt), FinalDir: output.Dir, Stderr: stderr, Progress: &a.progress,
 	}
+	if !a.SetsAside {
+		return a.runOnce(ctx, job, output, task)
+	}
+	runs := 0
+	return executor.SetAside(task, a.Room, func(task executor.Attempt) (executor.Result, error) {
+		if runs++; runs > 1 {
+			if err := output.Discard(a.Attempt); err != nil {
+				return executor.Result{}, fmt.Errorf("cannot empty the task's output folder: %w", err)
+			}
+		}
+		return a.runOnce(ctx, job, output, task)
+	})
+}
+
+func (a *attempt) runOnce(ctx context.Context, job *Job, output commit.Output, task executor.Attempt) (executor.Result, error) {
+	run := job.plan.RunMap
 	if a.Attempt.Task.Kind == ids.Reduce {
 		run, task.MapOutputs = job.plan.RunReduce, &source{attempt: a, job: job}
 	}

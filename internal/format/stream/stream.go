@@ -29,6 +29,7 @@ type Traits struct {
 	Text       bool // a file may be compressed whatever its name, and a binary one is refused
 	Headed     bool // a file's header may show that only Java can read it
 	Delimited  bool // it honours textinputformat.record.delimiter
+	Marked     bool // its records lie between marks in the text, and are not lines
 	// DataFile is the file that stands for a folder among the inputs, where Beside are all its others.
 	DataFile string
 	Beside   []string

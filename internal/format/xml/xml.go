@@ -72,7 +72,7 @@ func NewInput(r *conf.Reader, s stream.Settings) (stream.Input, error) {
 }
 
 func (*input) Traits() stream.Traits {
-	return stream.Traits{Key: writable.Text, Value: writable.Text, Text: true}
+	return stream.Traits{Key: writable.Text, Value: writable.Text, Text: true, Marked: true}
 }
 
 // xmlRecords does the work of StreamXmlRecordReader. A record runs from a begin

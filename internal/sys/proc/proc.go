@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -33,6 +34,9 @@ type Process struct {
 	killed   sync.Once
 	exited   chan struct{}
 	exit     Exit
+
+	stdinRest atomic.Pointer[os.File] // a reading end of Stdin, once that is closed
+	narrowed  bool                    // its pipe has one page
 }
 
 // Exit is how a program ended.
@@ -61,6 +65,14 @@ type Usage struct {
 	Runnable  bool // some process is running or waits for a core
 }
 
+// Activity is what a program and its descendants are doing at one moment.
+type Activity struct {
+	Processes int
+	Busy      bool  // one of them is running
+	Readers   int   // how many wait in a read from a pipe
+	Asked     int64 // the bytes that one of those reads has room for
+}
+
 // Exited is closed when the program itself has ended.
 func (p *Process) Exited() <-chan struct{} { return p.exited }
 
@@ -74,6 +86,7 @@ func (p *Process) Wait() Exit {
 func (p *Process) Close() {
 	p.Kill()
 	p.Stdin.Close()
+	p.stdinRest.Load().Close()
 	p.Stdout.Close()
 	p.Stderr.Close()
 	p.lifeline.close()

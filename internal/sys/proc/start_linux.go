@@ -50,15 +50,6 @@ func forkExec(spec Spec, attr *syscall.ProcAttr) (int, error) {
 	return pid, err
 }
 
-// Unread returns how many bytes were written to Stdin, which is still open,
-// and not yet read.
-func (p *Process) Unread() (n int) {
-	if conn, err := p.Stdin.SyscallConn(); err == nil {
-		_ = conn.Control(func(fd uintptr) { n, _ = unix.IoctlGetInt(int(fd), unix.TIOCINQ) })
-	}
-	return n
-}
-
 // Splice passes up to size bytes of a file to Stdin without copying them, and
 // returns how many. Whatever stops it is left for a plain write to report.
 func (p *Process) Splice(file *os.File, offset int64, size int) (sent int) {

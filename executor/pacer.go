@@ -1,0 +1,203 @@
+package executor
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"bobbin/internal/sys/proc"
+)
+
+const (
+	// A program is watched until so many looks have shown how it reads, or have shown nothing.
+	enoughLooks = 4
+	// A look waits lookPatience for a program that is busy, and sleeperPatience for one that waits for something else.
+	lookPatience    = 2 * time.Second
+	sleeperPatience = 100 * time.Millisecond
+	// searchPatience bounds the time that one run spends on looks, and on a flood.
+	searchPatience = 30 * time.Second
+
+	// The stages of a pipeline hold records back, so it is paced by pipedPiece bytes.
+	pipedPiece = 1 << 10
+	// pipedHolds is taken for what they hold, or pipedCopies records if a stage might shorten these.
+	pipedHolds  = 16 << 10
+	pipedCopies = 512
+	// maxHolds is the most that a flood tries to fill.
+	maxHolds = 128 << 10
+)
+
+var errCut = errors.New("a trial has had all of its input")
+
+// A piece is what a program was given once it had read all before.
+type piece struct {
+	start       int64 // in its stdin
+	first, last int64 // units
+	paced       bool  // false for all that follows the paced stretch
+	opens       bool  // it is a unit's first record
+	isEnd       bool  // it is the end of the input
+	asked       int64 // what the read that was waiting for it had room for
+	processes   int   // 0 if not known
+}
+
+// pacer feeds a program as a [course] says.
+type pacer struct {
+	course
+	pieces []piece
+	keys   map[int64]string // of a reducer's paced units
+	began  time.Time
+
+	// What looks at the program have shown.
+	looks, misses int
+	looking       time.Duration
+	piped         bool  // several processes read pipes
+	shrinks       bool  // each read asks for what the last left unfilled
+	buffer        int64 // the most that a read asked for
+}
+
+// give writes count copies of a record. A unit is a mapper's record or a reducer's key, by its index.
+func (p *pacer) give(w *stdinWriter, f *inputFraming, unit int64, opens bool, key, value []byte, count int64) error {
+	switch {
+	case p.isTrial() && unit >= p.to:
+		return errCut
+	case p.kind == alone && unit != 0 && unit != p.to-1:
+		return nil
+	case !p.paces(unit):
+		if len(p.pieces) > 0 && p.latest().paced {
+			if err := p.begin(w, piece{}, true); err != nil {
+				return err
+			}
+			w.program.WidenStdin()
+		}
+	case p.kind == flood:
+		return p.flood(w, f, unit, key, value)
+	case len(p.pieces) > 0 && p.piped && w.offset()-p.latest().start < pipedPiece:
+		p.latest().last = unit
+	case opens || p.latest().opens:
+		if err := p.begin(w, piece{first: unit, last: unit, paced: true, opens: opens}, false); err != nil {
+			return err
+		}
+	}
+	return w.writeRecord(f, key, value, count)
+}
+
+func (p *pacer) latest() *piece { return &p.pieces[len(p.pieces)-1] }
+
+// flood repeats a record until its first copy has been pushed through the program's buffers.
+func (p *pacer) flood(w *stdinWriter, f *inputFraming, unit int64, key, value []byte) error {
+	size := int64(len(value) + 1)
+	if !f.ignoreKey {
+		size += int64(len(key))
+	}
+	copies := p.holds/size + 2
+	if p.throughPipes {
+		copies = max(copies, min(pipedCopies, maxHolds/size))
+	}
+	if len(p.pieces) == 0 {
+		// A program that fails by the count of its records is to do so here, where it blames none.
+		p.began, copies = time.Now(), max(copies, p.to-p.from+copies)
+	} else if time.Since(p.began) > searchPatience {
+		p.pieces = append(p.pieces, piece{start: w.offset()})
+		return errCut
+	}
+	if err := p.begin(w, piece{first: unit, last: unit, paced: true}, p.throughPipes); err != nil {
+		return err
+	}
+	w.program.WidenStdin()
+	return w.writeRecord(f, key, value, copies)
+}
+
+// end follows the last record, and tells a failure on that from one at the end of the input.
+func (p *pacer) end(w *stdinWriter) error {
+	if len(p.pieces) == 0 || !p.latest().paced {
+		return nil
+	}
+	last := p.latest().last
+	return p.begin(w, piece{first: last, last: last, paced: true, isEnd: true}, true)
+}
+
+// begin waits until the program has read all so far, and with settle also until it has dealt with that.
+func (p *pacer) begin(w *stdinWriter, next piece, settle bool) error {
+	if err := w.flush(); err != nil || w.broken || !w.program.AwaitRead() {
+		if len(p.pieces) == 0 {
+			p.pieces = append(p.pieces, piece{})
+		}
+		return err
+	}
+	next.start = w.offset()
+	if len(p.pieces) > 0 && p.latest().asked > 0 {
+		next.asked = max(0, p.latest().asked-(next.start-p.latest().start))
+	}
+	learning := p.looks < enoughLooks && p.misses < enoughLooks
+	if settle || learning || p.piped || p.shrinks && next.asked == 0 {
+		now := p.look(w.program)
+		if now.Readers == 0 && p.looks > 0 && !next.opens && (next.isEnd || !next.paced) {
+			return nil // it is still at work on the last piece, or has died of it
+		}
+		p.shrinks = p.shrinks || now.Readers == 1 && next.asked > 0 && now.Asked == next.asked
+		next.asked, next.processes = now.Asked, now.Processes
+	}
+	select {
+	case <-w.program.Exited():
+		if next.isEnd {
+			return nil
+		}
+	default:
+	}
+	p.pieces = append(p.pieces, next)
+	return nil
+}
+
+// look waits a while for the program to come to rest.
+func (p *pacer) look(program *program) (now proc.Activity) {
+	start := time.Now()
+	defer func() { p.looking += time.Since(start) }()
+	for calm := 0; p.looking < searchPatience; {
+		// The processes of a pipeline are seen one after another, so one look could miss the busy one.
+		if now = program.Activity(); now.Busy {
+			calm = 0
+		} else if calm++; calm > 1 && now.Readers > 0 {
+			p.looks, p.piped, p.buffer = p.looks+1, p.piped || now.Readers > 1, max(p.buffer, now.Asked)
+			return now
+		}
+		if waited := time.Since(start); waited > lookPatience || calm > 1 && (waited > sleeperPatience || now.Processes == 0) {
+			break
+		}
+		if calm != 1 {
+			time.Sleep(20 * time.Microsecond)
+		}
+	}
+	p.misses++
+	return proc.Activity{Processes: now.Processes}
+}
+
+// locate adds to a sighting the units that a program was at, if it failed in the paced stretch.
+func (p *pacer) locate(seen *sighting) {
+	i := len(p.pieces) - 1
+	for i >= 0 && p.pieces[i].start >= seen.read && (!p.pieces[i].isEnd || p.pieces[i].start > seen.read) {
+		i--
+	}
+	// The first stage of a pipeline reads on for a while after a later one has died.
+	for p.piped && i > 0 && p.pieces[i].processes < p.pieces[0].processes {
+		i--
+	}
+	if i < 0 || !p.pieces[i].paced {
+		return
+	}
+	at := p.pieces[i]
+	seen.paced, seen.from, seen.to, seen.opens, seen.atEnd = true, p.from, at.last+1, at.opens, at.isEnd
+	seen.piped, seen.watched = p.piped, p.looks > 0
+	switch {
+	case p.piped:
+		seen.holds = pipedHolds
+	case p.shrinks && (at.isEnd || at.asked <= seen.read-at.start) && p.buffer <= maxHolds:
+		seen.holds = p.buffer
+	default:
+		return
+	}
+	for _, earlier := range slices.Backward(p.pieces[:i]) {
+		if at.start-earlier.start >= 2*seen.holds && (!p.piped || at.first-earlier.first >= 2*pipedCopies) {
+			seen.from = earlier.first
+			break
+		}
+	}
+}

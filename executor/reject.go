@@ -1,0 +1,147 @@
+package executor
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"unicode/utf8"
+
+	"bobbin/conf"
+	"bobbin/hdfsio"
+	"bobbin/internal/format"
+	"bobbin/job/counters"
+)
+
+const (
+	// RejectProperty is how many of a job's map input records may be set aside.
+	RejectProperty = "bobbin.bad.records.max"
+	// RejectedFolder is where in the job's output they go.
+	RejectedFolder = "_rejected"
+
+	// maxRejected keeps the lists in a job's record small, and each costs several runs of a mapper.
+	maxRejected = 10_000
+	// maxSearchRuns is enough to bisect any split, and ends the search for a failure that comes by chance.
+	maxSearchRuns = 64
+)
+
+// ReadMaxRejected reads RejectProperty.
+func ReadMaxRejected(r *conf.Reader) int {
+	n := r.Int(RejectProperty, 0)
+	if n < 0 || n > maxRejected {
+		r.Reject(RejectProperty, fmt.Sprintf("from 0 to %d", maxRejected))
+	}
+	return n
+}
+
+// rejection is a line of a file in RejectedFolder.
+type rejection struct {
+	File     string `json:"file"`
+	Position string `json:"position"`
+	Number   int64  `json:"number,omitempty"`
+	Offset   *int64 `json:"offset,omitempty"`
+	Record   string `json:"record"`
+	Base64   []byte `json:"base64,omitempty"`
+	Ended    string `json:"ended"`
+	Stderr   string `json:"stderr"`
+}
+
+// SetAside runs a map again and again, until it succeeds without the records that break its mapper, of which there
+// may be as many as room. The run that succeeds writes them to its OutputDir, and its Result has the last of them
+// as BadRecord. runMap is RunMap, in folders that are empty each time.
+func SetAside(a Attempt, room int, runMap func(Attempt) (Result, error)) (Result, error) {
+	var last, confirming *run
+	var whole Result // of the last run that had the input as it is
+	var wholeErr error
+	a.Progress, a.ran = cmp.Or(a.Progress, new(Progress)), func(r *run) { last = r }
+	a.Search, a.rejected = Search{}, map[int64]rejection{}
+	for runs := 1; ; runs++ {
+		a.Search.Retries = unlimited
+		before := a.Progress.Snapshot().StderrBytes
+		result, err := runMap(a)
+		written := int(a.Progress.Snapshot().StderrBytes - before)
+		result.StderrTail = result.StderrTail[max(0, len(result.StderrTail)-written):]
+		if err == nil && confirming != nil {
+			result.BadRecord, result.Search = confirming.describe(), Search{Ended: confirming.Search.Ended}
+		}
+		if err == nil || result.BadRecord == nil || result.Search.Ended == "" {
+			return result, err
+		}
+		if a.Search = result.Search; !last.course.isTrial() {
+			whole, wholeErr = result, err
+		}
+		switch s := a.Search; {
+		case s.Confirmed && len(a.Without) < room:
+			a.rejected[s.To-1] = rejection{Ended: s.Ended, Stderr: whole.StderrTail}
+			a.Search, a.Without, confirming, runs = Search{}, slices.Sorted(maps.Keys(a.rejected)), last, 0
+		case s.Confirmed || s.Stuck || runs >= maxSearchRuns || result.BadRecord.Where != "":
+			last.Search.Retries = 0
+			whole.BadRecord, whole.Search = last.describe(), Search{TooMany: s.Confirmed}
+			return whole, wholeErr
+		}
+	}
+}
+
+// writeRejected follows a map that has succeeded without some records. It reads them from the split again.
+func (r *run) writeRejected() error {
+	var places []*format.Place
+	last, unit := r.Without[len(r.Without)-1], int64(-1)
+	each := func(visit func(line rejection, place *format.Place, key, value []byte)) error {
+		unit = -1
+		return r.plan.input.Walk(r.FS, r.Split, func(place *format.Place, key, value []byte) bool {
+			unit++
+			if line, is := r.rejected[unit]; is {
+				visit(line, place, key, value)
+			}
+			return unit < last && (unit%recordsPerTick > 0 || r.alive() == nil)
+		})
+	}
+	if err := each(func(_ rejection, place *format.Place, _, _ []byte) { places = append(places, new(*place)) }); err != nil {
+		return err
+	}
+	r.fetching.Store(true) // counting has a limit of its own
+	r.plan.input.Number(r.FS, places...)
+	r.fetching.Store(false)
+
+	name := fmt.Sprintf("map-%05d.jsonl", r.ID.Task.Index)
+	if err := r.FS.MkdirAll(hdfsio.Join(r.OutputDir, RejectedFolder), 0); err != nil {
+		return err
+	}
+	file, err := r.FS.CreateFor(hdfsio.Join(r.OutputDir, RejectedFolder, name), hdfsio.Join(cmp.Or(r.FinalDir, r.OutputDir), RejectedFolder, name))
+	if err != nil {
+		return err
+	}
+	buffer := bufio.NewWriter(file)
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	err = each(func(line rejection, _ *format.Place, key, value []byte) {
+		if len(places) > 0 {
+			_ = encoder.Encode(r.complete(line, places[0], key, value)) // Flush has the error
+			places = places[1:]
+		}
+	})
+	if err = cmp.Or(err, r.alive(), buffer.Flush()); err == nil {
+		err = file.Close()
+	}
+	if err != nil {
+		file.Abort()
+	}
+	r.countIn(counters.BadRecords, counters.RejectedRecords, int64(len(r.rejected)))
+	return err
+}
+
+func (r *run) complete(line rejection, place *format.Place, key, value []byte) rejection {
+	record := r.recordText(key, value)
+	line.File, line.Position, line.Number, line.Record = place.Part.Path, place.String(), place.Number, string(record)
+	if place.Offset >= 0 {
+		line.Offset = &place.Offset
+	}
+	if r.phase.input > keyOnlyText {
+		line.Base64 = r.phase.inputFraming(r.inputKinds).appendRecord(nil, key, value)
+	} else if !utf8.Valid(record) {
+		line.Base64 = record
+	}
+	return line
+}

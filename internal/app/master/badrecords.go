@@ -1,0 +1,82 @@
+package master
+
+import (
+	"cmp"
+	"fmt"
+
+	"bobbin/executor"
+	"bobbin/hdfsio"
+	"bobbin/internal/app/control"
+	"bobbin/job/ids"
+	"bobbin/job/stat"
+)
+
+// inquiry is what the failed attempts of one task have shown.
+type inquiry struct {
+	search executor.Search
+	record *stat.BadRecord
+	last   stat.Attempt // in which the program failed
+}
+
+// brief tells an attempt what is known of its task's bad records.
+func (j *job) brief(start *control.Start) {
+	task := start.Attempt.Task
+	if known := j.ledger.inquiries[task]; known != nil {
+		start.Search = known.search
+	}
+	start.Search.Retries = j.schedule.Retries(task)
+	switch {
+	case task.Kind == ids.Reduce:
+	case j.ledger.accepted[ids.Map][task.Index] != nil: // its output was lost, and the new is to be the same
+		start.Without = j.ledger.rejected[task.Index]
+	case j.Settings.MaxRejected > 0:
+		start.SetsAside, start.Room = true, j.Settings.MaxRejected-j.ledger.rejectedCount
+	}
+}
+
+// inquire takes in an ended attempt's findings, and gives it the best that its task has. It returns why the job
+// must fail, if that is so.
+func (j *job) inquire(ended *stat.Attempt, search executor.Search) (fatal string) {
+	l, task := j.ledger, ended.ID.Task
+	if ended.Outcome == stat.AttemptSucceeded {
+		// Maps that ran side by side may each have used the same room.
+		if len(ended.Rejected) == 0 || l.accepted[ids.Map][task.Index] != nil || l.rejectedCount+len(ended.Rejected) <= j.Settings.MaxRejected {
+			ended.BadRecord = nil
+			delete(l.inquiries, task)
+			return ""
+		}
+		ended.Outcome, ended.Ended, ended.Command, ended.Counters = stat.AttemptFailed, search.Ended, j.Settings.Phases[ids.Map].Program, nil
+		ended.Rejected, search.TooMany = ended.Rejected[:len(ended.Rejected)-1], true
+	}
+	if search.TooMany {
+		return fmt.Sprintf("the input has more than %d bad record(s), which is all that %s allows", j.Settings.MaxRejected, executor.RejectProperty)
+	}
+	if ended.Outcome != stat.AttemptFailed && !search.Excused {
+		return ""
+	}
+	known := cmp.Or(l.inquiries[task], new(inquiry))
+	if l.inquiries[task] = known; search.Runs >= known.search.Runs || search.Ended != known.search.Ended || search.Erratic {
+		known.search = search
+	}
+	isTrial := ended.Ended == "" && ended.BadRecord != nil
+	if isTrial && !search.Excused && j.schedule.Retries(task) == 0 && known.last.Ended != "" {
+		// The job's failure is told by this attempt.
+		ended.Cause += fmt.Sprintf(". The ending and the stderr here are those of %s", known.last.ID)
+		ended.Ended, ended.Stderr = known.last.Ended, known.last.Stderr
+	} else if ended.Ended != "" {
+		known.last = *ended
+	}
+	if ended.BadRecord == nil || known.record != nil && known.record.Confirmed && !ended.BadRecord.Confirmed {
+		ended.BadRecord = known.record
+	}
+	known.record = ended.BadRecord
+	return ""
+}
+
+// noteRejected is for the closing summary.
+func (l *ledger) noteRejected() {
+	if l.rejectedCount > 0 {
+		l.caveat(fmt.Sprintf("%d bad record(s) were set aside, of the %d that %s allows; they are in %s",
+			l.rejectedCount, l.settings.MaxRejected, executor.RejectProperty, hdfsio.Join(l.status.Output, executor.RejectedFolder)))
+	}
+}

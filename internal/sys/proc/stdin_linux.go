@@ -1,0 +1,101 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// SeesStdin says whether this system shows how far a program has read.
+const SeesStdin = true
+
+// Unread returns how many bytes were written to Stdin and not yet read.
+func (p *Process) Unread() int {
+	n, err := unread(p.Stdin)
+	if rest := p.stdinRest.Load(); err != nil && rest != nil {
+		n, _ = unread(rest)
+	}
+	return n
+}
+
+func unread(pipe *os.File) (n int, err error) {
+	err = control(pipe, func(fd uintptr) { n, _ = unix.IoctlGetInt(int(fd), unix.TIOCINQ) })
+	return n, err
+}
+
+func control(pipe *os.File, do func(fd uintptr)) error {
+	conn, err := pipe.SyscallConn()
+	if err != nil {
+		return err
+	}
+	return conn.Control(do)
+}
+
+// EndStdin closes Stdin. It keeps a reading end of the pipe, through which Unread still sees what is left.
+func (p *Process) EndStdin() {
+	_ = control(p.Stdin, func(fd uintptr) {
+		if rest, err := unix.Open(fmt.Sprint("/proc/self/fd/", fd), unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
+			p.stdinRest.Store(os.NewFile(uintptr(rest), "stdin"))
+		}
+	})
+	p.Stdin.Close()
+}
+
+// AwaitRead waits until all that was written to Stdin has been read, and reports whether that came about. It
+// leaves the pipe one page, since that is writable only when it is empty, which the poller can wait for.
+func (p *Process) AwaitRead() (done bool) {
+	conn, err := p.Stdin.SyscallConn()
+	for over := false; err == nil && !over; {
+		err = conn.Write(func(fd uintptr) bool {
+			if !p.narrowed {
+				_, err := unix.FcntlInt(fd, unix.F_SETPIPE_SZ, 1)
+				p.narrowed = err == nil
+			}
+			state := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLOUT}}
+			_, pollErr := unix.Poll(state, 0)
+			left, _ := unix.IoctlGetInt(int(fd), unix.TIOCINQ)
+			done = left == 0
+			over = done || state[0].Revents&unix.POLLERR != 0
+			return over || !p.narrowed || errors.Is(pollErr, unix.EINTR)
+		})
+		if !over {
+			time.Sleep(200 * time.Microsecond)
+		}
+	}
+	return done
+}
+
+// WidenStdin gives the pipe back the room that AwaitRead took.
+func (p *Process) WidenStdin() {
+	p.narrowed = false
+	_ = control(p.Stdin, func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, dataPipeSize) })
+}
+
+// Activity looks at the program and its descendants.
+func (p *Process) Activity() (a Activity) {
+	for pending := []int{p.pid}; len(pending) > 0; pending = pending[1:] {
+		pid := pending[0]
+		call, _ := os.ReadFile(procPath(pid, "syscall"))
+		var number int
+		var fd, buffer, size int64
+		if n, _ := fmt.Sscan(string(call), &number, &fd, &buffer, &size); n == 4 && number == unix.SYS_READ && isPipe(pid, fd) {
+			a.Readers, a.Asked = a.Readers+1, size
+		}
+		s, ok := readStat(pid)
+		if ok && !s.zombie {
+			a.Processes++
+		}
+		a.Busy = a.Busy || s.Runnable || strings.HasPrefix(string(call), "running")
+		pending = append(pending, children(pid)...)
+	}
+	return a
+}
+
+func isPipe(pid int, fd int64) bool {
+	target, _ := os.Readlink(procPath(pid, fmt.Sprint("fd/", fd)))
+	return strings.HasPrefix(target, "pipe:")
+}
