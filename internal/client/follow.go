@@ -106,7 +106,7 @@ func (j *Job) Inspect(ctx context.Context) (stat.Status, error) {
 
 // await reports whether something has come to pass in time. A simulated job has no clock to wait by.
 func (j *Job) await(ctx context.Context, patience time.Duration, done func() bool) bool {
-	if j.client == nil {
+	if j.Serial {
 		return false
 	}
 	pause := 50 * time.Millisecond

@@ -32,7 +32,7 @@ type Job struct {
 	Record  string
 	FS      *store.FS
 	Cluster cluster.Cluster
-	// Serial makes one call to a store at a time, from the caller's goroutine.
+	// Serial makes one call to a store at a time, from the caller's goroutine, and never waits for a master.
 	Serial bool
 
 	client    *Client // nil for a job whose FS reaches its output as it is

@@ -15,6 +15,7 @@ type reporting struct {
 	sync.Mutex
 	ended       bool
 	stderrBytes int64
+	talking     bool // the last report had new stderr
 }
 
 // beat shows that the worker is alive, and how its attempt is doing if it has one.
@@ -34,10 +35,19 @@ func (a *attempt) beat(master *control.Master) {
 		Attempt: a.Attempt, Fraction: min(now.Fraction, almostDone), Shuffled: now.Phase == "reduce", PeakRSS: now.PeakRSS,
 		Phase: now.Phase, Status: now.Status, Measures: now.Measures, StderrBytes: now.StderrBytes, Relayed: a.Relay > 0,
 	}
-	if now.StderrBytes != a.told.stderrBytes {
+	if a.told.talking = now.StderrBytes != a.told.stderrBytes; a.told.talking {
 		progress.Stderr, a.told.stderrBytes = now.StderrTail, now.StderrBytes
 	}
 	master.Send(control.Report{Progress: progress, Stderr: a.newStderr()})
+}
+
+func (a *attempt) breaksSilence() bool {
+	if a == nil {
+		return false
+	}
+	a.told.Lock()
+	defer a.told.Unlock()
+	return !a.told.ended && !a.told.talking && a.progress.Snapshot().StderrBytes != a.told.stderrBytes
 }
 
 func (a *attempt) setRelay(limit int) {

@@ -14,6 +14,9 @@ import (
 // whatever the master acts on is sent at once.
 const heartbeat = 500 * time.Millisecond
 
+// glancesPerBeat is how often it looks for stderr that breaks a silence, which goes at once in case of a kill.
+const glancesPerBeat = 5
+
 var errKilled = errors.New("killed by the master")
 
 // Serve runs attempts until the master closes the channel or ctx ends, and returns once the
@@ -27,14 +30,16 @@ func (h *Host) Serve(ctx context.Context, master *control.Master) {
 
 	orders := make(chan control.Order)
 	go receive(ctx, master, orders)
-	ticker := time.NewTicker(heartbeat)
+	ticker := time.NewTicker(heartbeat / glancesPerBeat)
 	defer ticker.Stop()
 	outputs := map[ids.Job]*mapOutputs{}
 	var current *attempt
-	for {
+	for glances := 0; ; {
 		select {
 		case <-ticker.C:
-			current.beat(master)
+			if glances++; glances%glancesPerBeat == 0 || current.breaksSilence() {
+				current.beat(master)
+			}
 		case order, open := <-orders:
 			switch {
 			case !open:
