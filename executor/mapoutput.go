@@ -108,7 +108,7 @@ func (r *run) sortJob() (sorter.Job, error) {
 		return job, err
 	}
 	if job.Partition = partitioner.Partition; job.Partitions > 1 && r.Shuffle.only == nil {
-		job.Sketch = &sorter.Sketch{Group: builtin.PartitionFields(partitioner), Seed: uint64(r.ID.Task.Index)}
+		job.Sketch = &sorter.Sketch{Group: builtin.PartitionFields(partitioner), Map: r.ID.Task.Index}
 	}
 	order, err := p.classes.NewOrder(p.shuffled.key)
 	if order != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	spreadKeys  = 16 // from each map
+	spreadKeys  = 32 // from each map
 	hotKeyWidth = 80
 )
 

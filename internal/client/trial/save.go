@@ -86,7 +86,9 @@ func (r *replaying) commandLine() string {
 	word := func(text string) string { return shellWord(r.secrets.Mask(text)) }
 	line := "env"
 	for _, variable := range append(variables, r.job.Env...) {
-		line += " " + word(variable)
+		if variable != "HADOOP_ROOT_LOGGER=" { // which every job has
+			line += " " + word(variable)
+		}
 	}
 	isShipped := func(name string) bool {
 		return slices.ContainsFunc(r.spec.Shipped, func(resource staging.Resource) bool { return resource.Link == name })

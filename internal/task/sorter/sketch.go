@@ -10,6 +10,9 @@ import (
 const (
 	// A Sketch takes a few samples for each partition, within these bounds.
 	minSamples, maxSamples = 512, 8192
+	// From this Map on a job has enough of them for few samples of each to add up. A small output then
+	// gets long strides, since its samples would otherwise be a large part of its cost.
+	manyMaps, longStride, fewSamples = 8, 256, 16
 	// SketchedBytes is how much of a key a Sketch keeps.
 	SketchedBytes = 1024
 )
@@ -25,8 +28,8 @@ type Sketch struct {
 	// Expected is how many records there will be, or 0. Strides then grow with the output, and the
 	// samples with its logarithm.
 	Expected int64
-	// Seed differs between maps, so that their errors cancel.
-	Seed uint64
+	// Map is the task's number. It seeds the choice of samples, so that the maps' errors cancel.
+	Map int
 
 	// Records has the exact size of each partition.
 	Records []int64
@@ -55,22 +58,25 @@ type SketchedKey struct {
 
 func (s *Sketch) reset(partitions int) {
 	*s = Sketch{
-		Group: s.Group, Expected: s.Expected, Seed: s.Seed, Records: make([]int64, 0, partitions),
+		Group: s.Group, Expected: s.Expected, Map: s.Map, Records: make([]int64, 0, partitions),
 		samples: int64(min(max(4*partitions, minSamples), maxSamples)),
 	}
-	room := min(s.Expected, s.samples)
-	s.places, s.keys = make(map[sketchKey]int, room), make([]SketchedKey, 0, room)
-	s.random.Seed(s.Seed, s.Seed^0x9e3779b97f4a7c15)
+	s.random.Seed(uint64(s.Map), uint64(s.Map)^0x9e3779b97f4a7c15)
 	s.nextStride()
+	room := s.Expected/s.stride + 1
+	s.places, s.keys = make(map[sketchKey]int, room), make([]SketchedKey, 0, room)
 }
 
 func (s *Sketch) nextStride() {
-	s.stride = max(1, max(s.Expected, s.strideEnd)/s.samples)
+	size := max(s.Expected, s.strideEnd)
+	if s.stride = max(1, size/s.samples); s.Map >= manyMaps {
+		s.stride = max(s.stride, min(longStride, size/fewSamples))
+	}
 	s.next = s.strideEnd + int64(s.random.Uint64()%uint64(s.stride))
 	s.strideEnd += s.stride
 }
 
-// due returns how many more records of the current partition may pass unseen, counting from its start.
+// due returns the size that the current partition may reach before the next sample.
 func (s *Sketch) due() int64 { return s.next - s.before }
 
 // sample takes a record with which the current partition has grown to a size beyond due.
@@ -103,10 +109,10 @@ func (s *Sketch) endPartition(size int64) {
 	s.Records, s.before = append(s.Records, size), s.before+size
 }
 
-// Top returns up to n keys, the most frequent first. It leaves out those that chance alone may have shown.
+// Top returns up to n keys, the most frequent first. It leaves out those that are too rare to matter.
 func (s *Sketch) Top(n int) (top []SketchedKey) {
 	for _, key := range s.keys {
-		if key.Records = min(key.Records, s.Records[key.Partition]); 2*key.Records*s.samples >= 3*s.before {
+		if 2*key.Records*s.samples >= 3*s.before {
 			top = append(top, key)
 		}
 	}

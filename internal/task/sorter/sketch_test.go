@@ -82,3 +82,29 @@ func TestTheSketchSeesWhatACombinerLeaves(t *testing.T) {
 		t.Errorf("partitions of %v, with %v", sketch.Records, top)
 	}
 }
+
+func TestTheFewSamplesOfManySmallMapsAddUp(t *testing.T) {
+	const maps, size = 400, 1000
+	records := make([]pair, size)
+	for i := range records {
+		if records[i] = (pair{fmt.Sprint(i), fmt.Sprint(i)}); i%25 == 0 {
+			records[i].key = "5 warm"
+		}
+	}
+	options, warm := Options{Disks: []string{t.TempDir()}, Budget: 1 << 20}, int64(0)
+	for m := range maps {
+		sketch := &Sketch{Expected: size, Map: manyMaps + m}
+		sortMap(t, options, Job{Partitions: 50, Partition: byChecksum, Sketch: sketch}, records)
+		if len(sketch.keys) > fewSamples+1 {
+			t.Fatalf("%d samples", len(sketch.keys))
+		}
+		for _, key := range sketch.Top(32) {
+			if string(key.Start) == "5 warm" {
+				warm += key.Records
+			}
+		}
+	}
+	if share := float64(warm) / (maps * size); math.Abs(share-0.04) > 0.004 {
+		t.Errorf("a share of %.4f", share)
+	}
+}
