@@ -34,10 +34,7 @@ type listing struct {
 func list(attempts []*attempt, q query) listing {
 	words := strings.Fields(strings.ToLower(q.Find))
 	attempts = slices.DeleteFunc(attempts, func(a *attempt) bool { return !a.matches(words) })
-	rank := func(a *attempt) int { return -slices.Index([]string{"running", "failed"}, a.Class()) }
-	slices.SortStableFunc(attempts, func(a, b *attempt) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Time(), a.Time()))
-	})
+	slices.SortFunc(attempts, func(a, b *attempt) int { return cmp.Or(b.urgency-a.urgency, cmp.Compare(b.Time, a.Time)) })
 	q.From = max(0, min(q.From, (len(attempts)-1)/screenful*screenful))
 	to := min(q.From+screenful, len(attempts))
 	return listing{q, attempts[q.From:to], len(attempts), to, attempts[to:]}
@@ -68,7 +65,7 @@ func (l listing) Rest() (groups []group) {
 	for attempts := range slices.Chunk(l.rest, groupSize) {
 		var text strings.Builder
 		for _, a := range attempts {
-			fmt.Fprintf(&text, "%s %s on %s, %s  %s\n", a.ID.Short(), a.State(), a.Host, units.Duration(a.Time()), a.Input)
+			fmt.Fprintf(&text, "%s %s on %s, %s  %s\n", a.ID.Short(), a.State(), a.Host, units.Duration(a.Time), a.Input)
 			for line := range strings.Lines(strings.TrimSpace(a.Ended+" "+a.Cause) + "\n" + a.Stderr) {
 				if line = strings.TrimRight(line, "\r\n"); line != "" {
 					text.WriteString("    " + line + "\n")

@@ -41,6 +41,9 @@ type attempt struct {
 	stat.Attempt
 	Active         *stat.Active // nil once it has ended; until then Finished is the time of reading
 	Records, Bytes int64        // of its input
+	Time           time.Duration
+	Class          string // how it is drawn
+	urgency        int    // the higher, the sooner it is listed, and the less it may be hidden
 }
 
 func newJob(record Record) *job {
@@ -54,14 +57,13 @@ func (j *job) read(ctx context.Context, now time.Time) error {
 	}
 	j.readAt, j.status, j.running = now, news.Status.Masked(j.secrets), nil
 	for _, ended := range news.Ended {
-		a := newAttempt(ended.Masked(j.secrets))
-		if at, again := j.place[a.ID]; again {
-			before := j.ended[at]
-			a.Started, a.Stderr = cmp.Or(before.Started, a.Started), cmp.Or(a.Stderr, before.Stderr)
-			a.Finished, a.Input = cmp.Or(before.Finished, a.Finished), cmp.Or(a.Input, before.Input)
-			j.ended[at] = a
+		ended = ended.Masked(j.secrets)
+		if at, again := j.place[ended.ID]; again { // a map whose output was lost
+			ran := j.ended[at]
+			ended.Started, ended.Finished, ended.Input, ended.Stderr = ran.Started, ran.Finished, ran.Input, ran.Stderr
+			j.ended[at] = newAttempt(ended)
 		} else {
-			j.place[a.ID], j.ended = len(j.ended), append(j.ended, a)
+			j.place[ended.ID], j.ended = len(j.ended), append(j.ended, newAttempt(ended))
 		}
 	}
 	for _, active := range news.Active {
@@ -77,7 +79,16 @@ func (j *job) read(ctx context.Context, now time.Time) error {
 }
 
 func newAttempt(from stat.Attempt) *attempt {
-	a := &attempt{Attempt: from}
+	// A running attempt's time is taken by two machines' clocks.
+	a := &attempt{Attempt: from, Time: max(0, from.Finished.Sub(from.Started)), Class: "stopped"}
+	switch from.Outcome {
+	case stat.AttemptSucceeded:
+		a.Class = a.ID.Task.Kind.String()
+	case "":
+		a.Class, a.urgency = "running", 1
+	case stat.AttemptFailed:
+		a.Class, a.urgency = "failed", 2
+	}
 	if a.Counters, a.Files = nil, nil; a.ID.Task.Kind == ids.Map {
 		a.Records, a.Bytes = from.Counters.Get(counters.Task, counters.MapInputRecords), from.Counters.Get(counters.FileInput, counters.BytesRead)
 	} else {
@@ -90,19 +101,3 @@ func (j *job) attempts() []*attempt { return slices.Concat(j.ended, j.running) }
 
 // State is an Outcome, or RUNNING.
 func (a *attempt) State() string { return cmp.Or(string(a.Outcome), string(stat.Running)) }
-
-// Time is never negative, though a running attempt's is taken by two machines' clocks.
-func (a *attempt) Time() time.Duration { return max(0, a.Finished.Sub(a.Started)) }
-
-// Class is how an attempt is drawn.
-func (a *attempt) Class() string {
-	switch a.Outcome {
-	case "":
-		return "running"
-	case stat.AttemptSucceeded:
-		return a.ID.Task.Kind.String()
-	case stat.AttemptFailed:
-		return "failed"
-	}
-	return "stopped"
-}

@@ -84,7 +84,7 @@ func byEnd(a, b *attempt) int { return a.Finished.Compare(b.Finished) }
 func nodesWithRows(attempts []*attempt) (sorted []string, others int) {
 	failed, last := map[string]int{}, map[string]time.Time{}
 	for _, a := range attempts {
-		if a.Class() == "failed" {
+		if a.Class == "failed" {
 			failed[a.Host]++
 		}
 		if end, known := last[a.Host]; !known || a.Finished.After(end) {
@@ -114,7 +114,7 @@ func drawRow(r row, attempts []*attempt, place func(time.Time) float64, merge bo
 		} else if at < 0 {
 			at = slices.Index(lanes, slices.MinFunc(lanes, func(a, b *lane) int { return a.free.Compare(b.free) }))
 		}
-		l, class := lanes[at], a.Class()
+		l, class := lanes[at], a.Class
 		if a.Finished.After(l.free) {
 			l.free = a.Finished
 		}
@@ -131,8 +131,7 @@ func drawRow(r row, attempts []*attempt, place func(time.Time) float64, merge bo
 		}
 	}
 	// No bar is to hide a failure.
-	onTop := func(b *bar) int { return slices.Index([]string{"running", "failed"}, b.First.Class()) }
-	slices.SortStableFunc(r.Bars, func(a, b *bar) int { return cmp.Compare(onTop(a), onTop(b)) })
+	slices.SortStableFunc(r.Bars, func(a, b *bar) int { return a.First.urgency - b.First.urgency })
 	r.Height = len(lanes) * laneHeight
 	return r
 }

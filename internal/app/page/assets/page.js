@@ -22,7 +22,8 @@ function swap(shown, fresh) {
 
 /** @returns {Promise<boolean>} whether there will be more news */
 async function refresh() {
-  const reply = await fetch(location.href);
+  // YARN's proxy redirects to the history server once the job has ended.
+  const reply = await fetch(location.href, { redirect: "error" });
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
   if (!fresh.getElementById("job")) throw new Error(`another page came, with status ${reply.status}`);
   document.title = fresh.title;
