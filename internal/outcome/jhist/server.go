@@ -18,6 +18,7 @@ import (
 	"io/fs"
 	"net"
 	"strconv"
+	"strings"
 	"time"
 
 	"bobbin/conf"
@@ -52,7 +53,7 @@ func ReadServer(props *conf.Config) Server {
 		s.perm |= fs.FileMode(perm) & 0o007
 	}
 	pages := r.String(prefix+"webapp.address", "")
-	if r.String(prefix+"http.policy", "") == "HTTPS_ONLY" {
+	if strings.EqualFold(r.String(prefix+"http.policy", ""), "HTTPS_ONLY") {
 		s.scheme, s.port, pages = "https", "19890", r.String(prefix+"webapp.https.address", "")
 	}
 	// MRWebAppUtil joins the host of one address to the port of the other.
