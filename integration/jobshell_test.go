@@ -197,6 +197,10 @@ func TestSimpleJobShell(t *testing.T) {
 	// Hadoop counts one failure too many. Its history server calls a failed map complete, and has no counters.
 	s.compare("mapred job -status job_@", theirBad, ourBad, jobsPlaces, rewrite{`failed \d times|map\(\) completion: .*|(?s:\nCounters.*)`, ""})
 	s.compare("mapred job -kill job_@", theirBad, ourBad)
+	s.checkHistory(ourGood)
+	if got := s.history(ourBad, "/tasks/task_"+ourBad+"_m_000000/attempts"); !strings.Contains(got, `"state":"FAILED"`) || !strings.Contains(got, "exit status 1") {
+		t.Errorf("the failed job's attempts are %s", got)
+	}
 	for _, digits := range []string{theirGood, theirBad} {
 		s.compare("mapred job -kill job_@", digits, digits)
 	}
@@ -235,6 +239,12 @@ func TestSimpleJobShell(t *testing.T) {
 	bobs := bob.submit(bob.bobbin, "sleep 600", 0)
 	t.Cleanup(func() { bob.bobbin("mapred", "job", "-kill", "job_"+bobs).OK(t) })
 	s.compareMoving("yarn application -status application_@", bobs, ownTypeInFull)
+	listed := s.c.Bobbin(t, "job", "list", "--all-users", "--since", "1h", "--limit", "0").OK(t).Stdout
+	for _, row := range []string{bobs + ` .* bob +\S*default +- +-\n`, ourGood + ` +SUCCEEDED .* alice +\S*default +\d+ +hdfs:`} {
+		if !regexp.MustCompile(row).MatchString(listed) {
+			t.Errorf("no /%s/ in\n%s", row, listed)
+		}
+	}
 	s.compare("yarn application -kill application_@", bobs, bobs)
 
 	// The queue `small` has no room for a second master, so these jobs stay as they are.
@@ -259,6 +269,7 @@ func TestKerberosJobShell(t *testing.T) {
 	job := s.submit(s.bobbin, countingMapper, 0, "bobbin.small.job.ms=600000") // its map runs beside the master
 	s.await(job, "Log Aggregation Status : SUCCEEDED")
 	s.compareMoving("yarn application -status application_@", job, ownTypeInFull)
+	s.checkHistory(job)
 	s.compare("mapred job -D yarn.app.mapreduce.client.job.max-retries=0 -status job_1_0001", job, job) // asks the history server
 
 	container := jobJSON[[]struct{ Container string }](t, s.c, "logs", "job_"+job)[0].Container

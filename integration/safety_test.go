@@ -93,6 +93,7 @@ func TestSimplePrivateThingsStayPrivate(t *testing.T) {
 		ran := c.Bobbin(t, job("/failed", show+"; exit 3", "-D", "mapreduce.map.maxattempts=1")...)
 		wantSaid(t, ran, "card-4111", "own-words")
 		seen := c.seenByStrangers(t, runningJobLine.FindStringSubmatch(ran.Stderr)[1])
+		c.wantPublicHistory(t, runningJobLine.FindStringSubmatch(ran.Stderr)[1], "HUSH|card-4111|own-words")
 		if wantNone(t, "anyone can read", seen, "HUSH|card-4111|own-words|"+dir); !strings.Contains(seen, "_m_000000_0 FAILED, exit status 3") {
 			t.Errorf("YARN is not told which attempt failed, and how: %s", seen)
 		}
@@ -100,6 +101,7 @@ func TestSimplePrivateThingsStayPrivate(t *testing.T) {
 	t.Run("a master that dies", func(t *testing.T) {
 		ran := c.Bobbin(t, job("/died", show+"; case $CONTAINER_ID in *_01_000001) sleep 1; kill -9 $PPID; esac", "-D", alone)...)
 		wantSaid(t, ran, "the master was lost")
+		c.wantPublicHistory(t, runningJobLine.FindStringSubmatch(ran.Stderr)[1], "HUSH|card-4111|own-words")
 		wantNone(t, "anyone can read", c.seenByStrangers(t, runningJobLine.FindStringSubmatch(ran.Stderr)[1]), "HUSH|card-4111|own-words")
 	})
 	t.Run("a job that is handed to Java", func(t *testing.T) {

@@ -164,6 +164,18 @@ func ExampleClient_List() {
 	// SUCCEEDED
 }
 
+func ExampleClient_Find() {
+	ctx, client := context.Background(), newClient()
+	defer client.Close()
+	must(must(client.Submit(ctx, withMapper(client, "false"))).Wait(ctx))
+	must(must(client.Submit(ctx, withMapper(client, "cat"))).Wait(ctx))
+
+	for _, status := range must(client.Find(ctx, job.Query{States: []stat.State{stat.Failed}, Limit: 1})) {
+		fmt.Println(status.Name, status.State)
+	}
+	// Output: false FAILED
+}
+
 func ExampleJob_ID() {
 	client := newClient()
 	defer client.Close()

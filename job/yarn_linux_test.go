@@ -16,6 +16,7 @@ import (
 	"bobbin/conf"
 	"bobbin/internal/wire/yarn/yarntest"
 	"bobbin/job"
+	"bobbin/job/counters"
 	"bobbin/job/stat"
 )
 
@@ -33,6 +34,8 @@ func onCluster(t *testing.T) (*yarntest.Cluster, *job.Client) {
 
 func TestJobsShareAnApplication(t *testing.T) {
 	cluster, client := onCluster(t)
+	const history = "cluster/staging/history/done_intermediate"
+	check(os.MkdirAll(history, 0o700))
 	share := func(output, script string, options ...string) *job.Job {
 		check(os.WriteFile("map.sh", []byte(script), 0o700))
 		wanted := must(client.Parse(append(options, "-D", "bobbin.master.runs.tasks=false", "-D", "mapreduce.job.maps=1",
@@ -67,6 +70,14 @@ func TestJobsShareAnApplication(t *testing.T) {
 	}
 	if apps := cluster.Applications(); len(apps) != 3 {
 		t.Errorf("the cluster has %q", apps)
+	}
+	// Each has a history under its own ID, and a figure of its own.
+	for len(must(filepath.Glob(history+"/*/job_1_000[1-4]-*-map.sh-*.jhist"))) < 4 {
+		time.Sleep(10 * time.Millisecond)
+	}
+	succeeded := must(client.Find(t.Context(), job.Query{States: []stat.State{stat.Succeeded}}))
+	if first := succeeded[0]; len(succeeded) != 5 || first.Queue != "default" || first.MemoryMBSeconds != (first.Counters.Get(counters.Job, counters.MapMBMillis)+999)/1000 {
+		t.Errorf("the list has %+v", succeeded)
 	}
 }
 

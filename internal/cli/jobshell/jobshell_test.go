@@ -9,8 +9,8 @@ import (
 
 	"bobbin/hdfsio"
 	"bobbin/internal/cli/exit"
-	"bobbin/internal/wire/yarn"
 	"bobbin/internal/outcome/jhist"
+	"bobbin/internal/wire/yarn"
 	"bobbin/job/counters"
 	"bobbin/job/ids"
 	"bobbin/job/stat"

@@ -192,7 +192,7 @@ func (s *story) fail(a stat.Attempt) {
 	s.out.write(e)
 	if a.Abandoned || a.ID == s.end.Culprit {
 		s.tasks[a.ID.Task.Kind][a.ID.Task.Index].state = stat.Failed
-		e.Type, e.Status, e.FailedDueToAttempt = "TASK_FAILED", "FAILED", e.AttemptID
+		e.Type, e.Status, e.FailedDueToAttempt = "TASK_FAILED", "FAILED", new(e.AttemptID)
 		s.out.write(e)
 	}
 }
@@ -210,10 +210,10 @@ func (s *story) conclude() {
 				s.succeeded[kind]++
 			case stat.Failed:
 				s.failed[kind]++
-			default: // JobHistoryParser takes any TASK_FAILED for a failure, and a task with no end for one that was killed
+			default: // JobHistoryParser shows it as failed, as it does Hadoop's; a task with no end breaks `mapred job -history`
 				s.startTask(id, finished)
-				e := s.ofTask("TASK_UPDATED", id)
-				e.FinishTime = finished
+				e := s.ofTask("TASK_FAILED", id)
+				e.FinishTime, e.Status, e.Error = finished, "KILLED", "the job has ended"
 				s.out.write(e)
 			}
 		}

@@ -71,7 +71,7 @@ type Event struct {
 	// Hadoop wraps these, and Diagnostics, in a union with null, so Read leaves them out.
 	Counters            Counters `avro:"counters" json:"-"`
 	SuccessfulAttemptID string   `avro:"successfulAttemptId" json:"-"`
-	FailedDueToAttempt  string   `avro:"failedDueToAttempt" json:"-"`
+	FailedDueToAttempt  *string  `avro:"failedDueToAttempt" json:"-"`
 
 	// The server requires these samples of an attempt's progress, but they may be empty.
 	ClockSplits   []int `avro:"clockSplits"`
@@ -99,8 +99,7 @@ var records = []struct{ name, types, fields string }{
 	{"JobUnsuccessfulCompletion", "JOB_FAILED JOB_KILLED", ofJobsEnd + "jobStatus diagnostics"},
 	{"TaskStarted", "TASK_STARTED", ofTask + "startTime:long splitLocations"},
 	{"TaskFinished", "TASK_FINISHED", ofTask + "finishTime:long status counters:JhCounters successfulAttemptId"},
-	{"TaskFailed", "TASK_FAILED", ofTask + "finishTime:long status error failedDueToAttempt"},
-	{"TaskUpdated", "TASK_UPDATED", "taskid finishTime:long"},
+	{"TaskFailed", "TASK_FAILED", ofTask + "finishTime:long status error failedDueToAttempt:optional"},
 	{"TaskAttemptStarted", "MAP_ATTEMPT_STARTED REDUCE_ATTEMPT_STARTED", ofTask + "attemptId startTime:long trackerName httpPort:int shufflePort:int containerId"},
 	{"MapAttemptFinished", "MAP_ATTEMPT_FINISHED", ofAttempt + "taskStatus state mapFinishTime:long"},
 	{"ReduceAttemptFinished", "REDUCE_ATTEMPT_FINISHED", ofAttempt + "taskStatus state shuffleFinishTime:long sortFinishTime:long"},
@@ -116,6 +115,8 @@ func recordSchema(name, fields string) string {
 		switch kind {
 		case "ints":
 			kind = arrayOf(`"int"`)
+		case "optional":
+			kind = `["null","string"]`
 		case "strings":
 			kind = `{"type":"map","values":"string"}`
 		case "counters":

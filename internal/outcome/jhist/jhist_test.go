@@ -127,7 +127,7 @@ func TestAFailedJobIsToldWithoutItsUsersText(t *testing.T) {
 		"MAP_ATTEMPT_STARTED m_000000_1000", "MAP_ATTEMPT_KILLED m_000000_0 its output was lost", "MAP_ATTEMPT_FINISHED m_000000_1000", "TASK_FINISHED m_000000",
 		"TASK_STARTED r_000000", "REDUCE_ATTEMPT_STARTED r_000000_1000", "REDUCE_ATTEMPT_KILLED r_000000_1000 its container or its node was lost",
 		"TASK_STARTED m_000001", "MAP_ATTEMPT_STARTED m_000001_0", "MAP_ATTEMPT_FAILED m_000001_0 exit status 3", "TASK_FAILED m_000001 exit status 3",
-		"TASK_STARTED m_000002", "TASK_UPDATED m_000002", "TASK_UPDATED r_000000", "JOB_FAILED",
+		"TASK_STARTED m_000002", "TASK_FAILED m_000002 the job has ended", "TASK_FAILED r_000000 the job has ended", "JOB_FAILED",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))

@@ -22,6 +22,8 @@ const (
 	// clusterTime is in every ID, so that the first application is application_1_0001.
 	clusterTime = 1
 	largestMB   = 8192
+	// usedMBSeconds is what every application has held by its end.
+	usedMBSeconds int64 = 7777
 )
 
 // Cluster is the ResourceManager, the NodeManager and the history server. It has one queue, default.
@@ -134,6 +136,7 @@ func (a *application) state() yarn.State { return yarn.State(a.GetState()) }
 func (a *application) end(state yarn.State, result yarn.FinalStatus, diagnostics string) {
 	if !a.state().Ended() {
 		a.State, a.FinalStatus, a.Diagnostics, a.FinishMs = new(int32(state)), new(int32(result)), &diagnostics, new(time.Now().UnixMilli())
+		a.Usage = &hadooppb.Usage{MemorySeconds: new(usedMBSeconds)}
 	}
 	for _, container := range a.containers {
 		if !container.isMaster || state != yarn.Finished {
@@ -169,7 +172,7 @@ func (c *Cluster) submit(user string, request *hadooppb.SubmitRequest) (proto.Me
 		return nil, &exception{"org.apache.hadoop.yarn.exceptions.InvalidResourceRequestException", "Invalid resource request! It is over the queue's largest"}
 	}
 	app := &application{
-		Report:     &hadooppb.Report{App: s.App, User: &user, Queue: s.Queue, Name: s.Name, Type: s.Type, Tags: s.Tags},
+		Report:     &hadooppb.Report{App: s.App, User: &user, Queue: s.Queue, Name: s.Name, Type: s.Type, Tags: s.Tags, StartMs: new(time.Now().UnixMilli())},
 		submission: s, containers: map[int64]*container{},
 	}
 	c.apps = append(c.apps, app)

@@ -93,6 +93,7 @@ func (c *Cluster) finish(user string, request *hadooppb.FinishRequest) (proto.Me
 	app, thrown := c.mastered(user)
 	if thrown == nil {
 		app.end(yarn.Finished, yarn.FinalStatus(request.GetFinalStatus()), request.GetDiagnostics())
+		app.OriginalTrackingUrl = request.TrackingUrl
 	}
 	return &hadooppb.FinishReply{Done: new(true)}, thrown
 }
