@@ -149,7 +149,7 @@ func (r *replaying) run(ctx context.Context, input io.Writer) (_ stat.Attempt, e
 	id, run := r.Attempt, r.plan.RunMap
 	attempt := executor.Attempt{ID: id, FS: r.FS, SaveInput: input}
 	if id.Task.Kind == ids.Map {
-		attempt.Split, attempt.MapOutputDir = r.spec.Splits[id.Task.Index], filepath.Join(r.folder.Dir, "shuffle")
+		attempt.Split = r.spec.Splits[id.Task.Index]
 		if attempt.Without = r.stillValid(attempt.Split, r.past.own.rejected); len(attempt.Without) > 0 {
 			r.Info(fmt.Sprintf("%d record(s) that the job had set aside are left out, as they were for this attempt", len(attempt.Without)))
 		}
@@ -168,16 +168,14 @@ func (r *replaying) run(ctx context.Context, input io.Writer) (_ stat.Attempt, e
 			return r.plan.RunReduce(ctx, attempt)
 		}
 	}
-	output := filepath.Join(r.folder.Dir, "output")
-	if err := os.Mkdir(output, 0o700); err != nil {
-		return stat.Attempt{}, err
+	shown, stderr := attempt, r.openStderr()
+	if shown.Stderr = stderr; r.ShowOutput {
+		shown.FS = printing{r.FS, r.Stdout}
 	}
-	if attempt.OutputDir = "file:" + output; r.ShowOutput {
-		attempt.FS = printing{r.FS, r.Stdout}
+	result, err := r.once(ctx, shown, run)
+	if input == nil {
+		result.BadRecord = r.search(ctx, attempt, run, result)
 	}
-	stderr := r.openStderr()
-	attempt.Stderr = stderr
-	result, err := r.folder.work.Run(ctx, []string{r.folder.Dir}, attempt, run)
 	if err := cmp.Or(stderr.Close(), context.Cause(ctx)); err != nil {
 		return stat.Attempt{}, err
 	}
@@ -187,6 +185,40 @@ func (r *replaying) run(ctx context.Context, input io.Writer) (_ stat.Attempt, e
 		r.Warn(fmt.Sprintf("the reducer got %d record(s) here, but %d in the job", got, had))
 	}
 	return ended, nil
+}
+
+type runFunc = func(context.Context, executor.Attempt) (executor.Result, error)
+
+// once keeps nothing that the attempt writes.
+func (r *replaying) once(ctx context.Context, attempt executor.Attempt, run runFunc) (executor.Result, error) {
+	output := filepath.Join(r.folder.Dir, "output")
+	if err := os.Mkdir(output, 0o700); err != nil {
+		return executor.Result{}, err
+	}
+	defer worker.RemoveTree(output)
+	attempt.OutputDir, attempt.MapOutputDir = "file:"+output, filepath.Join(output, "shuffle")
+	return r.folder.work.Run(ctx, []string{r.folder.Dir}, attempt, run)
+}
+
+// search uses a task's other attempts, as its job would, to find the record on which a program has failed.
+func (r *replaying) search(ctx context.Context, attempt executor.Attempt, run runFunc, last executor.Result) *stat.BadRecord {
+	retries := r.job.Map.MaxAttempts - 1
+	if attempt.ID.Task.Kind == ids.Reduce {
+		retries = r.job.Reduce.MaxAttempts - 1
+	}
+	for left := retries; left > 0 && last.Search.Ended != "" && !last.Search.Confirmed; left-- {
+		if left == retries {
+			r.Info(fmt.Sprintf("the program failed, and runs up to %d more time(s), unseen, to find the record", retries))
+		}
+		attempt.Search = last.Search
+		attempt.Search.Retries = left - 1
+		next, _ := r.once(ctx, attempt, run) // the first run's ending is the one that is told
+		if next.BadRecord == nil {
+			break
+		}
+		last = next
+	}
+	return last.BadRecord
 }
 
 // findSecrets looks for each secret as a property of its name, inside another, and in the environment.
