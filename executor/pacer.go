@@ -130,6 +130,7 @@ func (p *pacer) begin(w *stdinWriter, next piece, settle bool) error {
 	learning := p.looks < enoughLooks && p.misses < enoughLooks
 	if settle || learning || p.piped || p.shrinks && next.asked == 0 {
 		now := p.look(w.program)
+		w.run.Progress.tick() // the wait was ours
 		if now.Readers == 0 && p.looks > 0 && !next.opens && (next.isEnd || !next.paced) {
 			return nil // it is still at work on the last piece, or has died of it
 		}

@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"unicode/utf8"
@@ -106,8 +108,11 @@ func (r *run) writeRejected() error {
 	r.fetching.Store(false)
 
 	name := fmt.Sprintf("map-%05d.jsonl", r.ID.Task.Index)
-	if err := r.FS.MkdirAll(hdfsio.Join(r.OutputDir, RejectedFolder), 0); err != nil {
-		return err
+	// No parent is made, so that a straggler cannot bring back a folder that has been cleaned up.
+	for _, dir := range []string{r.OutputDir, hdfsio.Join(r.OutputDir, RejectedFolder)} {
+		if err := r.FS.Mkdir(dir, 0); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
 	}
 	file, err := r.FS.CreateFor(hdfsio.Join(r.OutputDir, RejectedFolder, name), hdfsio.Join(cmp.Or(r.FinalDir, r.OutputDir), RejectedFolder, name))
 	if err != nil {

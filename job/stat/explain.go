@@ -15,6 +15,8 @@ const (
 	lineWidth = 300
 )
 
+const rejectProperty = "bobbin.bad.records.max"
+
 // Explanation describes an attempt that did not succeed, in lines without a final newline.
 func (attempt Attempt) Explanation() string {
 	var b strings.Builder
@@ -31,10 +33,6 @@ func (attempt Attempt) Explanation() string {
 	field("attempt", attempt.ID.String())
 	field("host", attempt.Host)
 	field("input", attempt.Input)
-	if record := attempt.BadRecord; record != nil {
-		field("record", record.Where)
-		field(map[ids.Kind]string{ids.Map: "text", ids.Reduce: "key"}[attempt.ID.Task.Kind], record.Text)
-	}
 	if text := strings.TrimRight(attempt.Stderr, "\r\n"); text != "" {
 		lines := strings.Split(text, "\n")
 		b.WriteString("\n  the end of its stderr")
@@ -44,6 +42,10 @@ func (attempt Attempt) Explanation() string {
 			}
 			b.WriteString("\n    " + strings.TrimSuffix(line, "\r"))
 		}
+	}
+	if record := attempt.BadRecord; record != nil {
+		field("record", record.Where)
+		field(map[ids.Kind]string{ids.Map: "text", ids.Reduce: "key"}[attempt.ID.Task.Kind], record.Text)
 	}
 	return b.String()
 }
@@ -55,6 +57,9 @@ func (status Status) Explanation() string {
 		return status.Diagnostics
 	}
 	text := status.Diagnostics + "\n" + failure.Explanation()
+	if record := failure.BadRecord; record != nil && record.Confirmed && failure.ID.Task.Kind == ids.Map && !strings.Contains(status.Diagnostics, rejectProperty) {
+		text += "\n  to finish without up to N such records: -D " + rejectProperty + "=N"
+	}
 	if failure.Ended != "" && !status.HandedOver {
 		text += "\n  to run it again here: bobbin job replay " + failure.ID.String()
 	}

@@ -55,14 +55,14 @@ func (j *job) inquire(ended *stat.Attempt, search executor.Search) (fatal string
 		return ""
 	}
 	known := cmp.Or(l.inquiries[task], new(inquiry))
-	if l.inquiries[task] = known; search.Runs >= known.search.Runs || search.Ended != known.search.Ended || search.Erratic {
+	if l.inquiries[task] = known; search.Ended != "" {
 		known.search = search
 	}
 	isTrial := ended.Ended == "" && ended.BadRecord != nil
 	if isTrial && !search.Excused && j.schedule.Retries(task) == 0 && known.last.Ended != "" {
 		// The job's failure is told by this attempt.
 		ended.Cause += fmt.Sprintf(". The ending and the stderr here are those of %s", known.last.ID)
-		ended.Ended, ended.Stderr = known.last.Ended, known.last.Stderr
+		ended.Ended, ended.Stderr, ended.StderrBytes = known.last.Ended, known.last.Stderr, known.last.StderrBytes
 	} else if ended.Ended != "" {
 		known.last = *ended
 	}
