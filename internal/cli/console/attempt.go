@@ -21,8 +21,9 @@ func Attempt(attempt stat.Attempt) string {
 		text += " after " + Duration(attempt.Finished.Sub(attempt.Started))
 	}
 	text += "\n"
+	bad := cmp.Or(attempt.BadRecord, new(stat.BadRecord))
 	for _, field := range [][2]string{
-		{"container", attempt.Container}, {"command", attempt.Command}, {"input", attempt.Input},
+		{"container", attempt.Container}, {"command", attempt.Command}, {"input", attempt.Input}, {"record", bad.Where}, {"text", bad.Text},
 		{"ended", attempt.Ended}, {"cause", attempt.Cause}, {"notices", strings.Join(attempt.Notices, "; ")},
 	} {
 		if field[1] != "" {
