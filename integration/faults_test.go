@@ -169,6 +169,7 @@ func interruptClient(j *gatedJob) {
 		j.Error(out)
 	}
 	j.checkNothingLeft()
+	wantPrinted(j.T, j.c.Bobbin(j, "job", "logs", j.id()), 0, `_r_000001_0 KILLED`)
 }
 
 func killUnwatched(j *gatedJob) {
@@ -180,6 +181,7 @@ func killUnwatched(j *gatedJob) {
 		j.Errorf("the job is %s", status.State)
 	}
 	j.checkNothingLeft()
+	wantPrinted(j.T, j.c.Bobbin(j, "job", "logs", j.id()), 0, `_r_000001_0 KILLED`)
 }
 
 func speculate(j *gatedJob) {

@@ -49,8 +49,13 @@ func TestSimpleThroughKnox(t *testing.T) {
 		j.client = l.Start(t, bobbinBinary(t), j.args("mapreduce.job.running.map.limit=1", "-background")...)
 		j.client.Wait(t).OK(t)
 		j.awaitAnyMap()
+		follower := l.Start(t, bobbinBinary(t), "job", "logs", "--follow", j.id())
+		j.until("a running attempt in the status", func() bool {
+			return strings.Contains(l.Bobbin(t, "job", "status", j.id()).OK(t).Stdout, "Running attempts: 1")
+		})
 		l.Bobbin(t, "job", "kill", j.id()).OK(t)
 		wantPrinted(t, l.Bobbin(t, "job", "status", j.id()), 0, `KILLED`)
+		wantPrinted(t, follower.Wait(t), 0, `==> attempt_\S+ KILLED`)
 		j.checkNothingLeft()
 	})
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"strings"
+	"time"
 
 	"bobbin/conf"
 	"bobbin/job"
@@ -234,6 +235,25 @@ func ExampleJob_Logs() {
 		fmt.Print(attempt.ID.Short(), " ", attempt.Outcome, ": ", attempt.Stderr)
 	}
 	// Output: m_000000_0 SUCCEEDED: all read
+}
+
+func ExampleJob_Follow() {
+	ctx, client := context.Background(), newClient()
+	defer client.Close()
+	running := must(client.Submit(ctx, withMapper(client, `sh -c "echo begun >&2; cat; echo all read >&2"`)))
+
+	for feed := running.Follow(true); ; time.Sleep(time.Second) {
+		news := must(feed.Next(ctx))
+		for _, line := range news.Lines {
+			fmt.Println(line.Attempt.Short(), line.Text)
+		}
+		if news.Status.State.Final() {
+			break
+		}
+	}
+	// Output:
+	// m_000000_0 begun
+	// m_000000_0 all read
 }
 
 type announcer struct{ job.Silent }

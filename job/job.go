@@ -81,7 +81,7 @@ func (j *Job) Kill(ctx context.Context) (stat.Status, error) {
 	return j.ask(func() (stat.Status, error) { return j.job.Kill(ctx) })
 }
 
-// Logs returns the attempts that have ended, oldest first, each with the end of its stderr.
+// Logs returns the attempts that have ended, oldest first, each with the end of its stderr. Inspect has the others.
 func (j *Job) Logs(ctx context.Context) (attempts []stat.Attempt, err error) {
 	_, err = j.ask(func() (stat.Status, error) {
 		return stat.Status{}, j.job.Attempts(ctx, func(attempt stat.Attempt) { attempts = append(attempts, attempt) })
