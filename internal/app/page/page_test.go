@@ -143,7 +143,7 @@ func TestTimelinePutsAttemptsThatOverlapInLanes(t *testing.T) {
 	var drawn []string
 	for _, r := range drawTimeline(append(attempts, newAttempt(ended(ids.Reduce, 0, "a", 10, 10)))).Rows {
 		for _, b := range r.Bars {
-			drawn = append(drawn, fmt.Sprintf("%s%d %g+%g", r.Name, b.Y/laneHeight, b.X, b.Width))
+			drawn = append(drawn, fmt.Sprintf("%s%d %g+%g", r.Name, b.Y/r.Lane, b.X, b.Width))
 		}
 	}
 	if got := strings.Join(drawn, ", "); got != "a0 99.75+0.25, b0 0+40, b1 10+10, b1 20+40, b0 50+50" {

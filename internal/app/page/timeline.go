@@ -19,8 +19,10 @@ const (
 	mostBars = 1500
 	mergeGap = 1.0
 
-	laneHeight = 14
-	thinnest   = 0.25 // percent
+	// A lane's height in pixels, and that in a timeline of more than fewNodes.
+	thickLane, thinLane = 14, 4
+	fewNodes            = 8
+	thinnest            = 0.25 // percent
 )
 
 // timeline has a row for each node. Places are percent of its width.
@@ -30,12 +32,12 @@ type timeline struct {
 }
 
 type row struct {
-	Name   string
-	Shared bool // by several nodes
-	Count  int
-	Failed int
-	Height int
-	Bars   []*bar
+	Name         string
+	Shared       bool // by several nodes
+	Count        int
+	Failed       int
+	Lane, Height int
+	Bars         []*bar
 }
 
 type bar struct {
@@ -68,12 +70,15 @@ func drawTimeline(attempts []*attempt) (t timeline) {
 			shared = append(shared, a)
 		}
 	}
-	merge := len(attempts) > mostBars
+	merge, lane := len(attempts) > mostBars, thickLane
+	if len(own) > fewNodes {
+		lane = thinLane
+	}
 	for _, host := range own {
-		t.Rows = append(t.Rows, drawRow(row{Name: host}, rows[host], place, merge))
+		t.Rows = append(t.Rows, drawRow(row{Name: host, Lane: lane}, rows[host], place, merge))
 	}
 	if others > 0 {
-		t.Rows = append(t.Rows, drawRow(row{Name: fmt.Sprintf("%d other nodes", others), Shared: true}, shared, place, merge))
+		t.Rows = append(t.Rows, drawRow(row{Name: fmt.Sprintf("%d other nodes", others), Shared: true, Lane: lane}, shared, place, merge))
 	}
 	return t
 }
@@ -123,7 +128,7 @@ func drawRow(r row, attempts []*attempt, place func(time.Time) float64, merge bo
 		if last := l.last[class]; merge && last != nil && left-last.X-last.Width < mergeGap {
 			last.Width, last.More = max(last.Width, right-last.X), last.More+1
 		} else {
-			l.last[class] = &bar{X: left, Width: right - left, Y: at * laneHeight, First: a}
+			l.last[class] = &bar{X: left, Width: right - left, Y: at * r.Lane, First: a}
 			r.Bars = append(r.Bars, l.last[class])
 		}
 		if r.Count++; class == "failed" {
@@ -132,6 +137,6 @@ func drawRow(r row, attempts []*attempt, place func(time.Time) float64, merge bo
 	}
 	// No bar is to hide a failure.
 	slices.SortStableFunc(r.Bars, func(a, b *bar) int { return a.First.urgency - b.First.urgency })
-	r.Height = len(lanes) * laneHeight
+	r.Height = len(lanes) * r.Lane
 	return r
 }
