@@ -134,10 +134,9 @@ func checkPageThroughTheProxy(t *testing.T, variant string) {
 	owner.until(`document.querySelector("#timeline rect.running")`)
 	owner.eval("window.kept = true")
 
-	// The proxy's log gives the master's own address away. 127.0.0.9 is this machine under another name than the proxy's.
-	master := regexp.MustCompile(`unchecked (http://[^/]+/)\S* which is the app master GUI of ` + strings.Replace(j.id(), "job_", "application_", 1))
+	// 127.0.0.9 is this machine under another name than the proxy's.
 	elsewhere := &http.Client{Transport: &http.Transport{DialContext: (&net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 9)}}).DialContext}}
-	if status, text := fetchPage(j.T, elsewhere, master.FindStringSubmatch(j.c.Log(j, "resourcemanager"))[1], "alice"); status != http.StatusForbidden {
+	if status, text := fetchPage(j.T, elsewhere, j.mastersURL(), "alice"); status != http.StatusForbidden {
 		j.Errorf("past the proxy: %d %s", status, text)
 	}
 
@@ -151,4 +150,19 @@ func checkPageThroughTheProxy(t *testing.T, variant string) {
 		owner.open(j.trackingURL())
 		return owner.eval(`location.pathname.includes("/jobhistory/job/") && document.body.innerText.includes("SUCCEEDED")`) == true
 	})
+}
+
+// mastersURL is in the proxy's log, once that has been there.
+func (j *gatedJob) mastersURL() string {
+	visit := regexp.MustCompile(`unchecked (\w+://[^/]+/)\S* which is the app master GUI of ` + strings.Replace(j.id(), "job_", "application_", 1))
+	return visit.FindStringSubmatch(j.c.Log(j, "resourcemanager"))[1]
+}
+
+// checkPageOverTLS is for a running job on a cluster whose ResourceManager gives each master a key.
+func (j *gatedJob) checkPageOverTLS() {
+	j.Helper()
+	status, text := fetchPage(j.T, http.DefaultClient, j.trackingURL()+"?user.name=alice", "")
+	if status != http.StatusOK || !strings.Contains(text, j.output) || !strings.HasPrefix(j.mastersURL(), "https:") {
+		j.Errorf("the page at %s: %d %.500s", j.mastersURL(), status, text)
+	}
 }

@@ -39,6 +39,7 @@ func (j *gatedJob) checkEachTaskRanOnce() {
 func TestProductionNodeManagerRestartedDuringTheShuffle(t *testing.T) {
 	j := newGatedJob(t, useCluster(t, "production"))
 	first := j.holdLastMap()
+	j.checkPageOverTLS()
 	one, other := j.await(fmt.Sprintf("m_%06d_0", first[0])), j.await(fmt.Sprintf("m_%06d_0", first[1]))
 	for task := range gatedMaps {
 		j.await(fmt.Sprintf("m_%06d_0", task))
