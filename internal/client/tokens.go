@@ -17,8 +17,8 @@ import (
 
 const (
 	furtherStoresSetting = "mapreduce.job.hdfs-servers"
-	// spareTokenPatience keeps a store that is down from holding up a job that can do without it.
-	spareTokenPatience = 15 * time.Second
+	// historyTokenPatience keeps a store that is down from holding up a job.
+	historyTokenPatience = 2 * time.Second
 )
 
 // credentials returns what the job's containers act with, and the tokens that were fetched for it.
@@ -50,11 +50,15 @@ func (c *Client) credentials(ctx context.Context, plan *Plan, spec *staging.Spec
 	if fetched, err = files.DelegationTokens(renewer, paths...); err != nil {
 		return creds, nil, err
 	}
-	for _, kept := range [][2]string{{"logs", logFolder(plan.Job.Props.Read())}, {"history", jhist.ReadServer(plan.Job.Props).Folder}} {
-		if more := spareToken(ctx, c.FS, kept[0], kept[1], renewer, paths); len(more) > 0 {
-			fetched, paths = append(fetched, more...), append(paths, kept[1])
+	addSpare := func(files *store.FS, what, folder string) {
+		if more := spareToken(files, what, folder, renewer, paths); len(more) > 0 {
+			fetched, paths = append(fetched, more...), append(paths, folder)
 		}
 	}
+	addSpare(files, "logs", logFolder(plan.Job.Props.Read()))
+	briefly, cancel := context.WithTimeout(ctx, historyTokenPatience)
+	defer cancel()
+	addSpare(files.With(briefly), "history", jhist.ReadServer(plan.Job.Props).Folder)
 	for _, t := range fetched {
 		creds.Add(t)
 	}
@@ -106,13 +110,10 @@ func logFolder(r *conf.Reader) string {
 
 // spareToken returns the token for the folder of a job's logs or history, unless its store is one of those of paths.
 // A job can run without, so a failure is a warning, as in YarnClientImpl.submitApplication.
-func spareToken(ctx context.Context, files *store.FS, what, folder, renewer string, paths []string) []token.Token {
+func spareToken(files *store.FS, what, folder, renewer string, paths []string) []token.Token {
 	if folder == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, spareTokenPatience)
-	defer cancel()
-	files = files.With(ctx)
 	covered, _ := files.Stores(paths...) // an error has ended the submission already
 	needed, err := files.Stores(folder)
 	var tokens []token.Token

@@ -64,7 +64,7 @@ func TestLogFolderToken(t *testing.T) {
 	} {
 		cfg, files := secureStores(t, settings)
 		got := ""
-		for _, fetched := range spareToken(t.Context(), files, "logs", logFolder(cfg.Read()), "rm", []string{"/"}) {
+		for _, fetched := range spareToken(files, "logs", logFolder(cfg.Read()), "rm", []string{"/"}) {
 			got += fetched.Service
 		}
 		if got != want {
