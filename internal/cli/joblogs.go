@@ -66,8 +66,10 @@ func (l *logs) lacksAttempt() error {
 
 // attempts has those that are running last.
 func (l *logs) attempts(ctx context.Context) ([]stat.Attempt, error) {
-	// The record may have attempts to show while the ResourceManager is away.
-	status, _ := l.job.Inspect(ctx)
+	var status stat.Status
+	if !l.failedOnly {
+		status, _ = l.job.Inspect(ctx) // the record may have attempts to show while the ResourceManager is away
+	}
 	all, err := l.job.Logs(ctx)
 	ended := map[ids.Attempt]bool{}
 	for _, attempt := range all {
