@@ -87,6 +87,10 @@ func smallJob(j *gatedJob) {
 	}) {
 		j.Errorf("the job's record holds %q", left)
 	}
+	reduce := "attempt_" + strings.TrimPrefix(j.id(), "job_") + "_r_000001_0"
+	if again := j.run("job", "replay", reduce, "--show-output").OK(j); again.Stdout != j.want["part-00001"] || strings.Contains(again.Stderr, "WARN") {
+		j.Errorf("a replay of %s gives %d bytes, not %d:\n%s", reduce, len(again.Stdout), len(j.want["part-00001"]), again.Stderr)
+	}
 }
 
 func reusedWorkers(j *gatedJob) {
