@@ -31,8 +31,8 @@ func (r *run) sighted(in *intake, p *program, ended string, printed bool) {
 		from, _ := in.around(seen.read - heldBack)
 		_, to := in.around(seen.read)
 		seen.from, seen.to = from.unit, to.unit+1
-		if keys[to.unit] = to.key; from.end > 0 {
-			keys[from.unit] = from.key
+		if keys[to.unit] = r.shownKey(to.key); from.end > 0 {
+			keys[from.unit] = r.shownKey(from.key)
 		}
 	}
 	r.mu.Lock()
@@ -138,6 +138,9 @@ func (r *run) describe() *stat.BadRecord {
 	if s.AtEnd || s.MaybeEnd && s.DiedAt == 0 {
 		where += ", up to the end of its input"
 	}
+	if from > 0 && s.Passed < 0 && (s.Piped || s.To < s.DiedAt) {
+		where += "; it holds records back, so the cause may lie before these"
+	}
 	if s.Erratic {
 		where += "; it does not fail alike each time, so the input may not be the cause"
 	}
@@ -202,7 +205,7 @@ func (r *run) recordText(key, value []byte) []byte {
 
 // shownKey returns "" for a key that may not be shown.
 func (r *run) shownKey(key []byte) string {
-	if r.plan.key != nil {
+	if r.plan.key != nil || len(key) == 0 {
 		return ""
 	}
 	return r.shown(r.plan.shuffled.key.AppendPipeText(nil, key))

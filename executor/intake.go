@@ -21,7 +21,7 @@ type mark struct {
 	fraction float64
 	records  int64
 	unit     int64  // a reducer's keys before this one
-	key      string // that key, as it is shown
+	key      []byte // that key, unless it is long
 }
 
 // intake follows how much of its input a mapper or reducer has read, as opposed to been sent.

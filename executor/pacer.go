@@ -17,9 +17,8 @@ const (
 	// searchPatience bounds the time that one run spends on looks, and on a flood.
 	searchPatience = 30 * time.Second
 
-	// The stages of a pipeline hold records back, so it is paced by pipedPiece bytes.
-	pipedPiece = 1 << 10
-	// pipedHolds is taken for what they hold, or pipedCopies records if a stage might shorten these.
+	coarsePiece = 1 << 10
+	// pipedHolds is taken for what the stages of a pipeline hold back, or pipedCopies records if a stage might shorten these.
 	pipedHolds  = 16 << 10
 	pipedCopies = 512
 	// maxHolds is the most that a flood tries to fill.
@@ -70,7 +69,7 @@ func (p *pacer) give(w *stdinWriter, f *inputFraming, unit int64, opens bool, ke
 		}
 	case p.kind == flood:
 		return p.flood(w, f, unit, key, value)
-	case len(p.pieces) > 0 && p.piped && w.offset()-p.latest().start < pipedPiece:
+	case len(p.pieces) > 0 && p.coarse(w.offset()) && w.offset()-p.latest().start < coarsePiece:
 		p.latest().last = unit
 	case opens || p.latest().opens:
 		if err := p.begin(w, piece{first: unit, last: unit, paced: true, opens: opens}, false); err != nil {
@@ -78,6 +77,12 @@ func (p *pacer) give(w *stdinWriter, f *inputFraming, unit int64, opens bool, ke
 		}
 	}
 	return w.writeRecord(f, key, value, count)
+}
+
+// coarse reports whether single records would show no more than pieces of coarsePiece bytes. So it is with a
+// pipeline, and with a single reader until it nears the last read of the first failure.
+func (p *pacer) coarse(offset int64) bool {
+	return p.piped || p.looks >= enoughLooks && offset < p.read-2*max(p.buffer, 16<<10)
 }
 
 func (p *pacer) latest() *piece { return &p.pieces[len(p.pieces)-1] }
@@ -131,10 +136,10 @@ func (p *pacer) begin(w *stdinWriter, next piece, settle bool) error {
 	if settle || learning || p.piped || p.shrinks && next.asked == 0 {
 		now := p.look(w.program)
 		w.run.Progress.tick() // the wait was ours
-		if now.Readers == 0 && p.looks > 0 && !next.opens && (next.isEnd || !next.paced) {
+		if now.Asked == 0 && p.looks > 0 && !next.opens && (next.isEnd || !next.paced) {
 			return nil // it is still at work on the last piece, or has died of it
 		}
-		p.shrinks = p.shrinks || now.Readers == 1 && next.asked > 0 && now.Asked == next.asked
+		p.shrinks = p.shrinks || next.asked > 0 && now.Asked == next.asked
 		next.asked, next.processes = now.Asked, now.Processes
 	}
 	select {
@@ -156,8 +161,8 @@ func (p *pacer) look(program *program) (now proc.Activity) {
 		// The processes of a pipeline are seen one after another, so one look could miss the busy one.
 		if now = program.Activity(); now.Busy {
 			calm = 0
-		} else if calm++; calm > 1 && now.Readers > 0 {
-			p.looks, p.piped, p.buffer = p.looks+1, p.piped || now.Readers > 1, max(p.buffer, now.Asked)
+		} else if calm++; calm > 1 && now.Asked > 0 {
+			p.looks, p.piped, p.buffer = p.looks+1, p.piped || now.Piped, max(p.buffer, now.Asked)
 			return now
 		}
 		if waited := time.Since(start); waited > lookPatience || calm > 1 && (waited > sleeperPatience || now.Processes == 0) {
@@ -186,9 +191,9 @@ func (p *pacer) locate(seen *sighting) {
 	}
 	at := p.pieces[i]
 	seen.paced, seen.from, seen.to, seen.opens, seen.atEnd = true, p.from, at.last+1, at.opens, at.isEnd
-	seen.piped, seen.watched = p.piped, p.looks > 0
+	seen.piped, seen.watched = p.piped || at.first < at.last, p.looks > 0 // or it has threads that read ahead
 	switch {
-	case p.piped:
+	case seen.piped:
 		seen.holds = pipedHolds
 	case p.shrinks && (at.isEnd || at.asked <= seen.read-at.start) && p.buffer <= maxHolds:
 		seen.holds = p.buffer
@@ -196,7 +201,7 @@ func (p *pacer) locate(seen *sighting) {
 		return
 	}
 	for _, earlier := range slices.Backward(p.pieces[:i]) {
-		if at.start-earlier.start >= 2*seen.holds && (!p.piped || at.first-earlier.first >= 2*pipedCopies) {
+		if at.start-earlier.start >= 2*seen.holds && (!seen.piped || at.first-earlier.first >= 2*pipedCopies) {
 			seen.from = earlier.first
 			break
 		}

@@ -164,7 +164,7 @@ func (in *reduceInput) progress() float64 { return shuffleShare + (1-shuffleShar
 func (in *reduceInput) here() mark {
 	here := mark{fraction: in.progress(), records: in.count, unit: max(in.groups-1, 0)}
 	if in.groups > 0 && in.keyLen <= shownStart {
-		here.key = in.run.shownKey(in.key)
+		here.key = bytes.Clone(in.key)
 	}
 	return here
 }

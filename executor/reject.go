@@ -23,8 +23,6 @@ const (
 	// RejectedFolder is where in the job's output they go.
 	RejectedFolder = "_rejected"
 
-	// maxRejected keeps the lists in a job's record small, and each costs several runs of a mapper.
-	maxRejected = 10_000
 	// maxSearchRuns is enough to bisect any split, and ends the search for a failure that comes by chance.
 	maxSearchRuns = 64
 )
@@ -32,8 +30,8 @@ const (
 // ReadMaxRejected reads RejectProperty.
 func ReadMaxRejected(r *conf.Reader) int {
 	n := r.Int(RejectProperty, 0)
-	if n < 0 || n > maxRejected {
-		r.Reject(RejectProperty, fmt.Sprintf("from 0 to %d", maxRejected))
+	if n < 0 {
+		r.Reject(RejectProperty, "at least 0")
 	}
 	return n
 }

@@ -18,14 +18,15 @@ type Search struct {
 	// Retries is how many attempts may follow this one.
 	Retries int
 
-	Ended    string // how the program fails; "" before it has
-	From, To int64  // the units under suspicion; it fails on the first To
-	Stretch  [2]int64
-	Runs     int   // with the whole input, that failed so
-	DiedAt   int64 // the To of the paced ones among them, or 0
-	AtEnd    bool  // they fail only once the input has ended
-	MaybeEnd bool  // the first had read it all
-	Erratic  bool  // an earlier run failed elsewhere or otherwise
+	Ended    string   // how the program fails; "" before it has
+	From, To int64    // the units under suspicion; it fails on the first To
+	Stretch  [2]int64 // the units to pace
+	Read     int64    // the bytes that it had read at the first failure
+	Runs     int      // with the whole input, that failed so
+	DiedAt   int64    // the To of the paced ones among them, or 0
+	AtEnd    bool     // they fail only once the input has ended
+	MaybeEnd bool     // the first had read it all
+	Erratic  bool     // an earlier run failed elsewhere or otherwise
 
 	Watched bool  // it was seen how the program reads
 	Holds   int64 // the bytes that it may hold back
@@ -70,6 +71,7 @@ const (
 type course struct {
 	kind         courseKind
 	from, to     int64
+	read         int64
 	holds        int64
 	throughPipes bool
 }
@@ -109,7 +111,7 @@ func (s *Search) suspect() int64 {
 
 // next chooses the course of a run. The last attempt has the whole input, unless it can confirm a suspect.
 func (s *Search) next(isMap bool) course {
-	again := course{kind: paced, from: s.Stretch[0], to: s.Stretch[1]}
+	again := course{kind: paced, from: s.Stretch[0], to: s.Stretch[1], read: s.Read}
 	if s.Ended == "" || !proc.SeesStdin {
 		again = course{}
 	}
@@ -199,7 +201,7 @@ func (s *Search) learnFromWhole(seen sighting) {
 			s.Fails++
 		}
 	default:
-		fresh := Search{Retries: s.Retries, Ended: seen.ended, From: seen.from, To: seen.to, MaybeEnd: seen.readAll, Passed: -1, Keys: s.Keys}
+		fresh := Search{Retries: s.Retries, Ended: seen.ended, From: seen.from, To: seen.to, Read: seen.read, MaybeEnd: seen.readAll, Passed: -1, Keys: s.Keys}
 		fresh.Stretch, fresh.Erratic = [2]int64{seen.from, seen.to}, s.Erratic || s.Ended != "" && (!same || proc.SeesStdin)
 		if same {
 			fresh.Runs = s.Runs

@@ -285,7 +285,9 @@ func TestSetAside(t *testing.T) {
 		}
 	}
 	for name, script := range map[string]string{
-		"shell": shell, "awk": awk, "with state": `exec perl -ne 'die "at $.\n" if /BAD/; print "$. $_"'`,
+		"shell": shell, "awk": awk, "pipeline": "cat | " + awk,
+		"batches":    `exec perl -e 'while (@some = grep defined, map scalar <STDIN>, 1..40) { exit 1 if grep /BAD/, @some; print @some }'`,
+		"with state": `exec perl -ne 'die "at $.\n" if /BAD/; print "$. $_"'`,
 		"at the end": `exec perl -e '@all = <STDIN>; exit 1 if grep /BAD/, @all; print @all'`,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -195,6 +195,15 @@ func TestOracleLocalJobsOnStores(t *testing.T) {
 				t.Errorf("the folder has %+v, %v", entries, err)
 			}
 		})
+		t.Run("bad records", func(t *testing.T) {
+			f.T = t
+			f.Put("few", []byte("a\nbad\nc\n"))
+			localBobbin(t, slices.Concat([]string{"streaming"}, s.Options(), []string{"-D", "bobbin.bad.records.max=1", "-D", "mapreduce.job.maps=1",
+				"-input", f.Path("few"), "-output", f.Path("sifted"), "-mapper", "perl -pe 'die if /bad/'", "-numReduceTasks", "0"})...).OK(t)
+			if held := direct.holdings(t, f.Path("sifted")); !slices.Equal(held, []string{"_SUCCESS", "_rejected/map-00000.jsonl", "part-00000"}) {
+				t.Errorf("the output holds %q", held)
+			}
+		})
 		t.Run("names that two tasks write", func(t *testing.T) {
 			job("same", "tail -n 1", "-D", "mapreduce.job.maps=2", "-D", "mapred.outputformat.numOfTrailingLegs=1",
 				"-outputformat", "org.apache.hadoop.mapred.lib.MultipleTextOutputFormat").OK(t)

@@ -60,6 +60,7 @@ func TestSimpleJobs(t *testing.T) {
 		"a small job stays in the master's container": smallJob,
 		"workers on both nodes are reused":            reusedWorkers,
 		"a failure is explained and replayed":         failAndReplay,
+		"a bad line is named":                         nameBadLine,
 		"a memory kill names the setting":             exceedMemory,
 		"bad input changes nothing":                   refuseBadInput,
 		"options reach YARN and files come from HDFS": applicationOptions,
@@ -112,7 +113,7 @@ func failAndReplay(j *gatedJob) {
 	out := j.run("streaming", "-D", "mapreduce.map.maxattempts=1", "-D", "mapreduce.job.maps=1", "-files", "m.sh", "-cmdenv", "GREETING=$(hello) `there`",
 		"-input", j.input+"/2.txt", "-output", j.output, "-mapper", "sh m.sh")
 	wantSaid(j, out, `Error: exit status 3\n +command +sh m.sh\n +attempt +attempt_\w+\n +host +127\S+\n +input +hdfs://\S+/2.txt, bytes 0 to \d+\n`+
-		" +the end of its stderr\n +\\$\\(hello\\) `there` attempt_\\w+\n.*\n.*\nStreaming Command Failed!\n$")
+		" +the end of its stderr\n +\\$\\(hello\\) `there` attempt_\\w+\n +record +none: it failed before reading any input\n.*\n.*\nStreaming Command Failed!\n$")
 	j.checkNothingLeft()
 	attempt := regexp.MustCompile(`attempt_\w+`).FindString(out.Stderr)
 	j.must(os.WriteFile(j.gates+"/m.sh", []byte("head -n 1; cat >/dev/null\n"), 0o644))
@@ -126,6 +127,21 @@ func failAndReplay(j *gatedJob) {
 	if sample := j.run("streaming", "--sample", "1", "-input", j.input+"/[23].txt", "-mapper", "cat").OK(j); sample.Stdout != first+"\t\n" {
 		j.Error(sample)
 	}
+}
+
+func nameBadLine(j *gatedJob) {
+	var lines strings.Builder
+	for n := 1; n <= 500_000; n++ {
+		if n == 345_678 {
+			lines.WriteString("not ")
+		}
+		fmt.Fprintln(&lines, n)
+	}
+	j.c.Put(j, j.input+"/numbers", lines.String())
+	out := j.run("streaming", "-D", "mapreduce.job.maps=2", "-input", j.input+"/numbers", "-output", j.output,
+		"-mapper", `python3 -c "import sys; print(sum(map(int, sys.stdin)))"`)
+	wantSaid(j, out, `due to: task m_\d+ failed 4 times\n(.*\n)+ +record +hdfs://\S+/numbers, line 345678 \(byte \d+\)\n +text +not 345678\n`)
+	j.checkNothingLeft()
 }
 
 func exceedMemory(j *gatedJob) {

@@ -125,7 +125,7 @@ func (j *job) attemptEnded(ended stat.Attempt, search executor.Search) {
 		outcome = sched.Failed
 		j.endHeadStart() // the retry is to go to another node
 	}
-	actions := j.schedule.Step(j.app.now, sched.AttemptEnded{Attempt: ended.ID, Outcome: outcome, Fatal: fatal})
+	actions := j.schedule.Step(j.app.now, sched.AttemptEnded{Attempt: ended.ID, Outcome: outcome, ByInput: ended.BadRecord != nil && search.DiedAt > 0 && !search.AtEnd, Fatal: fatal})
 	ended.Accepted = slices.ContainsFunc(actions, func(action sched.Action) bool {
 		_, accepts := action.(sched.Accept)
 		return accepts

@@ -21,6 +21,7 @@ type attempt struct {
 	backup    bool
 	shuffling bool // counted in State.shuffling
 	killed    bool // told to stop; nothing that it reports counts any more
+	byInput   bool // it failed, and its node is not to blame
 	guilty    bool // killed for a fault of its own
 }
 
@@ -103,6 +104,7 @@ func (s *State) attemptEnded(e AttemptEnded) {
 	} else {
 		s.becomeIdle(a.worker)
 	}
+	a.byInput = e.ByInput
 	if e.Fatal != "" && !a.killed {
 		s.detach(a)
 		s.phaseOf(a.task).counts.Failed++

@@ -59,6 +59,8 @@ func (o Outcome) String() string { return [...]string{"succeeded", "failed", "ki
 type AttemptEnded struct {
 	Attempt ids.Attempt
 	Outcome Outcome
+	// ByInput says that the failure has been traced to the input, so that it is not held against the node.
+	ByInput bool
 	Fatal   string // if set, the attempt fails the job for this reason
 }
 

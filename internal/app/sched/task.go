@@ -115,6 +115,9 @@ func (s *State) charge(a *attempt) {
 	t := a.task
 	s.phaseOf(t).counts.Failed++
 	t.failures++
+	if a.byInput {
+		return
+	}
 	if !slices.Contains(t.failedOn, a.node) {
 		t.failedOn = append(t.failedOn, a.node)
 	}

@@ -69,8 +69,8 @@ type Usage struct {
 type Activity struct {
 	Processes int
 	Busy      bool  // one of them is running
-	Readers   int   // how many wait in a read from a pipe
-	Asked     int64 // the bytes that one of those reads has room for
+	Asked     int64 // if one waits in a read of Stdin, the bytes that it has room for
+	Piped     bool  // one waits in a read of another pipe
 }
 
 // Exited is closed when the program itself has ended.

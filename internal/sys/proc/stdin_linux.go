@@ -77,13 +77,19 @@ func (p *Process) WidenStdin() {
 
 // Activity looks at the program and its descendants.
 func (p *Process) Activity() (a Activity) {
+	var stdin string
+	_ = control(p.Stdin, func(fd uintptr) { stdin = openFile(os.Getpid(), int64(fd)) })
 	for pending := []int{p.pid}; len(pending) > 0; pending = pending[1:] {
 		pid := pending[0]
 		call, _ := os.ReadFile(procPath(pid, "syscall"))
 		var number int
 		var fd, buffer, size int64
-		if n, _ := fmt.Sscan(string(call), &number, &fd, &buffer, &size); n == 4 && number == unix.SYS_READ && isPipe(pid, fd) {
-			a.Readers, a.Asked = a.Readers+1, size
+		if n, _ := fmt.Sscan(string(call), &number, &fd, &buffer, &size); n == 4 && number == unix.SYS_READ {
+			if file := openFile(pid, fd); file == stdin {
+				a.Asked = size
+			} else if strings.HasPrefix(file, "pipe:") {
+				a.Piped = true
+			}
 		}
 		s, ok := readStat(pid)
 		if ok && !s.zombie {
@@ -95,7 +101,7 @@ func (p *Process) Activity() (a Activity) {
 	return a
 }
 
-func isPipe(pid int, fd int64) bool {
+func openFile(pid int, fd int64) string {
 	target, _ := os.Readlink(procPath(pid, fmt.Sprint("fd/", fd)))
-	return strings.HasPrefix(target, "pipe:")
+	return target
 }
