@@ -15,7 +15,9 @@ var (
 	scriptName  = regexp.MustCompile(`\.(py[cz]?|pl|rb|php|m?js|lua|jl|[Rr]|(ba)?sh|awk|sed)$`)
 	// inlineCode is an interpreter's option after which no script is named, such as -c or -ne.
 	inlineCode = regexp.MustCompile(`^-[A-Za-z]*[ceEmr]`)
-	assignment = regexp.MustCompile(`^\w+=`)
+	// plainCommand is one like cat or python3 map.py, for whose name a search for secrets is not worth the time.
+	plainCommand = regexp.MustCompile(`^([a-z]{1,4}|((python3?|(ba)?sh) )?(\./)?[a-z_]{1,16}\.(py|sh))$`)
+	assignment   = regexp.MustCompile(`^\w+=`)
 
 	// privateValue is a property that has variables, a URL that lets its holder call it, or keys from the input.
 	privateValue = regexp.MustCompile(`[.-]env(\.|$)|^stream\.addenvironment$|\.debug\.script$|^mapreduce\.job\.end-notification\.url$|^bobbin\.total\.order\.`)
@@ -48,7 +50,10 @@ func programName(command string) (name string) {
 // defaultName names a job after its mapper. The ResourceManager shows it to everyone.
 func defaultName(c *Config) string {
 	command, class := mapper.read(c.Read(), identityMapper)
-	return cmp.Or(programName(c.Secrets().Mask(command+class[strings.LastIndexAny(class, ".$")+1:])), fallbackName)
+	if command += class[strings.LastIndexAny(class, ".$")+1:]; !plainCommand.MatchString(command) {
+		command = c.Secrets().Mask(command)
+	}
+	return cmp.Or(programName(command), fallbackName)
 }
 
 // Public returns a copy that is fit for anyone to see. Beside its secrets it lacks whatever users put secrets in under
