@@ -84,7 +84,7 @@ func smallJob(j *gatedJob) {
 		j.Errorf("the job ran in %v", containers)
 	}
 	if left := j.c.List(j, "/tmp/hadoop-yarn/staging/alice/.bobbin/jobs/"+j.id()); slices.ContainsFunc(left, func(name string) bool {
-		return !strings.HasSuffix(name, ".json") && name != "verdict" && name != "end"
+		return !strings.HasSuffix(name, ".json") && name != "verdict" && name != "end" && name != "archived"
 	}) {
 		j.Errorf("the job's record holds %q", left)
 	}

@@ -54,7 +54,7 @@ func (q Query) latest(jobs []stat.Status) []stat.Status {
 // A record that cannot be read gives an error beside the others.
 func (c *Client) List(ctx context.Context, q Query) ([]stat.Status, error) {
 	entries, err := c.recordFolders(ctx)
-	if err != nil && !(q.AllUsers && errors.Is(err, fs.ErrPermission)) { // an operator may be shut out of the staging folder
+	if shutOut := q.AllUsers && errors.Is(err, fs.ErrPermission); err != nil && !shutOut { // as an operator may be, of the staging folder
 		return nil, err
 	}
 	jobs, err := c.readRecords(ctx, entries, q)
