@@ -35,32 +35,21 @@ func numbered(lines int, bad ...int) string {
 
 // The programs are scripts that note each start in the file runs.
 const (
-	pythonLoop = `exec python3 -c 'import sys
+	pythonLoop = `exec python3 -IS -c 'import sys
 for line in sys.stdin:
     if "BAD" in line: raise ValueError("no good")
     sys.stdout.write(line)'`
+	perlLoop = `exec perl -pe 'die if /BAD/'`
 	// filler reads as mawk does, wherever that is not installed.
-	filler = `exec python3 -c 'import os, sys
-held = b""
-while True:
-    room = 4096
-    while room and (more := os.read(0, room)):
-        held, room = held + more, room - len(more)
-    *lines, held = held.split(b"\n")
-    for line in lines:
-        if b"BAD" in line: sys.exit(3)
-        sys.stdout.buffer.write(line + b"\n")
-    if room: break'`
-	batcher = `exec python3 -c 'import sys
-while lines := sys.stdin.readlines(3000):
-    for line in lines:
-        if "BAD" in line: sys.exit(3)
-        sys.stdout.write(line)'`
-	slurper = `exec python3 -c 'import sys
-text = sys.stdin.read()
-sys.exit(3) if "BAD" in text else sys.stdout.write(text)'`
-	awk   = `exec awk '/BAD/ { exit 3 } { print }'`
-	shell = `while read -r line; do case $line in *BAD*) exit 4;; esac; echo "$line"; done`
+	filler = `exec perl -e 'do {
+	$room = 4096;
+	$room -= $n while $room and $n = sysread STDIN, $held, $room, length $held;
+	while ($held =~ s/^.*\n//) { $_ = $&; exit 3 if /BAD/; print }
+} until $room'`
+	batcher = `exec perl -e 'while (@some = grep defined, map scalar <STDIN>, 1..90) { exit 3 if grep /BAD/, @some; print @some }'`
+	slurper = `exec perl -e '@all = <STDIN>; exit 3 if grep /BAD/, @all; print @all'`
+	awk     = `exec awk '/BAD/ { exit 3 } { print }'`
+	shell   = `while read -r line; do case $line in *BAD*) exit 4;; esac; echo "$line"; done`
 )
 
 func countedJob(t *testing.T, script string, args ...string) *testJob {
@@ -144,11 +133,11 @@ func TestWhatIsNotConfirmedIsNotNamed(t *testing.T) {
 		"before":        {"exit 1", 4, "none: it failed before reading any input"},
 		"after":         {"cat; exit 1", 4, "none: it failed after the end of its input"},
 		"awk at END":    {"exec awk 'END { exit 1 }'", 4, "none: it failed after the end of its input"},
-		"all at once":   {slurper, 4, "the end of its input"},
-		"one attempt":   {pythonLoop, 1, "not confirmed; it failed after reading "},
+		"all at once":   {slurper, 4, "after the end of its input"},
+		"one attempt":   {perlLoop, 1, "not confirmed; it failed after reading "},
 		"filler, twice": {filler, 2, "input0, lines "},
 		"batches":       {batcher, 4, "input0, lines "},
-		"by count":      {strings.Replace(filler, `if b"BAD" in line:`, `if (n := globals().get("n", 0) + 1) == 900:`, 1), 4, "input0, lines "},
+		"by count":      {strings.Replace(filler, "/BAD/", "++$count == 900", 1), 4, "input0, lines "},
 		"by chance":     {`exec perl -ne 'BEGIN { $at = 200 * -s "runs" } exit 1 if $. == $at'`, 4, "it does not fail alike each time"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -166,14 +155,14 @@ func TestWhatIsNotConfirmedIsNotNamed(t *testing.T) {
 }
 
 func TestTwoAttemptsShowTheLikelyRecord(t *testing.T) {
-	j := countedJob(t, pythonLoop)
+	j := countedJob(t, perlLoop)
 	found, _ := j.retryMap(2, j.split(0, numbered(2000, 1000)))
 	wantAll(t, found[1].Where, "not confirmed; the last that it was given is ", "line 1000 ")
 	wantEqual(t, "confirmed", found[1].Confirmed, false)
 }
 
 func TestAFaultThatPassesLeavesTheRightOutput(t *testing.T) {
-	for name, script := range map[string]string{"python": pythonLoop, "filler": filler} {
+	for name, script := range map[string]string{"eager": perlLoop, "filler": filler} {
 		for failures := 1; failures <= 3; failures++ {
 			t.Run(fmt.Sprint(name, failures), func(t *testing.T) {
 				j, input := countedJob(t, fmt.Sprintf("[ $(wc -l <runs) -gt %d ] && exec cat\n%s", failures, script)), numbered(30_000, 15_000)
@@ -192,7 +181,7 @@ func TestPlaces(t *testing.T) {
 	at := int64(strings.Index(input, "BAD"))
 	const text = "BAD002500 is the number of this line"
 	t.Run("a later split", func(t *testing.T) {
-		j := countedJob(t, pythonLoop)
+		j := countedJob(t, perlLoop)
 		split := j.split(0, input)
 		split.Parts[0].Offset, split.Parts[0].Length = 50_001, int64(len(input))-50_001
 		found, _ := j.retryMap(4, split)
@@ -203,12 +192,12 @@ func TestPlaces(t *testing.T) {
 		w := gzip.NewWriter(&packed)
 		_, _ = w.Write([]byte(input))
 		w.Close()
-		j := countedJob(t, pythonLoop, "-inputformat", "CombineTextInputFormat", "-D", "stream.map.input.ignoreKey=true")
+		j := countedJob(t, perlLoop, "-inputformat", "CombineTextInputFormat", "-D", "stream.map.input.ignoreKey=true")
 		found, _ := j.retryMap(4, hdfsio.Split{Parts: append(j.split(0, numbered(70)).Parts, j.split(1, packed.String()).Parts...)})
 		wantConfirmed(t, found, fmt.Sprintf("input1, line 2500 (byte %d)", at), text)
 	})
 	t.Run("rows", func(t *testing.T) {
-		j := countedJob(t, pythonLoop, "-inputformat", "csv")
+		j := countedJob(t, perlLoop, "-inputformat", "csv")
 		found, _ := j.retryMap(4, j.split(0, "a,b\n1,2\nBAD,4\n5,6\n"))
 		wantConfirmed(t, found, "input0, row 2", `{"a":"BAD","b":"4"}`)
 	})
@@ -228,7 +217,7 @@ func TestPlaces(t *testing.T) {
 		}
 	})
 	t.Run("encrypted", func(t *testing.T) {
-		j := countedJob(t, pythonLoop, "-D", "mapreduce.job.encrypted-intermediate-data=true")
+		j := countedJob(t, perlLoop, "-D", "mapreduce.job.encrypted-intermediate-data=true")
 		found, _ := j.retryMap(4, j.split(0, input))
 		wantConfirmed(t, found, "line 2500 ", "")
 	})
@@ -286,9 +275,9 @@ func TestSetAside(t *testing.T) {
 	}
 	for name, script := range map[string]string{
 		"shell": shell, "awk": awk, "pipeline": "cat | " + awk,
-		"batches":    `exec perl -e 'while (@some = grep defined, map scalar <STDIN>, 1..40) { exit 1 if grep /BAD/, @some; print @some }'`,
+		"batches":    batcher,
 		"with state": `exec perl -ne 'die "at $.\n" if /BAD/; print "$. $_"'`,
-		"at the end": `exec perl -e '@all = <STDIN>; exit 1 if grep /BAD/, @all; print @all'`,
+		"at the end": slurper,
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := countedJob(t, script)
