@@ -73,6 +73,10 @@ func (p *player) event(verb string, args []string) Event {
 		return AttemptEnded{Attempt: p.attempt(args[0]), Outcome: Succeeded}
 	case "failed":
 		return AttemptEnded{Attempt: p.attempt(args[0]), Outcome: Failed}
+	case "bad-record":
+		return AttemptEnded{Attempt: p.attempt(args[0]), Outcome: Failed, ByInput: true}
+	case "too-many":
+		return AttemptEnded{Attempt: p.attempt(args[0]), Outcome: Failed, Fatal: "too many"}
 	case "killed":
 		return AttemptEnded{Attempt: p.attempt(args[0]), Outcome: Killed}
 	case "cannot-fetch":
