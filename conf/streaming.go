@@ -33,6 +33,7 @@ func ParseStreaming(args []string, site *Config) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.keepHistoryOn(site)
 	job, err := o.job(c)
 	if err != nil {
 		return nil, c.Secrets().MaskError(err)

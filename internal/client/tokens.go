@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"bobbin/conf"
-	"bobbin/internal/outcome/jhist"
 	"bobbin/internal/store"
 	"bobbin/internal/wire/token"
 	"bobbin/staging"
@@ -58,7 +57,7 @@ func (c *Client) credentials(ctx context.Context, plan *Plan, spec *staging.Spec
 	addSpare(files, "logs", logFolder(plan.Job.Props.Read()))
 	briefly, cancel := context.WithTimeout(ctx, historyTokenPatience)
 	defer cancel()
-	addSpare(files.With(briefly), "history", jhist.ReadServer(plan.Job.Props).Folder)
+	addSpare(files.With(briefly), "history", plan.Job.Props.HistoryFolder())
 	for _, t := range fetched {
 		creds.Add(t)
 	}

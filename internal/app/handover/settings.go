@@ -14,7 +14,6 @@ import (
 	"bobbin/internal/app/launch"
 	"bobbin/internal/format/typed"
 	"bobbin/internal/hadoop/classes"
-	"bobbin/internal/outcome/jhist"
 	"bobbin/internal/sys/proc"
 	"bobbin/internal/wire/yarn"
 )
@@ -50,7 +49,7 @@ type Settings struct {
 func ReadSettings(read *conf.Reader, job *conf.Job) Settings {
 	memory := max(1024, launch.ReadSettings(read).MemoryToMap(addressSpaceMB))
 	s := Settings{
-		intermediateHistory: jhist.ReadServer(job.Props).Folder,
+		intermediateHistory: job.Props.HistoryFolder(),
 		doneHistory:         read.String("mapreduce.jobhistory.done-dir", read.String("yarn.app.mapreduce.am.staging-dir", "")+"/history/done"),
 		https:               read.String("yarn.http.policy", "") == "HTTPS_ONLY",
 

@@ -45,10 +45,7 @@ type Server struct {
 func ReadServer(props *conf.Config) Server {
 	const prefix = "mapreduce.jobhistory."
 	r := props.Read()
-	s := Server{
-		Folder: r.String(prefix+"intermediate-done-dir", r.String("yarn.app.mapreduce.am.staging-dir", "")+"/history/done_intermediate"),
-		perm:   0o770, scheme: "http", port: "19888",
-	}
+	s := Server{Folder: props.HistoryFolder(), perm: 0o770, scheme: "http", port: "19888"}
 	if perm, err := strconv.ParseUint(r.String(prefix+"intermediate-user-done-dir.permissions", ""), 8, 12); err == nil {
 		s.perm |= fs.FileMode(perm) & 0o007
 	}
