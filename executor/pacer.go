@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -50,6 +51,7 @@ type pacer struct {
 	looking       time.Duration
 	piped         bool  // several processes read pipes
 	shrinks       bool  // each read asks for what the last left unfilled
+	processes     int   // at the first look
 	buffer        int64 // the most that a read asked for
 }
 
@@ -163,6 +165,7 @@ func (p *pacer) look(program *program) (now proc.Activity) {
 			calm = 0
 		} else if calm++; calm > 1 && now.Asked > 0 {
 			p.looks, p.piped, p.buffer = p.looks+1, p.piped || now.Piped, max(p.buffer, now.Asked)
+			p.processes = cmp.Or(p.processes, now.Processes)
 			return now
 		}
 		if waited := time.Since(start); waited > lookPatience || calm > 1 && (waited > sleeperPatience || now.Processes == 0) {
@@ -183,7 +186,7 @@ func (p *pacer) locate(seen *sighting) {
 		i--
 	}
 	// The first stage of a pipeline reads on for a while after a later one has died.
-	for p.piped && i > 0 && p.pieces[i].processes < p.pieces[0].processes {
+	for p.piped && i > 0 && p.pieces[i].processes > 0 && p.pieces[i].processes < p.processes {
 		i--
 	}
 	if i < 0 || !p.pieces[i].paced {

@@ -95,7 +95,7 @@ func (p *Process) Activity() (a Activity) {
 		if ok && !s.zombie {
 			a.Processes++
 		}
-		a.Busy = a.Busy || s.Runnable || strings.HasPrefix(string(call), "running")
+		a.Busy = a.Busy || s.Runnable || s.onDisk || strings.HasPrefix(string(call), "running")
 		pending = append(pending, children(pid)...)
 	}
 	return a

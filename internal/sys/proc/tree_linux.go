@@ -186,6 +186,7 @@ type stat struct {
 	Usage
 	parent, group int
 	zombie        bool
+	onDisk        bool // it waits for a disk
 	noEnvironment bool // it runs a program that was given none, or one that we may not look into
 }
 
@@ -208,7 +209,7 @@ func readStat(pid int) (stat, bool) {
 			OnlySleep: bytes.Contains(text, []byte(" (sleep) ")),
 			Runnable:  fields[0][0] == 'R',
 		},
-		parent: int(field(4)), group: int(field(5)), zombie: fields[0][0] == 'Z',
+		parent: int(field(4)), group: int(field(5)), zombie: fields[0][0] == 'Z', onDisk: fields[0][0] == 'D',
 		noEnvironment: field(26) != 0 && field(50) == field(51),
 	}, true
 }
