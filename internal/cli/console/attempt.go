@@ -18,7 +18,7 @@ func Attempt(attempt stat.Attempt) string {
 		text += " on " + attempt.Host
 	}
 	if !attempt.Finished.IsZero() {
-		text += " after " + Duration(attempt.Finished.Sub(attempt.Started))
+		text += " after " + units.Duration(attempt.Finished.Sub(attempt.Started))
 	}
 	text += "\n"
 	bad := cmp.Or(attempt.BadRecord, new(stat.BadRecord))
@@ -62,9 +62,9 @@ func Running(attempts []stat.Active, now time.Time) string {
 	})
 	text := fmt.Sprintf("Running attempts: %d\n", len(attempts))
 	for _, a := range attempts[:min(len(attempts), mostRunning)] {
-		text += fmt.Sprintf("  %s on %s for %s: %s %d%%", a.ID, a.Host, Duration(max(0, now.Sub(a.Started))), cmp.Or(a.Phase, "starting"), int(a.Progress*100))
+		text += fmt.Sprintf("  %s on %s for %s: %s %d%%", a.ID, a.Host, units.Duration(max(0, now.Sub(a.Started))), cmp.Or(a.Phase, "starting"), int(a.Progress*100))
 		if a.RSS > 0 || a.CPUMillis > 0 {
-			text += fmt.Sprintf(", CPU %.0f%% (%s in all), memory %s", a.Cores*100, Duration(time.Duration(a.CPUMillis)*time.Millisecond), units.Size(a.RSS))
+			text += fmt.Sprintf(", CPU %.0f%% (%s in all), memory %s", a.Cores*100, units.Duration(time.Duration(a.CPUMillis)*time.Millisecond), units.Size(a.RSS))
 		}
 		text += "\n"
 		for _, field := range [][2]string{{"input", a.Input}, {"status", a.StatusLine}} {

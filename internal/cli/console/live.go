@@ -172,7 +172,7 @@ func (l *Live) Finished(status stat.Status) {
 	defer l.mu.Unlock()
 	l.report(status)
 	l.news = news{}
-	took := Duration(status.Finished.Sub(status.Submitted))
+	took := units.Duration(status.Finished.Sub(status.Submitted))
 	if status.State != stat.Succeeded {
 		l.print(fmt.Sprintf("%s %s after %s: %s\n", l.paint(red, string(status.State)), status.JobID, took, Printable(status.Explanation())))
 		return
