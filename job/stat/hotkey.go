@@ -1,5 +1,7 @@
 package stat
 
+import "fmt"
+
 // HiddenKey stands for each key of a job that encrypts its intermediate data.
 const HiddenKey = "<redacted>"
 
@@ -9,6 +11,17 @@ type HotKey struct {
 	Share   float64 `json:"share"`
 	Reducer int     `json:"reducer"`
 }
+
+// Percent writes the share. Among many reducers a key is hot with less than one percent.
+func (k HotKey) Percent() string {
+	if k.Share < 0.1 {
+		return fmt.Sprintf("%.2g%%", 100*k.Share)
+	}
+	return fmt.Sprintf("%.0f%%", 100*k.Share)
+}
+
+// String gives the key and its share.
+func (k HotKey) String() string { return fmt.Sprintf(`"%s" (%s of all records)`, k.Key, k.Percent()) }
 
 // Spread is how one map's output, after its combiner, falls to the reducers. It travels to the master and
 // is never stored.

@@ -199,14 +199,25 @@ func (o *outliers) mapInput(f, usual figures) string {
 func hotKeysOf(status *stat.Status, task ids.Task) (keys []string) {
 	for _, key := range status.HotKeys {
 		if task.Kind == ids.Reduce && key.Reducer == task.Index && len(keys) < keysInARemark {
-			decimals := 0
-			if key.Share < 0.1 {
-				decimals = 1
-			}
-			keys = append(keys, fmt.Sprintf(`"%s" (%.*f%% of all records)`, key.Key, decimals, 100*key.Share))
+			keys = append(keys, key.String())
 		}
 	}
 	return keys
+}
+
+// mentionHottest is for a job that was too small, or failed too soon, for a hot key to slow a reducer.
+func (o *outliers) mentionHottest(status *stat.Status) {
+	if len(status.HotKeys) > 0 {
+		task := ids.Task{Kind: ids.Reduce, Index: status.HotKeys[0].Reducer}
+		o.say(status, hotKey, nameOf(task), "has more records than its peers, because of "+theHot(hotKeysOf(status, task)))
+	}
+}
+
+func theHot(keys []string) string {
+	if len(keys) > 1 {
+		return "the hot keys " + strings.Join(keys, ", ")
+	}
+	return "the hot key " + keys[0]
 }
 
 func (o *outliers) reducerInput(status *stat.Status, f, usual figures) (cause, string) {
@@ -225,9 +236,5 @@ func (o *outliers) reducerInput(status *stat.Status, f, usual figures) (cause, s
 	} else if o.spread.combined {
 		remedy = "The combiner does not shrink that enough: drop such a key in the mapper, or give it a random suffix and merge the results in a second job"
 	}
-	noun := "key"
-	if len(keys) > 1 {
-		noun = "keys"
-	}
-	return hotKey, fmt.Sprintf("it gets %s, because of the hot %s %s. %s", records, noun, strings.Join(keys, ", "), remedy)
+	return hotKey, fmt.Sprintf("it gets %s, because of %s. %s", records, theHot(keys), remedy)
 }

@@ -119,6 +119,7 @@ func (j *job) lookForOutliers() {
 // conclude adds what has come too late for a look.
 func (o *outliers) conclude(status *stat.Status) {
 	o.look(status, o.lookedAt, nil, o.phases[ids.Map].count == len(o.splits) || o.phases[ids.Reduce].count > 0)
+	o.mentionHottest(status)
 	if o.phases[ids.Reduce].count == status.Reduces {
 		status.Partitions = nil // the reducers' counters have them
 	}

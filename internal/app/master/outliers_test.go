@@ -132,6 +132,7 @@ func TestEachCauseIsNamedOnceWhileItLasts(t *testing.T) {
 		"a backup wins early":  {append(tasks(4, first(func(p *played) { p.took, p.killed = 7, true })), played{number: 1, host: "b", start: 5, took: 2, cores: 1}), `^node a seems slow`, 7},
 		"a hot key":            {shuffled(hot(100), first(func(*played) {})), `^reducer 0 .*1400 records against 200, because of the hot key "the" \(60% of all records\)\. Add a combiner`, 9},
 		"a hot key, foreseen":  {shuffled(hot(1e6), first(func(*played) {})), `^reducer 0 has far more to do .*"the" \(60%`, 2},
+		"a quick hot key":      {shuffled(hot(100), func(int, *played) {}), `^reducer 0 has more records than its peers, because of the hot key "the" \(60% of all records\)$`, 4},
 		"hot partition fields": {shuffled(byFields, first(func(*played) {})), `^reducer 0 .*"the".*partition on more`, 9},
 		"a poor partitioner":   {shuffled(stat.Spread{Records: hot(1e6).Records}, first(func(*played) {})), `^reducer 0 .*no one key stands out`, 2},
 		"large values":         {shuffled(stat.Spread{Records: []int64{99, 99, 99, 99}}, first(func(p *played) { p.bytes = 50e6 })), `^reducer 0 .*50.0 MB against 1.0 MB, since some keys have large values`, 9},
@@ -175,7 +176,7 @@ func TestNoFalseAlarm(t *testing.T) {
 				p.start, p.took, p.cores, p.waits = 0, 62, 0, "other"
 			}
 		})...),
-		"a hot key in a tiny job": shuffled(hot(100), func(int, *played) {}),
+		"a hot key among a few records": shuffled(hot(4), func(int, *played) {}),
 	} {
 		if status, _ := play(stat.Status{}, attempts); status.Remarks != nil {
 			t.Errorf("%s: %q", name, status.Remarks)

@@ -83,7 +83,7 @@ func TestUsersTextStaysTextAndSecretsStayHidden(t *testing.T) {
 	failed.Stderr, failed.Notices, failed.BadRecord = x+password, []string{x}, &stat.BadRecord{Confirmed: true, Where: x, Text: x}
 	status := stat.Status{
 		Name: x, User: x, Queue: x, Output: x, State: stat.Running, Reduces: 1, Waiting: x, Notices: []string{x}, Remarks: []string{x}, Diagnostics: x + password,
-		Failures: []stat.Attempt{failed}, Culprit: failed.ID, Counters: counters.Set{x: {x: 1234}}, HotKeys: []stat.HotKey{{Key: x, Share: 0.5}},
+		Failures: []stat.Attempt{failed}, Culprit: failed.ID, Counters: counters.Set{x: {x: 1234}}, HotKeys: []stat.HotKey{{Key: x, Share: 0.599}, {Share: 0.0025}},
 	}
 	active := stat.Active{ID: ended(ids.Reduce, 0, "", 0, 0).ID, Host: x, Started: epoch, StatusLine: x, Stderr: x}
 	news := stat.News{Status: status, Ended: []stat.Attempt{failed}, Active: []stat.Active{active}}
@@ -94,7 +94,7 @@ func TestUsersTextStaysTextAndSecretsStayHidden(t *testing.T) {
 	if err := WriteFile(t.Context(), &file, recordOf(settings, news)); err != nil {
 		t.Fatal(err)
 	}
-	wantText(t, file.String(), "The record that broke it: "+x, x+" 1,234", x+" 50%", "my.password", "bobbin job replay "+failed.ID.String())
+	wantText(t, file.String(), "The record that broke it: "+x, x+" 1,234", x+" 60%", "the empty key 0.25%", "my.password", "bobbin job replay "+failed.ID.String())
 	if found := regexp.MustCompile(`<script|<form|href="\?|https?://[^d]`).FindString(file.String()); found != "" {
 		t.Errorf("the file has %s", found)
 	}
@@ -119,7 +119,7 @@ func TestAttemptsMoveOnBetweenReads(t *testing.T) {
 	for i, texts := range [][]string{
 		{"waiting", "No attempt has started"},
 		{"1 to 1 of 1", "running a map 25% · 1.0 cores · 2.0 MB · busy"},
-		{"1 to 1 of 1", "succeeded a 5s"},
+		{"1 to 1 of 1", "succeeded a 0 records 5s"},
 		{"1 to 1 of 1", "lost a its output was lost 5s", "said before", "Why it ended by hand"},
 	} {
 		page := get(site, "/").Body.String()
