@@ -238,7 +238,7 @@ func findSecrets(props *conf.Config, names []string, ask func(name string) (stri
 			}
 		}
 		if found[name] == "" {
-			missing = append(missing, fmt.Sprintf("%s (export %s, or add -D %[1]s=VALUE)", name, variableFor(name)))
+			missing = append(missing, fmt.Sprintf("%s (export %s, or set it with -D)", name, variableFor(name)))
 		}
 	}
 	if missing != nil {

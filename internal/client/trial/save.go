@@ -86,7 +86,13 @@ func (r *replaying) commandLine() string {
 	word := func(text string) string { return shellWord(r.secrets.Mask(text)) }
 	line := "env"
 	for _, variable := range append(variables, r.job.Env...) {
-		if variable != "HADOOP_ROOT_LOGGER=" { // which every job has
+		name, _, _ := strings.Cut(variable, "=")
+		isName, _ := regexp.MatchString(`^[A-Za-z_]\w*$`, name)
+		switch {
+		case variable == "HADOOP_ROOT_LOGGER=": // which every job has
+		case isName && r.secrets.Mask(variable) != variable: // a mask would override what the user exports
+			line += fmt.Sprintf(` %s="${%[1]s?}"`, name)
+		default:
 			line += " " + word(variable)
 		}
 	}
