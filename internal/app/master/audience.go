@@ -75,7 +75,7 @@ func (j *job) hear(w *peer, report control.Report) {
 			j.audience.unsaved = true
 		}
 	}
-	if chunk := report.Stderr; chunk != nil && j.relay() > 0 {
+	if chunk := report.Stderr; chunk != nil && j.audience.relay > 0 { // what is dropped here is sent again after a relay of 0
 		j.audience.keep(*chunk)
 	}
 }

@@ -115,11 +115,13 @@ func (j *job) propose(manifest *history.Manifest) {
 	j.phase, j.confirmBy = confirming, a.beat.askForFresh()
 }
 
-// obey takes a verdict that may be someone else's. A client's knows nothing of the job's counters.
+// obey takes a verdict that may be someone else's. A client's knows nothing of the job's counters, and has the rest
+// only as it was last published.
 func (j *job) obey(verdict history.Verdict) {
 	if status := &verdict.Status; verdict.Commit == nil && status.Counters == nil {
 		own := j.ledger.status
 		status.Counters, status.Started, status.MapProgress, status.ReduceProgress = j.ledger.totals, own.Started, own.MapProgress, own.ReduceProgress
+		status.Queue, status.Masters, status.Failures, status.FailureCount = own.Queue, own.Masters, own.Failures, own.FailureCount
 	}
 	j.verdict, j.phase = verdict, draining
 }
@@ -136,6 +138,12 @@ func (j *job) countAttempts() {
 		ids.Reduce: {counters.LaunchedReduces, counters.FailedReduces, counters.KilledReduces, counters.ReduceMillis, counters.ReduceVcoreMillis, counters.ReduceMBMillis},
 	} {
 		counts, needs := j.schedule.Counts(ids.Kind(kind)), j.Settings.Phases[kind].Needs
+		for _, w := range j.app.all {
+			// The scheduler has counted those of a job that it has finished itself.
+			if counts.Running > 0 && w.job == j && w.running != nil && w.running.id.Task.Kind == ids.Kind(kind) {
+				counts.Killed, counts.Time = counts.Killed+1, counts.Time+j.app.now.Sub(w.running.started)
+			}
+		}
 		millis := counts.Time.Milliseconds()
 		for i, n := range []int64{int64(counts.Launched), int64(counts.Failed), int64(counts.Killed), millis, millis * int64(needs.Cores), millis * int64(needs.MemoryMB)} {
 			add(names[i], n)

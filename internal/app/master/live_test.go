@@ -160,6 +160,37 @@ func TestPartingKeepsWhatNoJournalHas(t *testing.T) {
 	}
 }
 
+func TestAKilledJobsEndHasWhatOnlyItsMasterKnew(t *testing.T) {
+	th := newTheatre(t, 2, 2)
+	th.pass(10 * time.Second)
+	seen, err := th.record.Status()
+	th.must(err)
+	th.job.ledger.status.Queue, th.job.ledger.status.Masters = "etl", []stat.Master{{Node: "node"}}
+	th.job.ledger.add(stat.Attempt{ID: th.attempt(0), Outcome: stat.AttemptLost})
+	_, err = th.record.Decide(history.Verdict{Status: seen.Ended(stat.Killed, th.now, "killed")})
+	th.must(err)
+	th.pass(tick)
+	for id, worker := range th.running {
+		th.tell(Reported{worker, control.Report{Ended: &stat.Attempt{ID: id, Outcome: stat.AttemptKilled}}})
+	}
+	end, err := th.record.End()
+	th.must(err)
+	killed, spent := end.Counters.Get(counters.Job, counters.KilledMaps), end.Counters.Get(counters.Job, counters.MapMillis)
+	if end.Queue != "etl" || len(end.Masters) != 1 || end.FailureCount != 1 || killed != 2 || spent != 2*(10*time.Second+tick).Milliseconds() {
+		t.Errorf("got %+v", end)
+	}
+}
+
+func TestStderrThatComesAsAMarkLapsesIsKeptForTheNextFollower(t *testing.T) {
+	th := newTheatre(t, 1, 1)
+	th.pass(relayAtFirst - tick)
+	th.app.now = th.now.Add(tick)
+	th.job.hear(th.app.workers["0"], control.Report{Stderr: &stat.Chunk{Attempt: th.attempt(0), Bytes: []byte("late\n")}})
+	if th.job.marked(history.Marks{Watched: true, Followed: true}); th.job.audience.frames != 1 {
+		t.Error("it is in no frame, and its worker will not send it again")
+	}
+}
+
 func TestAFloodLeavesRoomForQuietAttempts(t *testing.T) {
 	th := newTheatre(t, 2, 2)
 	follower := history.Follower{Folder: th.record, Stderr: true}
