@@ -35,6 +35,7 @@ type story struct {
 type task struct {
 	started bool
 	state   stat.State // "" until it ends
+	stopped int64      // the last of its attempts that did not succeed
 	// Of the attempt that it succeeded by:
 	number   int
 	node     string
@@ -168,7 +169,7 @@ func (s *story) succeed(a stat.Attempt) {
 	} else {
 		s.sums[id.Kind].Merge(a.Counters)
 	}
-	*t = task{true, stat.Succeeded, a.ID.Number, a.Node, a.Finished.UnixMilli()}
+	t.state, t.number, t.node, t.finished = stat.Succeeded, a.ID.Number, a.Node, a.Finished.UnixMilli()
 	e := s.ofAttempt("FINISHED", a.ID, a.Node)
 	e.TaskStatus, e.State, e.Counters = "SUCCEEDED", id.Kind.String(), s.names.convert(a.Counters)
 	// The record does not part an attempt into phases, so all its time counts as its program's.
@@ -190,8 +191,9 @@ func (s *story) fail(a stat.Attempt) {
 	e := s.ofAttempt(status, a.ID, a.Node)
 	e.Status, e.FinishTime, e.Error, e.Counters = status, a.Finished.UnixMilli(), why, s.names.convert(a.Counters)
 	s.out.write(e)
-	if a.Abandoned || a.ID == s.end.Culprit {
-		s.tasks[a.ID.Task.Kind][a.ID.Task.Index].state = stat.Failed
+	t := &s.tasks[a.ID.Task.Kind][a.ID.Task.Index]
+	if t.stopped = max(t.stopped, e.FinishTime); a.Abandoned || a.ID == s.end.Culprit {
+		t.state = stat.Failed
 		e.Type, e.Status, e.FailedDueToAttempt = "TASK_FAILED", "FAILED", new(e.AttemptID)
 		s.out.write(e)
 	}
@@ -213,7 +215,8 @@ func (s *story) conclude() {
 			default: // JobHistoryParser shows it as failed, as it does Hadoop's; a task with no end breaks `mapred job -history`
 				s.startTask(id, finished)
 				e := s.ofTask("TASK_FAILED", id)
-				e.FinishTime, e.Status, e.Error = finished, "KILLED", "the job has ended"
+				// A master starts attempts until it has seen a kill.
+				e.FinishTime, e.Status, e.Error = max(finished, t.stopped), "KILLED", "the job has ended"
 				s.out.write(e)
 			}
 		}

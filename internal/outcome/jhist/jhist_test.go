@@ -153,6 +153,20 @@ func TestAMapThatRanAgainCountsOnce(t *testing.T) {
 	}
 }
 
+func TestATaskThatStartedAfterAKillDoesNotEndBeforeThat(t *testing.T) {
+	s := newSite(t, memory.New(), 1, asJSON)
+	late := attempt(ids.Map, 0, 0, stat.AttemptKilled)
+	late.Started, late.Finished = time.UnixMilli(9500), time.UnixMilli(9900)
+	must(t, s.record.AddAttempts(1, 1, []stat.Attempt{late}))
+	s.end(t, stat.Status{State: stat.Killed})
+	must(t, Add(t.Context(), s.files, s.Job))
+	ends := map[string]int64{}
+	must(t, Read(strings.NewReader(s.written(t)[".jhist"]), func(e Event) { ends[e.Type] = e.FinishTime }))
+	if ends["TASK_FAILED"] != 9900 {
+		t.Errorf("got %v", ends)
+	}
+}
+
 func TestCountersKeepWithinTheServersLimits(t *testing.T) {
 	for groups, want := range map[int]int{1: 118, 200: 48} {
 		set := counters.Set{counters.Task: {counters.SpilledRecords: 1}, TaskGroup: {"impostor": 1}}
