@@ -113,6 +113,11 @@ func (f Folder) batches() (names []string, _ error) {
 
 var errEmpty = errors.New("it is empty")
 
+// isDamaged tells a file that a crash has cut short from a store that is away.
+func isDamaged(err error) bool {
+	return errors.Is(err, errEmpty) || errors.As(err, new(*json.SyntaxError))
+}
+
 func read[T any](f Folder, name string) (value T, err error) {
 	path := hdfsio.Join(f.Dir, name)
 	file, err := f.FS.Open(path)

@@ -115,6 +115,9 @@ func (f *Follower) readSnapshot(next *place) error {
 		return err
 	}
 	snapshot, err := f.Snapshot()
+	if next.final && isDamaged(err) { // no master will replace it, and the journal is of use without it
+		return nil
+	}
 	if next.stored = info; snapshot.Master >= next.snapshot.Master {
 		next.snapshot = snapshot
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -183,6 +184,16 @@ func TestAttemptsOfAMasterThatWentAreEnded(t *testing.T) {
 	s.show()
 	s.end(stat.Killed)
 	s.expect("2: \uFFFDb", "2 KILLED")
+}
+
+func TestADamagedSnapshotDoesNotHideTheJournal(t *testing.T) {
+	for _, left := range []string{"", `{"version":2,"run`} {
+		s := newStage(t)
+		s.journal(succeeded(0, "said\n", 5))
+		s.must(os.WriteFile(strings.TrimPrefix(s.record.Dir, "file:")+"/"+snapshotName, []byte(left), 0o600))
+		s.end(stat.Failed)
+		s.expect("0: said", "0 SUCCEEDED")
+	}
 }
 
 func TestLinesDoNotDependOnHowStderrIsCut(t *testing.T) {
