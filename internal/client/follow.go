@@ -97,9 +97,12 @@ func (j *Job) Inspect(ctx context.Context) (stat.Status, error) {
 	if status, err = j.Status(ctx); err != nil || status.State.Final() {
 		return status, err
 	}
-	if !answered && !latest.At.IsZero() {
-		status.Notices = append(status.Notices, fmt.Sprintf("the master has not answered for %v, so the running attempts and the counters are those of %s",
-			answerPatience, latest.At.Local().Format(time.DateTime)))
+	if !answered {
+		known := "unknown"
+		if !latest.At.IsZero() {
+			known = "those of " + latest.At.Local().Format(time.DateTime)
+		}
+		status.Notices = append(status.Notices, fmt.Sprintf("the master has not answered for %v, so the running attempts and the counters are %s", answerPatience, known))
 	}
 	return latest.Enliven(status), nil
 }

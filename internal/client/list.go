@@ -64,7 +64,9 @@ func (c *Client) List(ctx context.Context, q Query) ([]stat.Status, error) {
 	}
 	onCluster := slices.IndexFunc(jobs, func(status stat.Status) bool { return !status.JobID.Local })
 	switch {
-	case q.AllUsers && c.OnYARN():
+	case q.AllUsers && !c.OnYARN():
+		slog.Warn("these are only your own jobs, since no cluster is configured: set HADOOP_CONF_DIR to list everyone's")
+	case q.AllUsers:
 		all, managerErr := c.askManager(ctx, q, jobs, entries, nil)
 		if managerErr != nil {
 			return nil, fmt.Errorf("only the ResourceManager knows other users' jobs: %w", managerErr)
