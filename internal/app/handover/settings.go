@@ -74,19 +74,22 @@ func ReadSettings(read *conf.Reader, job *conf.Job) Settings {
 // Check refuses a job that depends on something that only bobbin does.
 func Check(job *conf.Job, reason string) error {
 	read := job.Props.Read()
+	unknown := func(what string) error {
+		return fmt.Errorf("%s is unknown to Hadoop's streaming jar, which must run this job because %s: drop one of the two", what, reason)
+	}
 	for _, own := range []struct {
 		name     string
 		asHadoop bool
 	}{{"bobbin.total.order", false}, {"bobbin.output.by.key", false}, {"bobbin.output.trailing.separator", true}} {
 		if read.Bool(own.name, own.asHadoop) != own.asHadoop {
-			return fmt.Errorf("%s is unknown to Hadoop's streaming jar, which must run this job because %s: drop one of the two", own.name, reason)
+			return unknown(own.name)
 		}
 	}
-	if name := executor.RejectProperty; read.Int(name, 0) != 0 {
-		return fmt.Errorf("%s is unknown to Hadoop's streaming jar, which must run this job because %s: drop one of the two", name, reason)
+	if read.Int(executor.RejectProperty, 0) != 0 {
+		return unknown(executor.RejectProperty)
 	}
 	if format, _ := outputFormat(job); classes.OwnOutput(format) {
-		return fmt.Errorf("-outputformat %s is unknown to Hadoop's streaming jar, which must run this job because %s: drop one of the two", format, reason)
+		return unknown("-outputformat " + format)
 	}
 	typed.RejectSettings(read)
 	if slices.ContainsFunc(slices.Concat(job.Files, job.Archives), func(s conf.Shipped) bool { return path.Clean(s.Link) == "." }) {
