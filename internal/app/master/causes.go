@@ -92,7 +92,8 @@ func (o *outliers) explain(status *stat.Status, f figures, c *comparison) {
 	}
 	say := func(cause cause, why func() string) {
 		if o.mayRemark(status, cause, task) {
-			o.say(status, cause, task, fmt.Sprintf("is far slower than its peers. On %s it %s, against a median of %s: %s", f.host, f.lasted(), units.Duration(c.usual.took), why()))
+			o.say(status, cause, task, fmt.Sprintf("is far slower than its peers. On %s it %s, against a median of %s: %s%s",
+				f.host, f.lasted(), units.Duration(c.usual.took), o.searchDoubt(status, cause, f.id.Task), why()))
 		}
 	}
 	input := func() {
@@ -130,6 +131,15 @@ func (o *outliers) explain(status *stat.Status, f figures, c *comparison) {
 				"Profile it with `bobbin job replay %s --save-input FILE`", units.Duration(f.cpu), units.Duration(c.usual.cpu), f.id)
 		})
 	}
+}
+
+// searchDoubt is there because a program that is fed record by record, or run again and again, seems to wait or to toil.
+func (o *outliers) searchDoubt(status *stat.Status, cause cause, task ids.Task) string {
+	failedOnInput := func(failure stat.Attempt) bool { return failure.ID.Task == task && failure.BadRecord != nil }
+	if (cause == waitingProgram || cause == costlyRecords) && (o.setsAside && task.Kind == ids.Map || slices.ContainsFunc(status.Failures, failedOnInput)) {
+		return "the time may go on the search for bad records, if its stderr shows failures. If not, "
+	}
+	return ""
 }
 
 // A remark starts with its subject, by which a later master too knows what has been said.

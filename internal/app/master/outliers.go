@@ -28,11 +28,12 @@ const (
 
 // outliers finds the tasks that are far slower than their peers. causes.go says why they are.
 type outliers struct {
-	splits  []hdfsio.Split
-	phases  [2]peers
-	spread  spread
-	running map[ids.Task]figures // each task's oldest attempt, as of the last look
-	beaten  []figures            // since then, by backups on other hosts
+	splits    []hdfsio.Split
+	setsAside bool // bad records
+	phases    [2]peers
+	spread    spread
+	running   map[ids.Task]figures // each task's oldest attempt, as of the last look
+	beaten    []figures            // since then, by backups on other hosts
 
 	lookedAt   time.Time
 	mapsBusyAt time.Time // until when reducers have had to wait
@@ -60,7 +61,9 @@ type figures struct {
 	backup   *figures
 }
 
-func newOutliers(job Job) outliers { return outliers{splits: job.Splits} }
+func newOutliers(job Job) outliers {
+	return outliers{splits: job.Splits, setsAside: job.Settings.MaxRejected > 0}
+}
 
 func (o *outliers) figuresOf(id ids.Attempt, host string, started, now time.Time, set counters.Set) figures {
 	f := figures{id: id, host: host, cpu: time.Duration(set.Get(counters.Task, counters.CPUMillis)) * time.Millisecond}

@@ -39,7 +39,10 @@ func (p played) id() ids.Attempt {
 
 // play returns the job's last status, and the second in which each remark came.
 func play(status stat.Status, attempts []played) (_ stat.Status, seconds []int) {
-	var job Job
+	return playJob(Job{}, status, attempts)
+}
+
+func playJob(job Job, status stat.Status, attempts []played) (_ stat.Status, seconds []int) {
 	end := 0
 	for _, p := range attempts {
 		if end = max(end, p.start+p.took); !p.reduce && p.index == len(job.Splits) {
@@ -179,6 +182,24 @@ func TestNoFalseAlarm(t *testing.T) {
 		"a hot key among a few records": shuffled(hot(4), func(int, *played) {}),
 	} {
 		if status, _ := play(stat.Status{}, attempts); status.Remarks != nil {
+			t.Errorf("%s: %q", name, status.Remarks)
+		}
+	}
+}
+
+func TestASearchForBadRecordsIsNotTakenForWaiting(t *testing.T) {
+	var setsAside Job
+	setsAside.Settings.MaxRejected = 1
+	failed := func(index int) stat.Status {
+		return stat.Status{Failures: []stat.Attempt{{ID: played{index: index}.id(), BadRecord: new(stat.BadRecord)}}}
+	}
+	for name, test := range map[string]struct {
+		job    Job
+		status stat.Status
+		want   bool
+	}{"records are set aside": {job: setsAside, want: true}, "a retry": {status: failed(0), want: true}, "another task's retry": {status: failed(1)}} {
+		status, _ := playJob(test.job, test.status, tasks(4, first(func(p *played) { p.cores, p.waits = 0, "input" })))
+		if len(status.Remarks) != 1 || strings.Contains(status.Remarks[0], "search for bad records") != test.want {
 			t.Errorf("%s: %q", name, status.Remarks)
 		}
 	}
