@@ -84,13 +84,12 @@ func (r *replaying) commandLine() string {
 		}
 	}
 	word := func(text string) string { return shellWord(r.secrets.Mask(text)) }
-	line := "env"
+	line, shellName := "env", regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	for _, variable := range append(variables, r.job.Env...) {
 		name, _, _ := strings.Cut(variable, "=")
-		isName, _ := regexp.MatchString(`^[A-Za-z_]\w*$`, name)
 		switch {
 		case variable == "HADOOP_ROOT_LOGGER=": // which every job has
-		case isName && r.secrets.Mask(variable) != variable: // a mask would override what the user exports
+		case shellName.MatchString(name) && r.secrets.Mask(variable) != variable: // a mask would override what the user exports
 			line += fmt.Sprintf(` %s="${%[1]s?}"`, name)
 		default:
 			line += " " + word(variable)
