@@ -32,8 +32,10 @@ func servePage(container *launch.Container, spec *staging.Spec) (url string, sto
 		return "", func() {}
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	jobs := &ownJobs{first: spec, files: sync.OnceValue(func() *store.FS {
-		files := container.FS(ctx, spec)
+	first := *spec
+	first.Props = spec.Props.Clone() // newJobOnYARN may set one while a request reads them
+	jobs := &ownJobs{first: &first, files: sync.OnceValue(func() *store.FS {
+		files := container.FS(ctx, &first)
 		context.AfterFunc(ctx, func() { files.Close() })
 		return files
 	})}
