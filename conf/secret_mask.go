@@ -144,8 +144,23 @@ func (s *Secrets) Unfinished(text string) (n int) {
 	if word = word[max(0, len(word)-maxURLBytes):]; strings.Contains(word, ":") {
 		n = len(word)
 	}
+	return max(n, s.begun(text))
+}
+
+// MaskEnd hides the start of a secret at the end of a masked stream, as a program leaves that is killed with a
+// buffer half written. A few bytes are more likely to be chance.
+func (s *Secrets) MaskEnd(text string) string {
+	const telling = 4
+	if n := s.begun(text); n >= telling {
+		return text[:len(text)-n] + redacted
+	}
+	return text
+}
+
+// begun is the length of the longest start of a secret that text ends in.
+func (s *Secrets) begun(text string) (n int) {
 	if s == nil {
-		return n
+		return 0
 	}
 	for _, m := range s.masks {
 		for size := min(len(m.text)-1, len(text)); size > n; size-- {

@@ -5,6 +5,7 @@ package executor
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -167,6 +168,23 @@ func TestASecretIsMaskedHoweverStderrIsCut(t *testing.T) {
 			s.pass(piece)
 		}
 		wantEqual(t, "stderr", log.String()+s.heldBack, "see: a <redacted> in ftp://me:<redacted>@host/ and HUSH-<redacted> HUSH")
+	}
+}
+
+func TestASecretThatStderrBreaksOffInIsMasked(t *testing.T) {
+	j := newJob(t, "-D", "my.secret=HUSH-HUSH-b")
+	for written, want := range map[string]string{"key:HUSH-HU": "key:<redacted>", "step:5": "step:5", "a HU": "a HU"} {
+		from, to, err := os.Pipe()
+		if err != nil {
+			t.Fatal(err)
+		}
+		var log strings.Builder
+		s := &stderrReader{run: &run{plan: j.plan, Attempt: Attempt{Stderr: &log, Progress: new(Progress)}}, prefix: []byte("reporter:")}
+		_, err = to.WriteString(written)
+		if err := errors.Join(err, to.Close(), s.consume(from), from.Close()); err != nil {
+			t.Fatal(err)
+		}
+		wantEqual(t, "stderr", log.String(), want)
 	}
 }
 

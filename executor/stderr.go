@@ -52,7 +52,7 @@ func (s *stderrReader) consume(pipe *os.File) error {
 		ended := err != nil || last && held < len(buffer)
 		used, err := s.scan(buffer[:held], ended)
 		if err != nil || ended {
-			s.write(s.heldBack)
+			s.write(s.run.plan.secrets.MaskEnd(s.heldBack))
 			return err
 		}
 		held = copy(buffer[:], buffer[used:held])
