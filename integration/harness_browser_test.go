@@ -31,13 +31,15 @@ func startBrowser(t *testing.T, env []string) *browser {
 	t.Helper()
 	invocation{}.Run(t, projectRoot+"/integration/require", "chromium", "chromium").OK(t)
 	home, err := os.MkdirTemp("", "browser-") // a test's own folder is too deep for its sockets
+	if err == nil {
+		err = os.WriteFile(home+"/Local State", []byte(`{"auth": {"server_allowlist": "localhost", "disable_negotiate_cname_lookup": true}}`), 0o600)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
 	cmd := exec.Command("chromium", "--headless", "--remote-debugging-pipe", "--user-data-dir="+home, "--disable-gpu", "--disable-quic", "--no-first-run",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--no-proxy-server",
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
-		"--auth-server-allowlist=localhost", "--disable-auth-negotiate-cname-lookup")
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1")
 	if os.Geteuid() == 0 {
 		cmd.Args = append(cmd.Args, "--no-sandbox")
 	}

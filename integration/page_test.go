@@ -100,18 +100,15 @@ func (j *gatedJob) trackingURL() string {
 	return regexp.MustCompile(`track the job: (\S+)`).FindStringSubmatch(j.client.Stderr())[1]
 }
 
-// browseAs opens a job's tracking URL, past the warning that a Kerberized proxy gives to all but its owner.
+// browseAs opens a job's tracking URL.
 func (j *gatedJob) browseAs(user string) *browser {
 	j.Helper()
 	b, url := startBrowser(j.T, j.c.As(user).Env), j.trackingURL()
 	if j.c.Variant != "kerberos" {
 		url += "?user.name=" + user
 	}
-	if b.open(url); j.c.Variant == "kerberos" && user != j.c.User {
-		b.shows("may not be safe")
-		b.tabTo("a")
-		b.press("Enter")
-	}
+	// Chromium loads its Kerberos library only once a server has asked for it in vain.
+	awaitCondition(j, "the browser's login", func() bool { b.open(url); return b.eval(`document.title.includes("Error 401")`) == false })
 	return b
 }
 
