@@ -3,6 +3,7 @@ package executor
 import (
 	"bytes"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"strconv"
 	"strings"
@@ -21,6 +22,7 @@ const shownStart, shownEnd = 800, 200
 // sighted is called once the mapper or reducer has failed, or has passed a trial.
 func (r *run) sighted(in *intake, p *program, ended string, printed bool) {
 	seen := sighting{ended: ended, read: in.read(p), printed: printed}
+	seen.said = crc32.ChecksumIEEE([]byte(r.Progress.Snapshot().StderrTail))
 	seen.readAll = in.ended.Load() && seen.read == in.sent.Load()
 	keys := map[int64]string{}
 	if in.pacer != nil {
@@ -66,7 +68,7 @@ func (r *run) conclude() *stat.BadRecord {
 	s.learn(r.course, *seen, r.phase.isMap)
 	maps.Copy(keys, s.Keys)
 	s.Keys = map[int64]string{}
-	for _, unit := range []int64{s.From, s.To - 2, s.To - 1, s.suspect() - 1} {
+	for _, unit := range []int64{s.From, s.To - 2, s.To - 1, s.Suspect - 1} {
 		if key, known := keys[unit]; known {
 			s.Keys[unit] = key
 		}
@@ -114,7 +116,7 @@ func (r *run) describe() *stat.BadRecord {
 		return &stat.BadRecord{Where: "none: it failed after the end of its input"}
 	}
 	// With no attempt left to confirm it, the unit that it died on is still worth showing as that.
-	likely := final && !s.Confirmed && !s.Erratic && !s.Stuck && s.Watched && s.DiedAt == s.To && s.Holds == 0
+	likely := final && !s.Confirmed && !s.Erratic && !s.Stuck && s.Watched && s.DiedAt == s.To && s.Holds == 0 && (!s.Tried || s.Passed >= 0)
 	from := s.From
 	if s.Confirmed || likely {
 		from = s.To - 1
@@ -138,7 +140,12 @@ func (r *run) describe() *stat.BadRecord {
 	if s.AtEnd || s.MaybeEnd && s.DiedAt == 0 {
 		where += ", up to the end of its input"
 	}
-	if from > 0 && s.Passed < 0 && (s.Piped || s.To < s.DiedAt) {
+	switch {
+	case s.Halves > 0:
+		where += "; it passes on fewer records, so their number may be the cause"
+	case s.Tried && s.Suspect == 0 && s.exact() && s.Passed < 0:
+		where += "; a trial did not single out the last, so the cause may be an earlier one, or their number"
+	case from > 0 && s.Passed < 0 && (s.Piped || s.To < s.DiedAt):
 		where += "; it holds records back, so the cause may lie before these"
 	}
 	if s.Erratic {

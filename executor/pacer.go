@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"slices"
@@ -34,6 +35,7 @@ type piece struct {
 	first, last int64 // units
 	paced       bool  // false for all that follows the paced stretch
 	opens       bool  // it is a unit's first record
+	closes      bool  // it is the spacer that follows the unit
 	isEnd       bool  // it is the end of the input
 	asked       int64 // what the read that was waiting for it had room for
 	processes   int   // 0 if not known
@@ -45,6 +47,7 @@ type pacer struct {
 	pieces []piece
 	keys   map[int64]string // of a reducer's paced units
 	began  time.Time
+	spacer [2][]byte // the first record of a spaced course
 
 	// What looks at the program have shown.
 	looks, misses int
@@ -58,10 +61,21 @@ type pacer struct {
 // give writes count copies of a record. A unit is a mapper's record or a reducer's key, by its index.
 func (p *pacer) give(w *stdinWriter, f *inputFraming, unit int64, opens bool, key, value []byte, count int64) error {
 	switch {
+	case !p.spaced || !opens:
+	case unit == 0:
+		p.spacer = [2][]byte{bytes.Clone(key), bytes.Clone(value)}
+	case unit > 1 && p.paces(unit-1):
+		if err := p.flood(w, f, piece{first: unit - 1, closes: true}, p.spacer[0], p.spacer[1], 1); err != nil {
+			return err
+		}
+	}
+	switch {
 	case p.isTrial() && unit >= p.to:
 		return errCut
-	case p.kind == alone && unit != 0 && unit != p.to-1:
+	case p.gap[0] <= unit && unit < p.gap[1]:
 		return nil
+	case p.kind == echo && unit == p.to-1:
+		count++
 	case !p.paces(unit):
 		if len(p.pieces) > 0 && p.latest().paced {
 			if err := p.begin(w, piece{}, true); err != nil {
@@ -70,7 +84,7 @@ func (p *pacer) give(w *stdinWriter, f *inputFraming, unit int64, opens bool, ke
 			w.program.WidenStdin()
 		}
 	case p.kind == flood:
-		return p.flood(w, f, unit, key, value)
+		return p.flood(w, f, piece{first: unit, opens: opens}, key, value, count)
 	case len(p.pieces) > 0 && p.coarse(w.offset()) && w.offset()-p.latest().start < coarsePiece:
 		p.latest().last = unit
 	case opens || p.latest().opens:
@@ -90,7 +104,15 @@ func (p *pacer) coarse(offset int64) bool {
 func (p *pacer) latest() *piece { return &p.pieces[len(p.pieces)-1] }
 
 // flood repeats a record until its first copy has been pushed through the program's buffers.
-func (p *pacer) flood(w *stdinWriter, f *inputFraming, unit int64, key, value []byte) error {
+func (p *pacer) flood(w *stdinWriter, f *inputFraming, next piece, key, value []byte, count int64) error {
+	if next.last, next.paced = next.first, true; p.holds == 0 {
+		if next.opens || next.closes {
+			if err := p.begin(w, next, false); err != nil {
+				return err
+			}
+		}
+		return w.writeRecord(f, key, value, count)
+	}
 	size := int64(len(value) + 1)
 	if !f.ignoreKey {
 		size += int64(len(key))
@@ -106,11 +128,11 @@ func (p *pacer) flood(w *stdinWriter, f *inputFraming, unit int64, key, value []
 		p.pieces = append(p.pieces, piece{start: w.offset()})
 		return errCut
 	}
-	if err := p.begin(w, piece{first: unit, last: unit, paced: true}, p.throughPipes); err != nil {
+	if err := p.begin(w, next, p.throughPipes); err != nil {
 		return err
 	}
 	w.program.WidenStdin()
-	return w.writeRecord(f, key, value, copies)
+	return w.writeRecord(f, key, value, max(copies, count))
 }
 
 // end follows the last record, and tells a failure on that from one at the end of the input.
@@ -194,6 +216,7 @@ func (p *pacer) locate(seen *sighting) {
 	}
 	at := p.pieces[i]
 	seen.paced, seen.from, seen.to, seen.opens, seen.atEnd = true, p.from, at.last+1, at.opens, at.isEnd
+	seen.closes = at.closes
 	seen.piped, seen.watched = p.piped || at.first < at.last, p.looks > 0 // or it has threads that read ahead
 	switch {
 	case seen.piped:

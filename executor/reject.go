@@ -24,7 +24,9 @@ const (
 	RejectedFolder = "_rejected"
 
 	// maxSearchRuns is enough to bisect any split, and ends the search for a failure that comes by chance.
-	maxSearchRuns = 64
+	maxSearchRuns = 96
+	// maxBarrenRuns ends the search if the mapper has yet to pass a record, other than a header.
+	maxBarrenRuns = 400
 )
 
 // ReadMaxRejected reads RejectProperty.
@@ -57,7 +59,7 @@ func SetAside(a Attempt, room int, runMap func(Attempt) (Result, error)) (Result
 	var wholeErr error
 	a.Progress, a.ran = cmp.Or(a.Progress, new(Progress)), func(r *run) { last = r }
 	a.Search, a.rejected = Search{}, map[int64]rejection{}
-	for runs := 1; ; runs++ {
+	for runs, allRuns := 1, 1; ; runs, allRuns = runs+1, allRuns+1 {
 		a.Search.Retries = unlimited
 		before := a.Progress.Snapshot().StderrBytes
 		result, err := runMap(a)
@@ -72,13 +74,15 @@ func SetAside(a Attempt, room int, runMap func(Attempt) (Result, error)) (Result
 		if a.Search = result.Search; !last.course.isTrial() {
 			whole, wholeErr = result, err
 		}
-		switch s := a.Search; {
-		case s.Confirmed && len(a.Without) < room:
+		s := a.Search
+		noneGood := s.Confirmed && allRuns > maxBarrenRuns && s.To <= int64(len(a.Without))+2
+		switch {
+		case s.Confirmed && len(a.Without) < room && !noneGood:
 			a.rejected[s.To-1] = rejection{Ended: s.Ended, Stderr: whole.StderrTail}
 			a.Search, a.Without, confirming, runs = Search{}, slices.Sorted(maps.Keys(a.rejected)), last, 0
 		case s.Confirmed || s.Stuck || runs >= maxSearchRuns || result.BadRecord.Where != "":
 			last.Search.Retries = 0
-			whole.BadRecord, whole.Search = last.describe(), Search{TooMany: s.Confirmed}
+			whole.BadRecord, whole.Search = last.describe(), Search{TooMany: s.Confirmed && !noneGood, NoneGood: noneGood}
 			return whole, wholeErr
 		}
 	}

@@ -64,7 +64,7 @@ func (j *testJob) runs() int {
 // retry does as a master does, and returns what each attempt that failed found, and the output of one that succeeded.
 func (j *testJob) retry(attempts int, run func(Attempt) (Result, error)) (found []stat.BadRecord, output string) {
 	a := j.attempt
-	for a.Search.Retries = attempts - 1; a.Search.Retries >= 0; {
+	for a.Search.Retries = attempts - 1; a.Search.Retries >= 0; a.Search.Retries-- {
 		out := j.TempDir()
 		a.OutputDir = "file:" + out
 		result, err := run(a)
@@ -75,9 +75,7 @@ func (j *testJob) retry(attempts int, run func(Attempt) (Result, error)) (found 
 		if result.BadRecord == nil {
 			j.Fatalf("no finding with %v", err)
 		}
-		if a.Search, found = result.Search, append(found, *result.BadRecord); !a.Search.Excused {
-			a.Search.Retries--
-		}
+		a.Search, found = result.Search, append(found, *result.BadRecord)
 	}
 	return found, ""
 }
@@ -130,15 +128,20 @@ func TestWhatIsNotConfirmedIsNotNamed(t *testing.T) {
 		attempts int
 		where    string
 	}{
-		"before":        {"exit 1", 4, "none: it failed before reading any input"},
-		"after":         {"cat; exit 1", 4, "none: it failed after the end of its input"},
-		"awk at END":    {"exec awk 'END { exit 1 }'", 4, "none: it failed after the end of its input"},
-		"all at once":   {slurper, 4, "after the end of its input"},
-		"one attempt":   {perlLoop, 1, "not confirmed; it failed after reading "},
-		"filler, twice": {filler, 2, "input0, lines "},
-		"batches":       {batcher, 4, "input0, lines "},
-		"by count":      {strings.Replace(filler, "/BAD/", "++$count == 900", 1), 4, "input0, lines "},
-		"by chance":     {`exec perl -ne 'BEGIN { $at = 200 * -s "runs" } exit 1 if $. == $at'`, 4, "it does not fail alike each time"},
+		"before":              {"exit 1", 4, "none: it failed before reading any input"},
+		"after":               {"cat; exit 1", 4, "none: it failed after the end of its input"},
+		"awk at END":          {"exec awk 'END { exit 1 }'", 4, "none: it failed after the end of its input"},
+		"all at once":         {slurper, 4, "after the end of its input"},
+		"one attempt":         {perlLoop, 1, "not confirmed; it failed after reading "},
+		"filler, twice":       {filler, 2, "input0, lines "},
+		"batches":             {batcher, 4, "input0, lines "},
+		"by count":            {strings.Replace(filler, "/BAD/", "++$count == 900", 1), 4, "input0, lines "},
+		"eager, by count":     {`exec perl -ne 'exit 1 if $. == 900'`, 4, "or their number"},
+		"by a low count":      {strings.Replace(filler, "/BAD/", "++$count == 9", 1), 4, "input0, lines "},
+		"on duplicates":       {strings.Replace(filler, "/BAD/", "/BAD/ || $seen{$_}++", 1), 4, "input0, lines "},
+		"on early duplicates": {strings.Replace(filler, "exit 3 if /BAD/; print", `die $_ if /^000009/ || $seen{$_}++`, 1), 4, "input0, lines "},
+		"a record late":       {`exec perl -ne 'exit 1 if $last =~ /BAD/; $last = $_; END { $? ||= $last =~ /BAD/ }'`, 4, "an earlier one"},
+		"by chance":           {`exec perl -ne 'BEGIN { $at = 200 * -s "runs" } exit 1 if $. == $at'`, 4, "it does not fail alike each time"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := countedJob(t, c.script)
@@ -162,12 +165,15 @@ func TestTwoAttemptsShowTheLikelyRecord(t *testing.T) {
 }
 
 func TestAFaultThatPassesLeavesTheRightOutput(t *testing.T) {
-	for name, script := range map[string]string{"eager": perlLoop, "filler": filler} {
+	for name, script := range map[string]string{"eager": perlLoop, "filler": filler, "pipeline": "cat | " + filler} {
 		for failures := 1; failures <= 3; failures++ {
 			t.Run(fmt.Sprint(name, failures), func(t *testing.T) {
 				j, input := countedJob(t, fmt.Sprintf("[ $(wc -l <runs) -gt %d ] && exec cat\n%s", failures, script)), numbered(30_000, 15_000)
 				found, output := j.retryMap(4, j.split(0, input))
 				wantEqual(t, "output", output, strings.ReplaceAll(input, "\n", "\t\n"))
+				if j.runs() > 4 {
+					t.Errorf("it ran %d times", j.runs())
+				}
 				for _, record := range found {
 					wantEqual(t, "text", record.Text, "")
 				}
@@ -230,11 +236,16 @@ func TestTheBadKeyIsNamed(t *testing.T) {
 	}
 	const atNextKey = `exec perl -ne '($k) = split; die if $k ne $last && $last eq "%s"; $last = $k; END { $? ||= 255 * ($last eq "%[1]s") }'`
 	for name, c := range map[string]struct{ script, key string }{
-		"on a value":      {`exec perl -ne 'die if /\t1501$/'`, "k0500"},
-		"on the key":      {`exec perl -ne 'die if /^k0500/'`, "k0500"},
-		"awk":             {`exec awk '$2 == 1501 { exit 1 }'`, "k0500"},
-		"at the next key": {fmt.Sprintf(atNextKey, "k0500"), "k0500"},
-		"at the end":      {fmt.Sprintf(atNextKey, "k0999"), "k0999"},
+		"on a value":           {`exec perl -ne 'die if /\t1501$/'`, "k0500"},
+		"on the key":           {`exec perl -ne 'die if /^k0500/'`, "k0500"},
+		"awk":                  {`exec awk '$2 == 1501 { exit 1 }'`, "k0500"},
+		"at the next key":      {fmt.Sprintf(atNextKey, "k0500"), "k0500"},
+		"the first":            {fmt.Sprintf(atNextKey, "k0000"), "k0000"},
+		"awk, at the next key": {`exec awk '$1 != last && last == "k0500" { exit 1 } { last = $1 }'`, "k0500"},
+		"pipeline":             {`cat | perl -ne 'die if /\t1501$/'`, "k0500"},
+		"by count":             {`exec perl -ne 'die if $. == 1501'`, ""},
+		"in batches":           {`exec perl -ne '$bad ||= /^k0450/; die if $bad && $. % 300 == 1; END { $? ||= 255 * $bad }'`, ""},
+		"at the end":           {fmt.Sprintf(atNextKey, "k0999"), "k0999"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := newJob(t, "-mapper", "cat", "-reducer", "reducer.sh")
@@ -246,7 +257,7 @@ func TestTheBadKeyIsNamed(t *testing.T) {
 				a.ID.Task.Kind, a.Maps, a.MapOutputs = ids.Reduce, 1, Finished(MapOutput{Dir: mapper.MapOutputDir})
 				return j.plan.RunReduce(t.Context(), a)
 			})
-			if last := found[len(found)-1]; last.Text != c.key || last.Confirmed == (name == "at the end") {
+			if last := found[len(found)-1]; last.Text != c.key || last.Confirmed == (name == "at the end" || c.key == "") {
 				t.Errorf("want %s, got %+v", c.key, found)
 			}
 			wantEqual(t, "runs", j.runs(), 4)
@@ -316,6 +327,47 @@ func TestSetAside(t *testing.T) {
 			if err == nil || result.Search.TooMany || len(result.Without) > 0 || j.runs() > 3 {
 				t.Errorf("got %v, %+v, after %d runs", err, result, j.runs())
 			}
+		})
+	}
+}
+
+func TestNothingInnocentIsSetAside(t *testing.T) {
+	for name, script := range map[string]string{
+		"by count":           `exec perl -ne 'exit 1 if $. == 290'`,
+		"filler, by count":   strings.Replace(filler, "/BAD/", "++$count == 290", 1),
+		"by distinct ones":   `exec perl -ne '$seen{$_}++; END { $? = keys %seen > 290 }'`,
+		"by chance":          `exec perl -ne 'BEGIN { srand -s "runs" } exit 1 if rand() < 0.01'`,
+		"by a great chance":  `exec perl -ne 'BEGIN { srand 7919 * -s "runs" } exit 1 if rand() < 0.5'`,
+		"at the end, mostly": `exec perl -ne 'END { srand 7919 * -s "runs"; $? = rand() < 0.9 }'`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			if result, _, err := countedJob(t, script).setAside(1000, numbered(300)); len(result.Without) > 0 {
+				t.Errorf("it set aside %v, and ended with %v", result.Without, err)
+			}
+		})
+	}
+	t.Run("every record", func(t *testing.T) {
+		j := countedJob(t, "read -r line || exit 0; exit 1")
+		if result, _, err := j.setAside(1000, numbered(300)); err == nil || !result.Search.NoneGood || j.runs() > maxBarrenRuns+maxSearchRuns {
+			t.Errorf("got %v, %+v, after %d runs", err, result.Search, j.runs())
+		}
+	})
+}
+
+func TestSetAsideOddLines(t *testing.T) {
+	for name, c := range map[string]struct{ script, input, want string }{
+		"identical":    {awk, "a\nBAD\nBAD\nb\nBAD\n", "2 BAD,3 BAD,5 BAD,"},
+		"CRLF":         {perlLoop, "a\r\nBAD\r\nb\r\nBAD!", "2 BAD,4 BAD!,"},
+		"out of order": {`exec perl -ne 'exit 1 if $_ <= $last; $last = $_; print'`, "1\n2\n3\n4\n6\n5\n7\n7\n", "6 5,8 7,"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j, got := countedJob(t, c.script), ""
+			_, out, err := j.setAside(3, c.input)
+			j.must(err)
+			for _, line := range readRejected(j, out) {
+				got += fmt.Sprintf("%d %s,", line.Number, line.Record)
+			}
+			wantEqual(t, "rejected", got, c.want)
 		})
 	}
 }

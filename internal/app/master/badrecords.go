@@ -15,7 +15,6 @@ import (
 type inquiry struct {
 	search executor.Search
 	record *stat.BadRecord
-	last   stat.Attempt // in which the program failed
 }
 
 // brief tells an attempt what is known of its task's bad records.
@@ -51,20 +50,15 @@ func (j *job) inquire(ended *stat.Attempt, search executor.Search) (fatal string
 	if search.TooMany {
 		return fmt.Sprintf("the input has more than %d bad record(s), which is all that %s allows", j.Settings.MaxRejected, executor.RejectProperty)
 	}
-	if ended.Outcome != stat.AttemptFailed && !search.Excused {
+	if search.NoneGood {
+		return "the mapper fails on one record after another from the start of its input, so " + executor.RejectProperty + " sets none aside; mend the mapper"
+	}
+	if ended.Outcome != stat.AttemptFailed {
 		return ""
 	}
 	known := cmp.Or(l.inquiries[task], new(inquiry))
 	if l.inquiries[task] = known; search.Ended != "" {
 		known.search = search
-	}
-	isTrial := ended.Ended == "" && ended.BadRecord != nil
-	if isTrial && !search.Excused && j.schedule.Retries(task) == 0 && known.last.Ended != "" {
-		// The job's failure is told by this attempt.
-		ended.Cause += fmt.Sprintf(". The ending and the stderr here are those of %s", known.last.ID)
-		ended.Ended, ended.Stderr, ended.StderrBytes = known.last.Ended, known.last.Stderr, known.last.StderrBytes
-	} else if ended.Ended != "" {
-		known.last = *ended
 	}
 	if ended.BadRecord == nil || known.record != nil && known.record.Confirmed && !ended.BadRecord.Confirmed {
 		ended.BadRecord = known.record

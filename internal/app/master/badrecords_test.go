@@ -83,7 +83,7 @@ func TestTheLastFailureHasTheBestFinding(t *testing.T) {
 	found := &stat.BadRecord{Where: "lines 3 to 9"}
 	for name, last := range map[string]stat.Attempt{
 		"found nothing":  {Outcome: stat.AttemptFailed, Ended: "exit status 1", Stderr: "no good"},
-		"passed a trial": {Outcome: stat.AttemptFailed, BadRecord: found},
+		"found the same": {Outcome: stat.AttemptFailed, Ended: "exit status 1", Stderr: "no good", BadRecord: found},
 	} {
 		p := newInquirer(t, "mapreduce.map.maxattempts=2")
 		p.end(stat.Attempt{Outcome: stat.AttemptFailed, Ended: "exit status 1", Stderr: "no good", BadRecord: found}, executor.Search{Ended: "exit status 1", To: 9})

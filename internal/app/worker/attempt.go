@@ -33,8 +33,6 @@ func (a *attempt) run(ctx context.Context) {
 	ended := Describe(result, err)
 	ended.ID, ended.Shuffle, ended.Files = a.Attempt, a.Address, files
 	switch stopped := context.Cause(ctx); {
-	case stopped == nil && result.Search.Excused:
-		ended.Outcome, ended.BadRecord = stat.AttemptKilled, nil
 	case err == nil || stopped == nil:
 	case errors.Is(stopped, errOutgrown):
 		ended.Outcome, ended.Ended, ended.Cause = stat.AttemptLost, "", stopped.Error()
