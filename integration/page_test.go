@@ -152,7 +152,11 @@ func checkPageThroughTheProxy(t *testing.T, variant string) {
 // mastersURL is in the proxy's log, once that has been there.
 func (j *gatedJob) mastersURL() string {
 	visit := regexp.MustCompile(`unchecked (\w+://[^/]+/)\S* which is the app master GUI of ` + strings.Replace(j.id(), "job_", "application_", 1))
-	return visit.FindStringSubmatch(j.c.Log(j, "resourcemanager"))[1]
+	match := visit.FindStringSubmatch(j.c.Log(j, "resourcemanager"))
+	if match == nil {
+		j.Fatal("the proxy has not been to the master")
+	}
+	return match[1]
 }
 
 // checkPageOverTLS is for a running job on a cluster whose ResourceManager gives each master a key.

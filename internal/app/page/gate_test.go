@@ -123,7 +123,7 @@ func TestTLSLetsInTheProxyAlone(t *testing.T) {
 	must(err)
 	chain := []keystore.Certificate{{Type: "X.509", Content: master.Certificate[0]}, {Type: "X.509", Content: proxy.Certificate[0]}}
 	must(keys.SetPrivateKeyEntry("server", keystore.PrivateKeyEntry{PrivateKey: key, CertificateChain: chain}, []byte("KEYSTORE")))
-	must(trusted.SetTrustedCertificateEntry("ca", keystore.TrustedCertificateEntry{Certificate: chain[1]}))
+	must(trusted.SetTrustedCertificateEntry("client", keystore.TrustedCertificateEntry{Certificate: chain[1]}))
 	env := map[string]string{}
 	for kind, store := range map[string]keystore.KeyStore{"KEYSTORE": keys, "TRUSTSTORE": trusted} {
 		file, err := os.Create(t.TempDir() + "/jks")

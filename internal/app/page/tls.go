@@ -33,7 +33,7 @@ func ProxyTLS(getenv func(string) string) (*tls.Config, error) {
 	for _, certificate := range entry.CertificateChain {
 		own.Certificate = append(own.Certificate, certificate.Content)
 	}
-	proxy, err := trusted.GetTrustedCertificateEntry("ca")
+	proxy, err := trusted.GetTrustedCertificateEntry("client")
 	if err != nil {
 		return nil, fmt.Errorf("the proxy's certificate: %w", err)
 	}
