@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -125,19 +126,30 @@ func (f *Folders) watchShared() (check func() error) {
 }
 
 func (f *Folders) prepare(dir string) error {
-	var spare string
-	f.mu.Lock()
-	if last := len(f.spare) - 1; last >= 0 {
-		spare, f.spare = f.spare[last], f.spare[:last]
-	}
-	f.mu.Unlock()
-	if spare != "" && os.Rename(spare, dir) == nil {
+	if f.reuse(dir) {
 		if f.layout.Restore(dir) == nil {
 			return nil
 		}
 		RemoveTree(dir) // a task has taken away some permission
 	}
 	return f.layout.Restore(dir)
+}
+
+// reuse moves a spare folder to dir. An attempt that runs its program again has its own among them, which no
+// other may then move away.
+func (f *Folders) reuse(dir string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.spare) == 0 {
+		return false
+	}
+	i := slices.Index(f.spare, dir)
+	if i < 0 {
+		i = len(f.spare) - 1
+	}
+	spare := f.spare[i]
+	f.spare = slices.Delete(f.spare, i, i+1)
+	return spare == dir || os.Rename(spare, dir) == nil
 }
 
 func (f *Folders) keep(dir string) {

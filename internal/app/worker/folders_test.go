@@ -71,3 +71,23 @@ func TestAttemptsThatChangeASharedFileSideBySideFail(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAttemptThatRunsAgainKeepsItsFolder(t *testing.T) {
+	scratch, job := t.TempDir(), &conf.Job{Props: conf.New(), Map: conf.Phase{Command: "cat"}}
+	folders, err := NewFolders(&staging.Spec{StartDir: t.TempDir()}, job, nil, scratch, func(string) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	run := func(number int, meanwhile func()) {
+		_, err := folders.Run(t.Context(), []string{scratch}, executor.Attempt{ID: ids.Attempt{Task: ids.Task{Index: number}}},
+			func(_ context.Context, a executor.Attempt) (executor.Result, error) {
+				meanwhile()
+				return executor.Result{}, os.Mkdir(filepath.Join(a.WorkDir, "mine"), 0o700)
+			})
+		if err != nil {
+			t.Errorf("task %d: %v", number, err)
+		}
+	}
+	run(1, func() { run(2, func() {}) })
+	run(2, func() { run(3, func() {}) })
+}
