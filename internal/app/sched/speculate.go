@@ -80,7 +80,9 @@ func (s *State) backupGain(a *attempt) float64 {
 	t, p := a.task, s.phaseOf(a.task)
 	// A backup that failed is not replaced: the first attempt's verdict is awaited.
 	retried := a.id.Number != s.config.FirstAttempt+t.launched-1 && t.failures > 0
-	if a.killed || retried || t.failures >= p.MaxAttempts || t.losses >= maxLosses {
+	// After two failures an attempt may be a trial in the search for a bad record. A backup would be one too, and
+	// the two could use up the task's attempts with none on the whole input.
+	if a.killed || retried || t.failures >= min(2, p.MaxAttempts) || t.losses >= maxLosses {
 		return 0
 	}
 	elapsed, expected := s.now.Sub(s.workingSince(a)).Seconds(), p.pace.expect(s.inputBytes(t))
