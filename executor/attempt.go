@@ -61,6 +61,7 @@ type Attempt struct {
 	// These are set by SetAside.
 	rejected map[int64]rejection // by their index
 	ran      func(*run)
+	probe    *course // in place of the one that Search would choose
 }
 
 // Result is what an attempt has to report, whether or not it failed.

@@ -226,10 +226,13 @@ func (p *pacer) locate(seen *sighting) {
 	default:
 		return
 	}
-	for _, earlier := range slices.Backward(p.pieces[:i]) {
-		if at.start-earlier.start >= 2*seen.holds && (!seen.piped || at.first-earlier.first >= 2*pipedCopies) {
-			seen.from = earlier.first
-			break
+	back := func(times int64) int64 {
+		for _, earlier := range slices.Backward(p.pieces[:i]) {
+			if at.start-earlier.start >= times*seen.holds && (!seen.piped || at.first-earlier.first >= times*pipedCopies) {
+				return earlier.first
+			}
 		}
+		return p.from
 	}
+	seen.from, seen.good = back(2), back(1)-1
 }

@@ -25,8 +25,8 @@ const (
 
 	// maxSearchRuns is enough to bisect any split, and ends the search for a failure that comes by chance.
 	maxSearchRuns = 96
-	// maxBarrenRuns ends the search if the mapper has yet to pass a record, other than a header.
-	maxBarrenRuns = 400
+	// A mapper that has passed no record but a header after barrenRuns must pass one of so many probes.
+	barrenRuns, probes = 200, 16
 )
 
 // ReadMaxRejected reads RejectProperty.
@@ -57,6 +57,7 @@ func SetAside(a Attempt, room int, runMap func(Attempt) (Result, error)) (Result
 	var last, confirming *run
 	var whole Result // of the last run that had the input as it is
 	var wholeErr error
+	var probed bool
 	a.Progress, a.ran = cmp.Or(a.Progress, new(Progress)), func(r *run) { last = r }
 	a.Search, a.rejected = Search{}, map[int64]rejection{}
 	for runs, allRuns := 1, 1; ; runs, allRuns = runs+1, allRuns+1 {
@@ -75,7 +76,10 @@ func SetAside(a Attempt, room int, runMap func(Attempt) (Result, error)) (Result
 			whole, wholeErr = result, err
 		}
 		s := a.Search
-		noneGood := s.Confirmed && allRuns > maxBarrenRuns && s.To <= int64(len(a.Without))+2
+		noneGood := false
+		if s.Confirmed && !probed && allRuns > barrenRuns && s.To <= int64(len(a.Without))+2 {
+			probed, noneGood = true, last.failsOnLaterRecords(a, runMap)
+		}
 		switch {
 		case s.Confirmed && len(a.Without) < room && !noneGood:
 			a.rejected[s.To-1] = rejection{Ended: s.Ended, Stderr: whole.StderrTail}
@@ -86,6 +90,24 @@ func SetAside(a Attempt, room int, runMap func(Attempt) (Result, error)) (Result
 			return whole, wholeErr
 		}
 	}
+}
+
+// failsOnLaterRecords tries the mapper on single records from all over the rest of the split. It is false if one
+// passes, or if few are left.
+func (r *run) failsOnLaterRecords(a Attempt, runMap func(Attempt) (Result, error)) bool {
+	var end int64
+	if r.walk(func(unit int64, _ *format.Place, _, _ []byte) bool { end = unit; return true }) != nil || end-r.Search.To < probes {
+		return false
+	}
+	for i := range int64(probes) {
+		unit, failed := end-(end-r.Search.To)*i/probes, false
+		a.probe = &course{kind: prefix, to: unit + 1, gap: [2]int64{1, unit}}
+		a.ran = func(probe *run) { failed = probe.seen != nil && probe.seen.ended != "" }
+		if _, _ = runMap(a); !failed {
+			return false
+		}
+	}
+	return true
 }
 
 // writeRejected follows a map that has succeeded without some records. It reads them from the split again.

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,7 +57,7 @@ func (p *Plan) execute(ctx context.Context, a Attempt, phase *phase, body func(*
 		defer a.Shuffle.Close()
 	}
 	r := &run{Attempt: a, plan: p, phase: phase, running: map[*proc.Process]*step{}}
-	r.course = a.Search.next(phase.isMap)
+	r.course = *cmp.Or(a.probe, new(a.Search.next(phase.isMap)))
 	r.env = phase.env.forAttempt(&a, phase.isMap)
 	r.ctx, r.stop = context.WithCancelCause(ctx)
 	defer r.stop(nil)

@@ -13,7 +13,7 @@ import "bobbin/internal/sys/proc"
 //
 //	a mapper that acts on each read    passes with the record before in its place
 //	a reducer that does                dies on the key when the last few are kept apart
-//	one that fills buffers first       dies in a flood of the unit's copies, having passed one of a good unit's
+//	one that fills buffers first       dies in a flood of the unit's copies, having passed those of good units
 //
 // Setting a record aside takes more: see [Search.bisect].
 type Search struct {
@@ -33,6 +33,7 @@ type Search struct {
 
 	Watched bool  // it was seen how the program reads
 	Holds   int64 // the bytes that it may hold back
+	Good    int64 // the units before this were out of its buffers when it died
 	Piped   bool
 	Opens   bool // it dies on a unit's first record
 
@@ -98,6 +99,7 @@ type sighting struct {
 	piped    bool
 	watched  bool
 	holds    int64
+	good     int64
 }
 
 // exact reports whether runs with the whole input die on the very unit that is under suspicion.
@@ -156,7 +158,7 @@ func (s *Search) learnFromWhole(seen sighting) {
 	switch {
 	case same && seen.paced && s.DiedAt == 0:
 		s.From, s.To, s.DiedAt, s.AtEnd, s.Fails, s.Said = seen.from, seen.to, seen.to, seen.atEnd, 1, seen.said
-		s.Watched, s.Holds, s.Piped, s.Opens = seen.watched, seen.holds, seen.piped, seen.opens
+		s.Watched, s.Holds, s.Good, s.Piped, s.Opens = seen.watched, seen.holds, seen.good, seen.piped, seen.opens
 		if s.exact() {
 			s.Stretch[0] = max(s.From, s.To-2*enoughLooks)
 		}
@@ -183,10 +185,10 @@ func (s *Search) flooded(c course, seen sighting) int64 {
 		if seen.to == s.To && !seen.closes || seen.to == s.To-1 && seen.closes && s.Opens {
 			return seen.to
 		}
-	case unit == c.from:
+	case unit == c.from || unit < s.Good:
 		// It is their number or the repetition, if that unit is known to be good. Of the first, which nothing
 		// can vouch for, it takes a failure just like the real ones, with nothing printed.
-		if unit == 0 && !seen.printed && seen.said == s.Said {
+		if unit == 0 && !seen.printed && seen.said == s.Said && s.Good <= 0 {
 			return seen.to
 		}
 	case unit == 1 && c.spaced && seen.opens: // no good key could be put after the first

@@ -140,6 +140,7 @@ func TestWhatIsNotConfirmedIsNotNamed(t *testing.T) {
 		"by a low count":      {strings.Replace(filler, "/BAD/", "++$count == 9", 1), 4, "input0, lines "},
 		"on duplicates":       {strings.Replace(filler, "/BAD/", "/BAD/ || $seen{$_}++", 1), 4, "input0, lines "},
 		"on early duplicates": {strings.Replace(filler, "exit 3 if /BAD/; print", `die $_ if /^000009/ || $seen{$_}++`, 1), 4, "input0, lines "},
+		"on some duplicates":  {strings.Replace(filler, "/BAD/", "/BAD/ || /0 is/ && $seen{$_}++", 1), 4, "input0, lines "},
 		"a record late":       {`exec perl -ne 'exit 1 if $last =~ /BAD/; $last = $_; END { $? ||= $last =~ /BAD/ }'`, 4, "an earlier one"},
 		"by chance":           {`exec perl -ne 'BEGIN { $at = 200 * -s "runs" } exit 1 if $. == $at'`, 4, "it does not fail alike each time"},
 	} {
@@ -348,10 +349,17 @@ func TestNothingInnocentIsSetAside(t *testing.T) {
 	}
 	t.Run("every record", func(t *testing.T) {
 		j := countedJob(t, "read -r line || exit 0; exit 1")
-		if result, _, err := j.setAside(1000, numbered(300)); err == nil || !result.Search.NoneGood || j.runs() > maxBarrenRuns+maxSearchRuns {
+		if result, _, err := j.setAside(1000, numbered(300)); err == nil || !result.Search.NoneGood || j.runs() > 2*barrenRuns {
 			t.Errorf("got %v, %+v, after %d runs", err, result.Search, j.runs())
 		}
 	})
+}
+
+func TestALongRunOfBadRecordsAtTheStart(t *testing.T) {
+	result, _, err := countedJob(t, shell).setAside(30, strings.Repeat("BAD\n", 30)+numbered(100))
+	if err != nil || len(result.Without) != 30 {
+		t.Errorf("got %v, without %v", err, result.Without)
+	}
 }
 
 func TestSetAsideOddLines(t *testing.T) {

@@ -7,9 +7,13 @@ import (
 	"bobbin/executor"
 	"bobbin/hdfsio"
 	"bobbin/internal/app/control"
+	"bobbin/job/counters"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
 )
+
+const noneGood = "the mapper fails on every record that it is tried on, so " + executor.RejectProperty +
+	" sets none aside; check the mapper, and that this is the input that it expects"
 
 // inquiry is what the failed attempts of one task have shown.
 type inquiry struct {
@@ -38,20 +42,26 @@ func (j *job) brief(start *control.Start) {
 func (j *job) inquire(ended *stat.Attempt, search executor.Search) (fatal string) {
 	l, task := j.ledger, ended.ID.Task
 	if ended.Outcome == stat.AttemptSucceeded {
-		// Maps that ran side by side may each have used the same room.
-		if len(ended.Rejected) == 0 || l.accepted[ids.Map][task.Index] != nil || l.rejectedCount+len(ended.Rejected) <= j.Settings.MaxRejected {
+		if task.Kind == ids.Map && l.accepted[ids.Map][task.Index] == nil {
+			rejected := l.rejectedCount + len(ended.Rejected)
+			// Maps that ran side by side may each have used the same room.
+			search.TooMany = rejected > j.Settings.MaxRejected
+			search.NoneGood = rejected > 0 && l.counted[ids.Map] == len(j.Splits)-1 &&
+				l.totals.Get(counters.Task, counters.MapInputRecords)+ended.Counters.Get(counters.Task, counters.MapInputRecords) == 0
+		}
+		if !search.TooMany && !search.NoneGood {
 			ended.BadRecord = nil
 			delete(l.inquiries, task)
 			return ""
 		}
 		ended.Outcome, ended.Ended, ended.Command, ended.Counters = stat.AttemptFailed, search.Ended, j.Settings.Phases[ids.Map].Program, nil
-		ended.Rejected, search.TooMany = ended.Rejected[:len(ended.Rejected)-1], true
+		ended.Rejected = ended.Rejected[:max(0, len(ended.Rejected)-1)]
 	}
 	if search.TooMany {
 		return fmt.Sprintf("the input has more than %d bad record(s), which is all that %s allows", j.Settings.MaxRejected, executor.RejectProperty)
 	}
 	if search.NoneGood {
-		return "the mapper fails on one record after another from the start of its input, so " + executor.RejectProperty + " sets none aside; mend the mapper"
+		return noneGood
 	}
 	if ended.Outcome != stat.AttemptFailed {
 		return ""

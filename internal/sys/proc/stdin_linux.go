@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -85,7 +86,11 @@ func (p *Process) Activity() (a Activity) {
 		var number int
 		var fd, buffer, size int64
 		if n, _ := fmt.Sscan(string(call), &number, &fd, &buffer, &size); n == 4 && number == unix.SYS_READ {
-			if file := openFile(pid, fd); file == stdin {
+			// It may have woken meanwhile, and given the descriptor to another file, as a shell does.
+			file := openFile(pid, fd)
+			if again, _ := os.ReadFile(procPath(pid, "syscall")); !bytes.Equal(again, call) {
+				a.Busy = true
+			} else if file == stdin {
 				a.Asked = size
 			} else if strings.HasPrefix(file, "pipe:") {
 				a.Piped = true
