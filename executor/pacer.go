@@ -3,6 +3,7 @@ package executor
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -17,7 +18,7 @@ const (
 	lookPatience    = 2 * time.Second
 	sleeperPatience = 100 * time.Millisecond
 	// searchPatience bounds the time that one run spends on looks, and on a flood.
-	searchPatience = 30 * time.Second
+	searchPatience = time.Minute
 
 	coarsePiece = 1 << 10
 	// pipedHolds is taken for what the stages of a pipeline hold back, or pipedCopies records if a stage might shorten these.
@@ -124,12 +125,16 @@ func (p *pacer) flood(w *stdinWriter, f *inputFraming, next piece, key, value []
 	if len(p.pieces) == 0 {
 		// A program that fails by the count of its records is to do so here, where it blames none.
 		p.began, copies = time.Now(), max(copies, p.to-p.from+copies)
-	} else if time.Since(p.began) > searchPatience {
-		p.pieces = append(p.pieces, piece{start: w.offset()})
-		return errCut
 	}
 	if err := p.begin(w, next, p.throughPipes); err != nil {
 		return err
+	}
+	if time.Since(p.began) > searchPatience {
+		if p.throughPipes {
+			p.pieces = p.pieces[:0] // it may not have come to rest, so where it dies shows nothing
+		}
+		p.pieces = append(p.pieces, piece{start: w.offset()})
+		return errCut
 	}
 	w.program.WidenStdin()
 	return w.writeRecord(f, key, value, max(copies, count))
@@ -158,7 +163,7 @@ func (p *pacer) begin(w *stdinWriter, next piece, settle bool) error {
 	}
 	learning := p.looks < enoughLooks && p.misses < enoughLooks
 	if settle || learning || p.piped || p.shrinks && next.asked == 0 {
-		now := p.look(w.program)
+		now := p.look(w.run.ctx, w.program)
 		w.run.Progress.tick() // the wait was ours
 		if now.Asked == 0 && p.looks > 0 && !next.opens && (next.isEnd || !next.paced) {
 			return nil // it is still at work on the last piece, or has died of it
@@ -178,10 +183,10 @@ func (p *pacer) begin(w *stdinWriter, next piece, settle bool) error {
 }
 
 // look waits a while for the program to come to rest.
-func (p *pacer) look(program *program) (now proc.Activity) {
+func (p *pacer) look(ctx context.Context, program *program) (now proc.Activity) {
 	start := time.Now()
 	defer func() { p.looking += time.Since(start) }()
-	for calm := 0; p.looking < searchPatience; {
+	for calm := 0; p.looking+time.Since(start) < searchPatience && ctx.Err() == nil; {
 		// The processes of a pipeline are seen one after another, so one look could miss the busy one.
 		if now = program.Activity(); now.Busy {
 			calm = 0
@@ -190,11 +195,13 @@ func (p *pacer) look(program *program) (now proc.Activity) {
 			p.processes = cmp.Or(p.processes, now.Processes)
 			return now
 		}
-		if waited := time.Since(start); waited > lookPatience || calm > 1 && (waited > sleeperPatience || now.Processes == 0) {
+		// In a flood, a stage that is left to lag behind would have a later record blamed.
+		waited := time.Since(start)
+		if waited > lookPatience && p.kind != flood || calm > 1 && (waited > sleeperPatience || now.Processes == 0) {
 			break
 		}
 		if calm != 1 {
-			time.Sleep(20 * time.Microsecond)
+			time.Sleep(20*time.Microsecond + min(waited/8, 5*time.Millisecond))
 		}
 	}
 	p.misses++

@@ -110,7 +110,8 @@ func (s *Search) next(isMap bool) course {
 	switch {
 	case s.Runs < 2 || s.Retries == 0 || s.Confirmed || s.Stuck:
 	case s.Holds > 0 && !s.Tried:
-		return course{kind: flood, from: s.From, to: s.To, holds: s.Holds, throughPipes: s.Piped, spaced: !isMap}
+		from := max(s.From, s.Good-(s.To-s.Good)/8) // a few good units are control enough
+		return course{kind: flood, from: from, to: s.To, holds: s.Holds, throughPipes: s.Piped, spaced: !isMap}
 	case s.Retries == unlimited:
 		if c := s.bisect(); c.isTrial() {
 			return c

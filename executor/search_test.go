@@ -116,6 +116,13 @@ func TestTheBadRecordIsNamed(t *testing.T) {
 	}
 }
 
+// The first stage of this pipeline reads far ahead of the second, which is asleep most of the time.
+func TestAStageThatLagsHasItsOwnRecordNamed(t *testing.T) {
+	j := countedJob(t, `cat | perl -ne 'select undef, undef, undef, 0.01 unless $. % 100; exit 1 if /BAD/; print'`)
+	found, _ := j.retryMap(4, j.split(0, numbered(20, 3)))
+	wantConfirmed(t, found, "line 3 ", "BAD000003 is the number of this line")
+}
+
 func TestAHangIsNamed(t *testing.T) {
 	j := countedJob(t, `while read -r line; do case $line in BAD*) sleep 600;; esac; done`, "-D", "mapreduce.task.timeout=2000")
 	found, _ := j.retryMap(4, j.split(0, numbered(9, 5)))

@@ -68,7 +68,7 @@ type Usage struct {
 // Activity is what a program and its descendants are doing at one moment.
 type Activity struct {
 	Processes int
-	Busy      bool  // one of them is running, or waits for a disk
+	Busy      bool  // one of them is running, waits for a disk, or has yet to read what another sent it
 	Asked     int64 // if one waits in a read of Stdin, the bytes that it has room for
 	Piped     bool  // one waits in a read of another pipe
 }

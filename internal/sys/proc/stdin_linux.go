@@ -100,10 +100,24 @@ func (p *Process) Activity() (a Activity) {
 		if ok && !s.zombie {
 			a.Processes++
 		}
-		a.Busy = a.Busy || s.Runnable || s.onDisk || strings.HasPrefix(string(call), "running")
+		a.Busy = a.Busy || s.Runnable || s.onDisk || strings.HasPrefix(string(call), "running") || lags(pid, stdin)
 		pending = append(pending, children(pid)...)
 	}
 	return a
+}
+
+// lags reports whether a later stage of a pipeline has input waiting.
+func lags(pid int, stdin string) bool {
+	if file := openFile(pid, 0); file == stdin || !strings.HasPrefix(file, "pipe:") {
+		return false
+	}
+	fd, err := unix.Open(procPath(pid, "fd/0"), unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	waiting, _ := unix.IoctlGetInt(fd, unix.TIOCINQ)
+	return waiting > 0
 }
 
 func openFile(pid int, fd int64) string {
