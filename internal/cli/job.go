@@ -14,6 +14,7 @@ import (
 	"bobbin/conf"
 	"bobbin/internal/cli/console"
 	"bobbin/internal/cli/exit"
+	"bobbin/internal/sys/units"
 	"bobbin/job"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
@@ -86,7 +87,7 @@ func oneID(cmd *cobra.Command, args []string) error {
 }
 
 func elapsed(status stat.Status) string {
-	return console.Duration(cmp.Or(status.Finished, time.Now()).Sub(status.Submitted))
+	return units.Duration(cmp.Or(status.Finished, time.Now()).Sub(status.Submitted))
 }
 
 func (j *jobCommands) status(ctx context.Context, found *job.Job) error {

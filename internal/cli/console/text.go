@@ -6,7 +6,6 @@ import (
 	"os"
 	"regexp"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -41,15 +40,4 @@ var (
 func inert(text string) string {
 	text = luigiTrigger.ReplaceAllString(Printable(text), "$1  $2")
 	return mrjobPrefix.ReplaceAllString(text, "$1\t")
-}
-
-// Duration writes a time span for people.
-func Duration(d time.Duration) string {
-	switch {
-	case d < time.Second:
-		return d.Round(time.Millisecond).String()
-	case d < time.Minute:
-		return d.Round(100 * time.Millisecond).String()
-	}
-	return d.Round(time.Second).String()
 }

@@ -13,8 +13,8 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/cli/console"
 	"bobbin/internal/wire/yarn"
+	"bobbin/internal/sys/units"
 	"bobbin/job"
 	"bobbin/job/stat"
 )
@@ -157,7 +157,7 @@ func (d *doctor) trial(ctx context.Context, name string, args ...string) (string
 	case status.State != stat.Succeeded:
 		return "", trialFailure(fmt.Sprintf("%s %s: %s", status.JobID, strings.ToLower(string(status.State)), status.Explanation()))
 	}
-	detail := fmt.Sprintf("%s ran in %s", status.JobID, console.Duration(time.Since(began)))
+	detail := fmt.Sprintf("%s ran in %s", status.JobID, units.Duration(time.Since(began)))
 	if trial.Props.Read().Bool(compressSetting, false) { // the site has marked it final
 		return detail, nil
 	}
