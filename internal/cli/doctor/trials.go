@@ -13,8 +13,8 @@ import (
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/wire/yarn"
 	"bobbin/internal/sys/units"
+	"bobbin/internal/wire/yarn"
 	"bobbin/job"
 	"bobbin/job/stat"
 )
