@@ -7,7 +7,7 @@ export CGO_ENABLED = 0
 export GOFLAGS += -trimpath
 
 build: | go
-	go build -o bobbin ./cmd/bobbin
+	go build -ldflags '-s -w' -o bobbin ./cmd/bobbin
 
 dist: | go
 	scripts/dist

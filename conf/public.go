@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 // fallbackName is what StreamJob calls a job, less the number of its jar.
 const fallbackName = "streamjob"
 
+const longestName = 100
+
 var (
-	fitName     = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]{0,99}$`)
+	fitName     = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]*$`)
 	interpreter = regexp.MustCompile(`^(python|pypy|perl|ruby|php|node|lua|julia|Rscript|([bd]a|[kz])?sh|[gm]?awk|sed)[\d.]*$`)
 	scriptName  = regexp.MustCompile(`\.(py[cz]?|pl|rb|php|m?js|lua|jl|[Rr]|(ba)?sh|awk|sed)$`)
 	// inlineCode is an interpreter's option after which no script is named, such as -c or -ne.
@@ -36,7 +39,7 @@ func programName(command string) (name string) {
 			return name
 		case name != "":
 		case assignment.MatchString(word) && !strings.ContainsAny(word, `'"`), base == "env":
-		case !fitName.MatchString(base) || assignment.MatchString(word):
+		case utf8.RuneCountInString(base) > longestName || !fitName.MatchString(base) || assignment.MatchString(word):
 			return ""
 		case interpreter.MatchString(base):
 			name = base
