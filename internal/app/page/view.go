@@ -13,9 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
 	"bobbin/conf"
 	"bobbin/internal/sys/units"
 	"bobbin/job/stat"
@@ -41,7 +38,6 @@ func policy() string {
 
 // templates are parsed on first use, since most runs of bobbin show no page.
 var templates = sync.OnceValue(func() *template.Template {
-	english := message.NewPrinter(language.English)
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"policy":   policy,
 		"style":    func() template.CSS { return template.CSS(asset("page.css")) },
@@ -49,7 +45,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"duration": units.Duration,
 		"millis":   func(n int64) string { return units.Duration(time.Duration(n) * time.Millisecond) },
 		"size":     units.Size,
-		"number":   func(n any) string { return english.Sprintf("%d", n) },
+		"number":   withCommas,
 		"percent":  func(fraction float64) string { return fmt.Sprintf("%d%%", int(100*fraction)) },
 		"place":    func(percent float64) string { return fmt.Sprintf("%.2f%%", percent) },
 		"moment":   func(t time.Time) string { return t.Local().Format(time.DateTime + " MST") },
@@ -59,6 +55,15 @@ var templates = sync.OnceValue(func() *template.Template {
 		"lower": func(word any) string { return strings.ToLower(fmt.Sprint(word)) },
 	}).ParseFS(assets, "assets/*.html"))
 })
+
+// withCommas stands in for x/text's printer, whose tables would go to every node.
+func withCommas(n any) string {
+	text := fmt.Sprint(n)
+	for at := len(text) - 3; at > 0 && text[at-1] != '-'; at -= 3 {
+		text = text[:at] + "," + text[at:]
+	}
+	return text
+}
 
 // view is what the template of a job is given.
 type view struct {
