@@ -44,7 +44,7 @@ func (a *attempt) matches(words []string) bool {
 	if len(words) == 0 {
 		return true
 	}
-	text := strings.ToLower(strings.Join([]string{a.ID.String(), a.ID.Task.Kind.String(), a.State(), a.Host, a.Input, a.Ended, a.Cause, a.Stderr}, "\n"))
+	text := strings.ToLower(strings.Join([]string{a.ID.String(), a.ID.Task.Kind.String(), string(a.Outcome), a.Host, a.Input, a.Ended, a.Cause, a.Stderr}, "\n"))
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 }
 
@@ -65,7 +65,7 @@ func (l listing) Rest() (groups []group) {
 	for attempts := range slices.Chunk(l.rest, groupSize) {
 		var text strings.Builder
 		for _, a := range attempts {
-			fmt.Fprintf(&text, "%s %s on %s, %s  %s\n", a.ID.Short(), a.State(), a.Host, units.Duration(a.Time), a.Input)
+			fmt.Fprintf(&text, "%s %s on %s, %s  %s\n", a.ID.Short(), a.Outcome, a.Host, units.Duration(a.Time), a.Input)
 			for line := range strings.Lines(strings.TrimSpace(a.Ended+" "+a.Cause) + "\n" + a.Stderr) {
 				if line = strings.TrimRight(line, "\r\n"); line != "" {
 					text.WriteString("    " + line + "\n")

@@ -6,13 +6,11 @@
 package page
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"bobbin/conf"
-	"bobbin/internal/outcome/history"
 	"bobbin/job/counters"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
@@ -20,14 +18,15 @@ import (
 
 // Record is where a job's page comes from.
 type Record struct {
-	Next     func(context.Context) (history.News, error)
+	Next     func(context.Context) (stat.News, error)
 	Settings *conf.Config // as its spec has them
 }
 
 // job is all that has been read of a Record.
 type job struct {
 	Record
-	secrets *conf.Secrets // a record of version 1 has them in the clear
+	secrets   *conf.Secrets // a record of version 1 has them in the clear
+	own, site []setting
 
 	readAt  time.Time
 	status  stat.Status
@@ -47,7 +46,9 @@ type attempt struct {
 }
 
 func newJob(record Record) *job {
-	return &job{Record: record, secrets: record.Settings.Secrets(), place: map[ids.Attempt]int{}}
+	j := &job{Record: record, secrets: record.Settings.Secrets(), place: map[ids.Attempt]int{}}
+	j.own, j.site = settingsOf(record.Settings)
+	return j
 }
 
 func (j *job) read(ctx context.Context, now time.Time) error {
@@ -70,9 +71,9 @@ func (j *job) read(ctx context.Context, now time.Time) error {
 		if _, over := j.place[active.ID]; over || j.status.State.Final() {
 			continue
 		}
-		a := newAttempt(stat.Attempt{
-			ID: active.ID, Host: active.Host, Started: active.Started, Finished: now, Input: active.Input, Stderr: active.Stderr, Counters: active.Counters,
-		})
+		soFar := active.AsAttempt()
+		soFar.Finished, soFar.Counters = now, active.Counters
+		a := newAttempt(soFar)
 		a.Active, j.running = &active, append(j.running, a)
 	}
 	return nil
@@ -84,7 +85,7 @@ func newAttempt(from stat.Attempt) *attempt {
 	switch from.Outcome {
 	case stat.AttemptSucceeded:
 		a.Class = a.ID.Task.Kind.String()
-	case "":
+	case stat.AttemptRunning:
 		a.Class, a.urgency = "running", 1
 	case stat.AttemptFailed:
 		a.Class, a.urgency = "failed", 2
@@ -98,6 +99,3 @@ func newAttempt(from stat.Attempt) *attempt {
 }
 
 func (j *job) attempts() []*attempt { return slices.Concat(j.ended, j.running) }
-
-// State is an Outcome, or RUNNING.
-func (a *attempt) State() string { return cmp.Or(string(a.Outcome), string(stat.Running)) }

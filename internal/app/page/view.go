@@ -83,21 +83,26 @@ type setting struct{ Name, Value string }
 
 func (j *job) view(q query) view {
 	v := view{
-		Status: j.status, ReadAt: j.readAt,
+		Status: j.status, ReadAt: j.readAt, Own: j.own, Site: j.site,
 		Timeline: drawTimeline(j.attempts()), Sizes: measurePartitions(j.status, j.attempts()), Attempts: list(j.attempts(), q),
 	}
 	if blamed, ok := j.status.Blamed(); ok {
 		v.Failure = &blamed
 	}
-	shown := j.Settings.Redacted()
+	return v
+}
+
+// settingsOf parts a job's own settings from those of the site and the defaults, and hides their secrets.
+func settingsOf(props *conf.Config) (own, site []setting) {
+	shown := props.Redacted()
 	for name := range shown.All() {
 		if s := (setting{name, shown.AsTyped(name)}); shown.FromSite(name) || shown.Source(name) == conf.SourceDefault {
-			v.Site = append(v.Site, s)
+			site = append(site, s)
 		} else {
-			v.Own = append(v.Own, s)
+			own = append(own, s)
 		}
 	}
-	return v
+	return own, site
 }
 
 // Live says whether the page is to keep asking for news.
