@@ -21,9 +21,6 @@ var (
 	// plainCommand is one like cat or python3 map.py, for whose name a search for secrets is not worth the time.
 	plainCommand = regexp.MustCompile(`^([a-z]{1,4}|((python3?|(ba)?sh) )?(\./)?[a-z_]{1,16}\.(py|sh))$`)
 	assignment   = regexp.MustCompile(`^\w+=`)
-
-	// privateValue is a property that has variables, a URL that lets its holder call it, or keys from the input.
-	privateValue = regexp.MustCompile(`[.-]env(\.|$)|^stream\.addenvironment$|\.debug\.script$|^mapreduce\.job\.end-notification\.url$|^bobbin\.total\.order\.`)
 )
 
 // programName is the file name of a command's program, or of the script that this interprets. It has no folder and
@@ -62,13 +59,15 @@ func defaultName(c *Config) string {
 // Public returns a copy that is fit for anyone to see. Beside its secrets it lacks whatever users put secrets in under
 // any name: the arguments of commands, and the values of variables.
 func (c *Config) Public() *Config {
+	// These properties have variables, a URL that lets its holder call it, or keys from the input.
+	privateValue := regexp.MustCompile(`[.-]env(\.|$)|^stream\.addenvironment$|\.debug\.script$|^mapreduce\.job\.end-notification\.url$|^bobbin\.total\.order\.`)
 	public, _ := c.Withhold()
 	public.rewrite(func(property, value string) string {
-		switch name := programName(value); {
+		switch {
 		case value == "":
 			return value
-		case isCommandProperty(property) && name != value:
-			return strings.TrimSpace(name + " " + redacted)
+		case isCommandProperty(property) && programName(value) != value:
+			return strings.TrimSpace(programName(value) + " " + redacted)
 		case privateValue.MatchString(property):
 			return redacted
 		}

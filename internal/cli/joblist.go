@@ -68,12 +68,10 @@ func parseStates(list string) (states []stat.State, _ error) {
 	return states, nil
 }
 
-var daysAndRest = regexp.MustCompile(`^(\d{1,5})d(.*)$`)
-
 // parseSince reads an age, or a time that is local unless it has a zone.
 func parseSince(text string, now time.Time) (time.Time, error) {
 	age, days := text, 0
-	if match := daysAndRest.FindStringSubmatch(text); match != nil {
+	if match := regexp.MustCompile(`^(\d{1,5})d(.*)$`).FindStringSubmatch(text); match != nil {
 		days, _ = strconv.Atoi(match[1])
 		age = cmp.Or(match[2], "0")
 	}
