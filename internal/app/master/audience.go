@@ -120,10 +120,8 @@ func (j *job) serveAudience() {
 		if audience.relay = relay; relay == 0 {
 			audience.stderr, audience.stderrBytes = nil, 0
 		}
-		for _, w := range a.all {
-			if w.job == j && w.running != nil {
-				a.emit(Send{w.ID, control.Order{Job: j.id, Relay: &relay}})
-			}
+		for _, w := range j.busy() {
+			a.emit(Send{w.ID, control.Order{Job: j.id, Relay: &relay}})
 		}
 	}
 	gap := max(showEvery, time.Duration(len(a.all))*showPerWorker)
@@ -166,10 +164,8 @@ func (j *job) snapshot(mostEnded int) Show {
 
 	relayed := map[ids.Attempt]bool{}
 	if j.isFollowed() {
-		for _, w := range j.app.all {
-			if w.job == j && w.running != nil {
-				relayed[w.running.id] = w.running.last.Relayed
-			}
+		for _, w := range j.busy() {
+			relayed[w.running.id] = w.running.last.Relayed
 		}
 		if audience.trim(); len(audience.stderr) > 0 {
 			audience.frames++

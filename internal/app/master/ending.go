@@ -138,9 +138,9 @@ func (j *job) countAttempts() {
 		ids.Reduce: {counters.LaunchedReduces, counters.FailedReduces, counters.KilledReduces, counters.ReduceMillis, counters.ReduceVcoreMillis, counters.ReduceMBMillis},
 	} {
 		counts, needs := j.schedule.Counts(ids.Kind(kind)), j.Settings.Phases[kind].Needs
-		for _, w := range j.app.all {
+		for _, w := range j.busy() {
 			// The scheduler has counted those of a job that it has finished itself.
-			if counts.Running > 0 && w.job == j && w.running != nil && w.running.id.Task.Kind == ids.Kind(kind) {
+			if counts.Running > 0 && w.running.id.Task.Kind == ids.Kind(kind) {
 				counts.Killed, counts.Time = counts.Killed+1, counts.Time+j.app.now.Sub(w.running.started)
 			}
 		}

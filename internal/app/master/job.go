@@ -208,7 +208,7 @@ func (j *job) advance() {
 	case j.phase == confirming && a.beat.answered >= j.confirmBy:
 		j.phase = deciding
 		a.begin(&j.main, Decide{j.record, j.verdict})
-	case j.phase == draining && !a.runsFor(j) && j.showLast() && j.journal.chore == nil:
+	case j.phase == draining && len(j.busy()) == 0 && j.showLast() && j.journal.chore == nil:
 		j.phase = settling
 		a.forget(j)
 		a.begin(&j.main, Settle{j.record, j.verdict})

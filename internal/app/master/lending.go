@@ -119,10 +119,6 @@ func (j *job) stopped(w *peer, stderr string, size int64) {
 	j.ledger.add(j.conclude(w, stat.Attempt{Outcome: stat.AttemptKilled, Stderr: stderr, StderrBytes: size}))
 }
 
-func (a *App) runsFor(j *job) bool {
-	return slices.ContainsFunc(a.all, func(w *peer) bool { return w.job == j && w.running != nil })
-}
-
 // forget has the workers that are left drop what they hold of a job.
 func (a *App) forget(j *job) {
 	for _, w := range a.all {

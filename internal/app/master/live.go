@@ -9,12 +9,19 @@ import (
 	"bobbin/job/stat"
 )
 
+// busy returns the workers that are running the job's attempts.
+func (j *job) busy() (workers []*peer) {
+	for _, w := range j.app.all {
+		if w.job == j && w.running != nil {
+			workers = append(workers, w)
+		}
+	}
+	return workers
+}
+
 // active describes the job's running attempts.
 func (j *job) active() (attempts []stat.Active) {
-	for _, w := range j.app.all {
-		if w.job != j || w.running == nil {
-			continue
-		}
+	for _, w := range j.busy() {
 		id, last := w.running.id, w.running.last
 		active := stat.Active{
 			ID: id, Host: w.Host, Started: w.running.started, Phase: last.Phase, Progress: last.Fraction, StatusLine: last.Status,
