@@ -66,17 +66,21 @@ func (j *jobCommands) onJob(name, short string, run func(context.Context, *job.J
 	return &cobra.Command{
 		Use: name + " JOB_ID", Short: short, Example: "  bobbin job " + name + " job_1700000000000_0001", Args: oneID,
 		RunE: j.withClient(func(ctx context.Context, jobs *job.Client, args []string) error {
-			jobID, err := ids.ParseJob(args[0])
-			if err != nil {
-				return err
-			}
-			found, err := jobs.Job(ctx, jobID)
+			found, err := findJob(ctx, jobs, args[0])
 			if err != nil {
 				return err
 			}
 			return run(ctx, found)
 		}),
 	}
+}
+
+func findJob(ctx context.Context, jobs *job.Client, text string) (*job.Job, error) {
+	id, err := ids.ParseJob(text)
+	if err != nil {
+		return nil, err
+	}
+	return jobs.Job(ctx, id)
 }
 
 func oneID(cmd *cobra.Command, args []string) error {

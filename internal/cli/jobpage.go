@@ -32,12 +32,8 @@ func (j *jobCommands) page() *cobra.Command {
 	}
 	cmd.RunE = j.withClient(func(ctx context.Context, jobs *job.Client, args []string) (err error) {
 		var found *job.Job
-		for _, arg := range args {
-			id, err := ids.ParseJob(arg)
-			if err != nil {
-				return err
-			}
-			if found, err = jobs.Job(ctx, id); err != nil {
+		if len(args) > 0 {
+			if found, err = findJob(ctx, jobs, args[0]); err != nil {
 				return err
 			}
 		}

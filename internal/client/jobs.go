@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"errors"
-	"io/fs"
 
 	"bobbin/job/ids"
 )
@@ -39,14 +38,15 @@ func (c *Client) JobsIn(ctx context.Context, app ids.App) ([]*Job, error) {
 		return nil, err
 	}
 	jobs := []*Job{first}
-	for n := 0; first.Shared; n++ {
-		slot, err := first.history(ctx).Slot(n)
-		if errors.Is(err, fs.ErrNotExist) || slot.Closed {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		if joined, err := c.Job(ctx, slot.Job); err == nil {
+	if !first.Shared {
+		return jobs, nil
+	}
+	others, err := first.history(ctx).Joined(0)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range others {
+		if joined, err := c.Job(ctx, id); err == nil {
 			jobs = append(jobs, joined)
 		} else if !errors.Is(err, ErrUnknownJob) {
 			return nil, err

@@ -81,14 +81,12 @@ func (o *ownJobs) record(ctx context.Context, id ids.Job) history.Folder {
 func (o *ownJobs) all(ctx context.Context) ([]ids.Job, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for o.first.Shared() {
-		slot, err := o.record(ctx, o.first.JobID).Slot(len(o.joined))
-		if errors.Is(err, fs.ErrNotExist) || slot.Closed {
-			break
-		} else if err != nil {
+	if o.first.Shared() {
+		more, err := o.record(ctx, o.first.JobID).Joined(len(o.joined))
+		if err != nil {
 			return nil, err
 		}
-		o.joined = append(o.joined, slot.Job)
+		o.joined = append(o.joined, more...)
 	}
 	return append([]ids.Job{o.first.JobID}, o.joined...), nil
 }
@@ -122,11 +120,11 @@ func (o *ownJobs) open(ctx context.Context, id ids.Job) (page.Record, error) {
 		return page.Record{}, err
 	}
 	waiting := spec.Status(job)
-	return page.Record{Settings: spec.Props, Next: func(ctx context.Context) (history.News, error) {
+	return page.Record{Settings: spec.Props, Next: func(ctx context.Context) (stat.News, error) {
 		follower.Folder = o.record(ctx, id)
 		news, err := follower.Next()
 		if errors.Is(err, fs.ErrNotExist) {
-			return history.News{Status: waiting}, nil
+			return stat.News{Status: waiting}, nil
 		}
 		return news, err
 	}}, nil

@@ -121,5 +121,5 @@ func shellWord(text string) string {
 	if plain, _ := regexp.MatchString(`^[\w@%+=:,./-]+$`, text); plain {
 		return text
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return proc.ShellQuote(text)
 }

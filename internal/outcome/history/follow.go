@@ -36,17 +36,14 @@ type ending struct {
 	outcome stat.Outcome
 }
 
-// News is what a Follower has found.
-type News = stat.News
-
 // Next returns what is new, and counts as watching the job. The error is fs.ErrNotExist until the job has a status.
-func (f *Follower) Next() (News, error) {
+func (f *Follower) Next() (stat.News, error) {
 	status, err := f.Status()
 	if err != nil {
 		if errors.Is(err, fs.ErrNotExist) {
 			f.Watch(status)
 		}
-		return News{}, err
+		return stat.News{}, err
 	}
 	f.Watch(status)
 	return f.Read(status)
@@ -61,22 +58,22 @@ func (f *Follower) Watch(status stat.Status) {
 }
 
 // Read is Next for a status that has just been read. It writes nothing.
-func (f *Follower) Read(status stat.Status) (News, error) {
+func (f *Follower) Read(status stat.Status) (stat.News, error) {
 	if f.final {
-		return News{Status: status}, nil
+		return stat.News{Status: status}, nil
 	}
 	next := f.place
 	next.begun, next.final = true, status.State.Final()
 	if err := f.readSnapshot(&next); err != nil {
-		return News{}, err
+		return stat.News{}, err
 	}
 	ended, err := f.readJournal(&next)
 	if err != nil {
-		return News{}, err
+		return stat.News{}, err
 	}
 	chunks, err := f.readFrames(next.snapshot)
 	if err != nil {
-		return News{}, err
+		return stat.News{}, err
 	}
 	ended = append(ended, next.snapshot.Ended...)
 	if !f.begun || next.final { // a failure is in the status before it is anywhere else
@@ -90,7 +87,7 @@ func (f *Follower) Read(status stat.Status) (News, error) {
 	}
 	f.place = next
 
-	news := News{Status: status, Ended: ended}
+	news := stat.News{Status: status, Ended: ended}
 	running := slices.DeleteFunc(slices.Clone(next.snapshot.Running), func(r Running) bool { return f.hasEnded(r.ID) })
 	if !next.final {
 		news.Status.Counters = next.snapshot.Counters

@@ -1,7 +1,9 @@
 package history
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 
 	"bobbin/job/ids"
 	"bobbin/job/stat"
@@ -19,6 +21,19 @@ func slotName(n int) string { return fmt.Sprintf("inbox-%06d", n) }
 
 // Slot reads slot n. The error is fs.ErrNotExist while it is empty.
 func (f Folder) Slot(n int) (Slot, error) { return read[Slot](f, slotName(n)) }
+
+// Joined returns the jobs in the slots from n on, up to one that is empty or closes the inbox.
+func (f Folder) Joined(n int) (jobs []ids.Job, _ error) {
+	for ; ; n++ {
+		slot, err := f.Slot(n)
+		if errors.Is(err, fs.ErrNotExist) || slot.Closed {
+			return jobs, nil
+		} else if err != nil {
+			return nil, err
+		}
+		jobs = append(jobs, slot.Job)
+	}
+}
 
 // Fill returns what stands in slot n, whoever put it there.
 func (f Folder) Fill(n int, proposed Slot) (slot Slot, err error) {

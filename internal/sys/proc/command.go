@@ -99,7 +99,7 @@ func (c Command) Stages(isProgram func(name string) bool) []Command {
 // Behind returns the stage of a pipeline in which c's words are arguments of another program.
 func (c Command) Behind(words []string) Command {
 	for _, word := range slices.Backward(words) {
-		c = Command{Text: shellQuote(word) + " " + c.Text}
+		c = Command{Text: ShellQuote(word) + " " + c.Text}
 	}
 	return c
 }
@@ -118,10 +118,10 @@ func PipelineScript(stages []Command, dir, statuses string) string {
 			break
 		}
 		if start >= 0 {
-			texts[i] = fmt.Sprintf("%s{ %s || echo %d $? >>%s; } ", text[:start], text[start:], i, shellQuote(statuses))
+			texts[i] = fmt.Sprintf("%s{ %s || echo %d $? >>%s; } ", text[:start], text[start:], i, ShellQuote(statuses))
 		}
 	}
-	return "PATH=" + shellQuote(dir) + `:"$PATH"; ` + strings.Join(texts, "|")
+	return "PATH=" + ShellQuote(dir) + `:"$PATH"; ` + strings.Join(texts, "|")
 }
 
 var (
@@ -180,4 +180,5 @@ func lastCommand(text string) (start int, sure bool) {
 	return start, true
 }
 
-func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+// ShellQuote makes one word for sh of any text.
+func ShellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
