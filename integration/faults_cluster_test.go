@@ -68,8 +68,7 @@ func TestSimpleNodeManagerLostWithMapOutput(t *testing.T) {
 	// Reducers would wait for the node until the ResourceManager gave it up.
 	for _, task := range j.holdLastMap("mapreduce.reduce.shuffle.connect.timeout=1000") {
 		_, at := j.awaitMapOutput(task)
-		// The first container of an application is its master.
-		if _, err := os.Stat(at.localDir + "/" + at.container[:len(at.container)-6] + "000001"); err != nil {
+		if _, err := os.Stat(at.localDir + "/" + firstMaster(t, j.c, j.id())); err != nil {
 			j.c.Control(t, "kill", daemonOn("nodemanager", at.host))
 			j.kill(at.worker)
 			j.finish(fmt.Sprintf(`m_%06d_0, Status : KILLED`, task))

@@ -212,6 +212,17 @@ func jobJSON[T any](t testing.TB, c *testCluster, args ...string) (value T) {
 	return value
 }
 
+// firstMaster returns its container, which need not be the application's first: a full cluster spends numbers on reservations.
+func firstMaster(t testing.TB, c *testCluster, jobID string) string {
+	t.Helper()
+	var masters []stat.Master
+	awaitCondition(t, "the master of "+jobID, func() bool {
+		masters = jobJSON[stat.Status](t, c, "status", jobID).Masters
+		return len(masters) > 0
+	})
+	return masters[0].Container
+}
+
 func (j *gatedJob) attempts() []stat.Attempt {
 	return jobJSON[[]stat.Attempt](j, j.c, "logs", j.id())
 }

@@ -47,7 +47,7 @@ func (s *jobShells) checkHistory(digits string) {
 		{"", `"name":"` + s.tag + `.*"queue":"\S*default","user":"alice","state":"SUCCEEDED","mapsTotal":1,"mapsCompleted":1`},
 		{"/counters", `"name":"MAP_INPUT_RECORDS","totalCounterValue":3,"mapCounterValue":3`},
 		{"/counters", `"counterGroupName":"Mine","counter":\[\{"name":"seen","totalCounterValue":7`},
-		{"/jobattempts", `"containerId":"container_\w*` + digits + `_01_000001"`},
+		{"/jobattempts", `"containerId":"` + firstMaster(s, s.c, "job_"+digits) + `"`},
 		{"/tasks", `"state":"SUCCEEDED","type":"MAP","successfulAttempt":"attempt_` + digits + `_m_000000_0"`},
 		{task + "/attempts", `"state":"SUCCEEDED".*"assignedContainerId":"container_\w*` + digits},
 		{task + "/attempts/attempt_" + digits + "_m_000000_0/counters", `"name":"seen","value":7`},

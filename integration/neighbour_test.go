@@ -107,19 +107,20 @@ func TestProductionSmallJobsMasterKeepsToItsQueuesShare(t *testing.T) {
 	c := useCluster(t, "production")
 	dir := c.Dir(t)
 	c.Put(t, dir+"/in", "x\n")
-	run := func(queue string) stat.Attempt {
+	ranInMaster := func(queue string) bool {
 		out := c.Bobbin(t, "streaming", "-D", "mapreduce.job.queuename="+queue, "-D", "mapreduce.map.memory.mb=2048", "-D", alone,
 			"-input", dir+"/in", "-output", dir+"/"+queue, "-mapper", "cat", "-reducer", "NONE").OK(t)
 		if n := strings.Count(out.Stderr, "Submitted application"); n != 1 {
 			t.Errorf("%d applications were announced: %v", n, out)
 		}
-		return jobJSON[[]stat.Attempt](t, c, "logs", runningJobLine.FindStringSubmatch(out.Stderr)[1])[0]
+		id := runningJobLine.FindStringSubmatch(out.Stderr)[1]
+		return jobJSON[[]stat.Attempt](t, c, "logs", id)[0].Container == firstMaster(t, c, id)
 	}
-	if attempt := run("alice"); !strings.HasSuffix(attempt.Container, "_000001") {
-		t.Errorf("with room for a larger master, the map ran in %s", attempt.Container)
+	if !ranInMaster("alice") {
+		t.Error("with room for a larger master, the map ran in a worker")
 	}
-	if attempt := run("narrow"); strings.HasSuffix(attempt.Container, "_000001") {
-		t.Errorf("without, it ran in %s", attempt.Container)
+	if ranInMaster("narrow") {
+		t.Error("without, it ran in the master")
 	}
 }
 

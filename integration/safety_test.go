@@ -99,7 +99,7 @@ func TestSimplePrivateThingsStayPrivate(t *testing.T) {
 		}
 	})
 	t.Run("a master that dies", func(t *testing.T) {
-		ran := c.Bobbin(t, job("/died", show+"; case $CONTAINER_ID in *_01_000001) sleep 1; kill -9 $PPID; esac", "-D", alone)...)
+		ran := c.Bobbin(t, job("/died", show+"; case $mapreduce_task_attempt_id in *_0) sleep 1; kill -9 $PPID; esac", "-D", alone)...)
 		wantSaid(t, ran, "the master was lost")
 		c.wantPublicHistory(t, runningJobLine.FindStringSubmatch(ran.Stderr)[1], "HUSH|card-4111|own-words")
 		wantNone(t, "anyone can read", c.seenByStrangers(t, runningJobLine.FindStringSubmatch(ran.Stderr)[1]), "HUSH|card-4111|own-words")

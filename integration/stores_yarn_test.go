@@ -75,9 +75,10 @@ func TestSimpleJobsOnStores(t *testing.T) {
 
 var markerOfJob = regexp.MustCompile(`/job_(\w+)/\.upload-marker-1`)
 
-// killFirstMaster takes its process ID from the NodeManager.
+// killFirstMaster takes its process ID from the NodeManager. Of the containers that run, it has the lowest number.
 func killFirstMaster(c *testCluster, job string) bool {
-	files, _ := filepath.Glob(c.Getenv("BOBBIN_CLUSTER_STATE") + "/data/nodemanager?/local*/nmPrivate/application_" + job + "/*_01_000001/*.pid")
+	files, _ := filepath.Glob(c.Getenv("BOBBIN_CLUSTER_STATE") + "/data/nodemanager?/local*/nmPrivate/application_" + job + "/*_01_??????/*.pid")
+	slices.SortFunc(files, func(a, b string) int { return strings.Compare(filepath.Base(a), filepath.Base(b)) })
 	for _, file := range files {
 		text, _ := os.ReadFile(file)
 		if pid, _ := strconv.Atoi(strings.TrimSpace(string(text))); pid > 1 {
