@@ -27,6 +27,9 @@ type JobFile struct {
 	Deadline time.Duration // for the whole run; 0: none
 	Site     *Config       // the site's properties under those that all steps share
 	Steps    []Step
+	InOrder  bool     // each step waits for the one before it to succeed, as in version 1
+	Each     []string // NAME=VALUE for each variable that a backfill goes through
+	Warnings []string
 }
 
 // Step is one streaming job of a [JobFile].
@@ -36,6 +39,9 @@ type Step struct {
 	From   []string // earlier steps whose output it reads as well
 	Output string   // "" for intermediate data
 	Exists Exists
+	After  []string      // earlier steps that must succeed first, although it does not read them
+	Wait   time.Duration // for its inputs; 0: a missing one is an error at once
+	Ready  string        // the file that each input folder must hold before the step starts; "" for none
 
 	site    *Config
 	file    string
@@ -52,6 +58,9 @@ const (
 	ExistsFail    Exists = "fail"
 	ExistsSkip    Exists = "skip"    // if it is complete
 	ExistsReplace Exists = "replace" // once the new output is complete
+	ExistsRefresh Exists = "refresh" // skip if it was made from the same things, and else replace
+	// ExistsReplacePartitions replaces the folders named by key that the step has written, and keeps the others.
+	ExistsReplacePartitions Exists = "replace_partitions"
 )
 
 // JobFileError reports a fault in a job file.

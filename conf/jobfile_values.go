@@ -154,7 +154,7 @@ func (p *jobParser) exists(f field, def Exists) Exists {
 	if f.node == nil {
 		return def
 	}
-	text, choices := p.word(f), []string{string(ExistsFail), string(ExistsSkip), string(ExistsReplace)}
+	text, choices := p.word(f), []string{string(ExistsFail), string(ExistsSkip), string(ExistsReplace), string(ExistsRefresh), string(ExistsReplacePartitions)}
 	if !slices.Contains(choices, strings.ToLower(text)) {
 		p.failf(f.line, "%s cannot be %q; %s", f.key, text, suggestion(text, choices))
 	}

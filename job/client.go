@@ -56,6 +56,9 @@ func (c *Client) Close() {
 	}
 }
 
+// EndSharing lets each shared application end with its last job. A later job that shares starts another.
+func (c *Client) EndSharing() { c.pool.Close() }
+
 // finder returns the link by which jobs are found. Through a gateway, where their records lie is known only
 // once the cluster has been surveyed.
 func (c *Client) finder(ctx context.Context, local bool) (*client.Client, error) {

@@ -24,7 +24,9 @@ type stepRunner struct {
 
 func (r *stepRunner) Check(step *conf.Job) error { return job.Check(step) }
 
-func (r *stepRunner) Run(ctx context.Context, step *conf.Job, announce func(string) error) (pipeline.Result, error) {
+func (r *stepRunner) Rest() { r.jobs.EndSharing() }
+
+func (r *stepRunner) Run(ctx context.Context, _ string, step *conf.Job, announce func(string) error) (pipeline.Result, error) {
 	if !step.OnYARN {
 		var stop context.CancelFunc
 		ctx, stop = untilHangup(ctx)

@@ -93,7 +93,9 @@ func (w *bucketWorld) Check(*conf.Job) error { return nil }
 
 func (w *bucketWorld) Kill(_ context.Context, id string) (bool, error) { return w.succeeded[id], nil }
 
-func (w *bucketWorld) Run(_ context.Context, job *conf.Job, announce func(string) error) (Result, error) {
+func (*bucketWorld) Rest() {}
+
+func (w *bucketWorld) Run(_ context.Context, _ string, job *conf.Job, announce func(string) error) (Result, error) {
 	id := fmt.Sprint("job_", len(w.ran))
 	if err := announce(id); err != nil {
 		return Result{}, err

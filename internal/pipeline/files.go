@@ -14,6 +14,7 @@ const (
 	maxStateBytes  = 1 << 20
 
 	successMarker = "_SUCCESS"
+	originDir     = ".bobbin"
 )
 
 // writeState replaces a small file whole.

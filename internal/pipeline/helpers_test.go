@@ -157,7 +157,9 @@ func (c fakeCluster) Kill(_ context.Context, jobID string) (bool, error) {
 	return false, nil
 }
 
-func (c fakeCluster) Run(ctx context.Context, job *conf.Job, announce func(string) error) (Result, error) {
+func (fakeCluster) Rest() {}
+
+func (c fakeCluster) Run(ctx context.Context, _ string, job *conf.Job, announce func(string) error) (Result, error) {
 	files, _, err := hdfsio.ListInputs(c.fsys, hdfsio.ReadSettings(job.Props.Read()), job.Inputs)
 	if err != nil {
 		return Result{}, err

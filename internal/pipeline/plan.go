@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,6 +35,9 @@ func (s *step) result() string {
 	}
 	return s.slot.data()
 }
+
+// replaces reports whether an output that is there may go, whole or in part.
+func (s *step) replaces() bool { return s.Exists != conf.ExistsFail && s.Exists != conf.ExistsSkip }
 
 // prepare checks all that can be checked without looking at a file.
 func (r *run) prepare(file *conf.JobFile) error {
@@ -89,7 +91,7 @@ func (r *run) placeOutputs() (err error) {
 			}
 			for _, input := range other.inputs {
 				if within(input, s.output) || within(input, conf.QuoteGlob(s.output)) ||
-					s.Exists == conf.ExistsReplace && hdfsio.WouldRead(other.listing, input, hdfsio.Join(s.output, "part-00000")) {
+					s.replaces() && hdfsio.WouldRead(other.listing, input, hdfsio.Join(s.output, "part-00000")) {
 					return s.holdsInput(other, input)
 				}
 			}
@@ -129,10 +131,7 @@ func (r *run) planOutput(s *step) (err error) {
 	if s.needed, err = r.outputIsDue(s); !s.needed || err != nil {
 		return err
 	}
-	if s.old, err = readTree(r.FS, s.output); err != nil || s.old == nil || s.Exists != conf.ExistsReplace {
-		return err
-	}
-	if err := cmp.Or(r.checkNotZoneRoot(s), s.checkReplaceable(s.old, nil)); err != nil {
+	if err := r.inspectOutput(s); err != nil {
 		return err
 	}
 	return r.shield(s)

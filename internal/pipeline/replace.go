@@ -86,10 +86,28 @@ func (r *run) seal(s *step, fresh tree) error {
 	return nil
 }
 
+// inspectOutput reads the output of a step that is due, and refuses one that may not be replaced. It changes nothing.
+func (r *run) inspectOutput(s *step) (err error) {
+	if s.old, err = readTree(r.FS, s.output); err != nil || s.old == nil || !s.replaces() {
+		return err
+	}
+	return cmp.Or(r.checkNotZoneRoot(s), s.checkReplaceable(s.old, nil))
+}
+
+// publish gives a step's finished data the output's name.
+func (r *run) publish(s *step) error {
+	if s.replaces() {
+		if err := r.prepareReplacement(s); err != nil {
+			return err
+		}
+	}
+	return s.slot.publish(s.replaces())
+}
+
 // shield keeps the workspace as private as the output that is to be replaced, from before any job
 // writes there. The job's files inherit that output's group and default ACL from it.
 func (r *run) shield(s *step) error {
-	if s.slot.inBucket() {
+	if s.old == nil || !s.replaces() || s.slot.inBucket() {
 		return nil
 	}
 	rights, err := r.FS.Rights(s.old[""])

@@ -34,7 +34,10 @@ type Cluster interface {
 	Check(job *conf.Job) error
 	// Run runs a job to its end, and kills it if ctx ends first. It calls
 	// announce before it submits the job, and gives up if that fails.
-	Run(ctx context.Context, job *conf.Job, announce func(jobID string) error) (Result, error)
+	// label tells the job from others that may run beside it, and is "" if none can.
+	Run(ctx context.Context, label string, job *conf.Job, announce func(jobID string) error) (Result, error)
+	// Rest gives back all containers. No job is running, and it may be long until the next.
+	Rest()
 	// Kill ends a job and clears up after it, and reports whether it had succeeded all the same. One that
 	// has ended or is unknown is no error.
 	Kill(ctx context.Context, jobID string) (succeeded bool, err error)

@@ -63,12 +63,7 @@ func (r *run) runStep(ctx context.Context, s *step) (Outcome, error) {
 	if found == s.result() {
 		return outcome, nil
 	}
-	if s.Exists == conf.ExistsReplace {
-		if err := r.prepareReplacement(s); err != nil {
-			return Failed, err
-		}
-	}
-	if err := s.slot.publish(s.Exists == conf.ExistsReplace); err != nil {
+	if err := r.publish(s); err != nil {
 		return Failed, err
 	}
 	if outcome == Succeeded {
@@ -101,10 +96,10 @@ func (r *run) runJob(ctx context.Context, s *step, own receipt) (string, error) 
 		taken, err := hdfsio.Exists(r.FS, s.output)
 		if err != nil {
 			return "", err
-		} else if taken && s.Exists != conf.ExistsReplace {
+		} else if taken && !s.replaces() {
 			return "", &ExistsError{s.output, ", but was not made from the present settings, files and input; remove it, or set \"exists: replace\""}
 		}
-		own.InPlace = !taken && s.slot.inBucket() // its own commit is as good as a move there, and copies nothing
+		own.InPlace = !taken && s.slot.inBucket() && s.Exists != conf.ExistsReplacePartitions // its own commit is as good as a move there, and copies nothing
 	}
 	if err := s.slot.clear(); err != nil {
 		return "", err
@@ -119,7 +114,7 @@ func (r *run) runJob(ctx context.Context, s *step, own receipt) (string, error) 
 	}
 	_, secrets := job.Props.Withhold()
 	own.OnYARN, own.Private = job.OnYARN, len(secrets) > 0
-	result, err := r.Cluster.Run(ctx, job, func(jobID string) error {
+	result, err := r.Cluster.Run(ctx, "", job, func(jobID string) error {
 		own.Job, s.report.Job = jobID, jobID
 		return s.slot.save(own)
 	})

@@ -11,10 +11,10 @@ import (
 	"bobbin/hdfsio"
 )
 
-// walk is hdfsio.Walk without working folders.
+// walk is hdfsio.Walk without working folders and origins.
 func walk(fsys hdfsio.FS, top hdfsio.Info, visit func(name string, info hdfsio.Info)) error {
 	return hdfsio.Walk(fsys, top, func(name string, info hdfsio.Info) error {
-		if base := path.Base(name); info.Dir && (strings.HasPrefix(base, "_bobbin") || base == "_temporary") {
+		if base := path.Base(name); info.Dir && (strings.HasPrefix(base, "_bobbin") || base == originDir || base == "_temporary") {
 			return fs.SkipDir
 		}
 		visit(name, info)
