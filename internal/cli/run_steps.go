@@ -36,7 +36,7 @@ func (r *stepRunner) Run(ctx context.Context, _ string, step *conf.Job, announce
 	if err != nil {
 		return pipeline.Result{}, err
 	}
-	options, done := job.Options{BeforeSubmit: func(id ids.Job) error { return announce(id.String()) }}, func() {}
+	options, done := job.Options{Share: true, BeforeSubmit: func(id ids.Job) error { return announce(id.String()) }}, func() {}
 	if !r.quiet {
 		if options.Observer, done = newObserver(false); step.Verbose {
 			fmt.Fprint(os.Stderr, console.Printable(plan.Settings()))
