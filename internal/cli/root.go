@@ -3,8 +3,6 @@ package cli
 
 import (
 	"context"
-	"log/slog"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +13,7 @@ import (
 // Run runs the command that a program's arguments name, its own name being the first. An *exit.Error
 // gives the exit status.
 func Run(ctx context.Context, version string, args []string) error {
-	slog.SetDefault(slog.New(slowServers{slog.NewTextHandler(os.Stderr, nil)}))
+	showSlowServers(stderrLog)
 	if _, ok := standin.Name(args[0]); ok {
 		return standin.Bobbin{Version: version, Streaming: streamingAsHadoop, FileSystem: fileSystemAsHadoop}.Run(ctx, args[0], args[1:])
 	}

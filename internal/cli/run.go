@@ -130,8 +130,10 @@ func (o runOptions) execute(ctx context.Context, file *conf.JobFile) (pipeline.R
 		return pipeline.NewReport(), err
 	}
 	files := store.New(context.WithoutCancel(ctx), site, nil)
-	steps := &stepRunner{jobs: jobs, quiet: o.quiet}
-	runner := pipeline.Runner{FS: files, Cluster: steps, Carrier: steps, Info: plain.Info, Warn: plain.Warn}
+	steps := newStepRunner(jobs, o.quiet)
+	defer steps.Close()
+	ctx = steps.untilHangup(ctx)
+	runner := pipeline.Runner{FS: files, Cluster: steps, Carrier: steps, Info: steps.Info, Warn: steps.Warn}
 
 	var overdue <-chan time.Time
 	if file.Deadline > 0 {

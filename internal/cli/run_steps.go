@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 
 	"bobbin/conf"
@@ -16,46 +14,102 @@ import (
 	"bobbin/job/stat"
 )
 
-// stepRunner runs a job file's steps through package job.
+// stepRunner runs a job file's steps through package job, and shows them. It is safe for concurrent use.
 type stepRunner struct {
-	jobs  *job.Client
-	quiet bool
+	jobs   *job.Client
+	quiet  bool
+	live   *console.Live  // nil unless bars are drawn
+	log    *console.Plain // above the bars, if there are any
+	hangUp func()
+}
+
+// newStepRunner takes over stderr. Close follows.
+func newStepRunner(jobs *job.Client, quiet bool) *stepRunner {
+	r := &stepRunner{jobs: jobs, quiet: quiet, log: stderrLog(), hangUp: func() {}}
+	if !quiet && onTerminal() {
+		r.live = newLive()
+		r.log = r.live.Plain()
+	}
+	return r
+}
+
+// Info prints a line of the run's own.
+func (r *stepRunner) Info(text string) {
+	if !r.quiet {
+		r.log.Info(text)
+	}
+}
+
+// Warn prints a warning of the run's own.
+func (r *stepRunner) Warn(text string) {
+	if !r.quiet {
+		r.log.Warn(text)
+	}
+}
+
+// Close gives the terminal back.
+func (r *stepRunner) Close() {
+	if r.live != nil {
+		r.live.Close()
+	}
+}
+
+var errHungUp = errors.New("stopped by a hang-up (SIGHUP); to outlive the terminal, start the run with nohup")
+
+// untilHangup returns the context for the whole run. A hang-up that ends a local job ends it too, or else the
+// run would go on to its other steps. It is called before Run.
+func (r *stepRunner) untilHangup(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancelCause(ctx)
+	r.hangUp = func() { cancel(errHungUp) }
+	return ctx
 }
 
 func (r *stepRunner) Check(step *conf.Job) error { return job.Check(step) }
 
 func (r *stepRunner) Rest() { r.jobs.EndSharing() }
 
-func (r *stepRunner) Run(ctx context.Context, _ string, step *conf.Job, announce func(string) error) (pipeline.Result, error) {
+func (r *stepRunner) Run(ctx context.Context, label string, step *conf.Job, announce func(string) error) (pipeline.Result, error) {
 	if !step.OnYARN {
-		var stop context.CancelFunc
-		ctx, stop = untilHangup(ctx)
+		hangup, stop := untilHangup(context.Background())
 		defer stop()
+		defer context.AfterFunc(hangup, r.hangUp)()
 	}
+	if label != "" {
+		label = step.Props.Secrets().Mask(label)
+	}
+	observer, done := r.observe(label)
+	defer done()
 	plan, err := r.jobs.Plan(ctx, step)
 	if err != nil {
 		return pipeline.Result{}, err
 	}
-	options, done := job.Options{Share: true, BeforeSubmit: func(id ids.Job) error { return announce(id.String()) }}, func() {}
-	if !r.quiet {
-		if options.Observer, done = newObserver(false); step.Verbose {
-			fmt.Fprint(os.Stderr, console.Printable(plan.Settings()))
-		}
+	if step.Verbose {
+		observer.TaskStderr(plan.Settings())
 	}
 	var status stat.Status
-	running, err := plan.Submit(ctx, options)
+	running, err := plan.Submit(ctx, job.Options{Share: true, Observer: observer, BeforeSubmit: func(id ids.Job) error { return announce(id.String()) }})
 	if err == nil {
 		status, err = running.WaitOrKill(ctx)
 	}
-	if done(); r.quiet {
-		sayTheLeast(step, plan, status)
+	if r.quiet {
+		sayTheLeast(r.log.Step(label), step, plan, status)
 	}
 	return resultOf(plan, status), job.Err(status, err)
 }
 
+func (r *stepRunner) observe(label string) (observer job.Observer, done func()) {
+	switch {
+	case r.quiet:
+		return job.Silent{}, func() {}
+	case r.live == nil:
+		return r.log.Step(label), func() {}
+	}
+	live := r.live.Step(label)
+	return live, live.Close
+}
+
 // sayTheLeast is for cron, which mails whatever is printed: caveats, and the cause of a failure.
-func sayTheLeast(step *conf.Job, plan *job.Plan, status stat.Status) {
-	plain := console.NewPlain(os.Stderr)
+func sayTheLeast(plain *console.Plain, step *conf.Job, plan *job.Plan, status stat.Status) {
 	for _, caveat := range slices.Concat(plan.Caveats, status.Caveats) {
 		plain.Warn(step.ShownName() + ": " + caveat)
 	}

@@ -78,12 +78,21 @@ func withLongGenerics(args []string) []string {
 }
 
 // slowServers shows what the IPC layer says while it waits for a server.
-type slowServers struct{ slog.Handler }
+type slowServers struct {
+	slog.Handler
+	log func() *console.Plain
+}
 
-func (slowServers) Handle(_ context.Context, entry slog.Record) error {
+func showSlowServers(log func() *console.Plain) {
+	slog.SetDefault(slog.New(slowServers{slog.NewTextHandler(os.Stderr, nil), log}))
+}
+
+func stderrLog() *console.Plain { return console.NewPlain(os.Stderr) }
+
+func (s slowServers) Handle(_ context.Context, entry slog.Record) error {
 	text := entry.Message
 	entry.Attrs(func(attr slog.Attr) bool { text += " " + attr.String(); return true })
-	console.NewPlain(os.Stderr).Log(entry.Level.String(), "ipc.Client", text)
+	s.log().Log(entry.Level.String(), "ipc.Client", text)
 	return nil
 }
 
@@ -97,6 +106,12 @@ func newObserver(plain bool) (observer job.Observer, done func()) {
 	if plain || !onTerminal() {
 		return console.NewPlain(os.Stderr), func() {}
 	}
-	live := console.NewLive(os.Stderr, os.Getenv("NO_COLOR") == "")
+	live := newLive()
 	return live, live.Close
+}
+
+func newLive() *console.Live {
+	live := console.NewLive(os.Stderr, os.Getenv("NO_COLOR") == "")
+	showSlowServers(live.Plain)
+	return live
 }

@@ -6,31 +6,44 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/vbauerster/mpb/v8"
-	"github.com/vbauerster/mpb/v8/decor"
-
 	"bobbin/internal/sys/units"
 	"bobbin/job/counters"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
 )
 
-// barSteps is the resolution of a phase's bar.
-const barSteps = 1000
-
 // Live draws progress bars on a terminal and ends with a summary. It is safe for concurrent use.
 type Live struct {
-	mu       sync.Mutex
-	terminal io.Writer
-	colour   bool
-	news     news
-	board    *mpb.Progress // nil while no bar is shown
-	bars     map[string]*mpb.Bar
-	details  sync.Map // beside each bar, for the board's own goroutine
+	board  *board
+	colour bool
+	label  string    // of a step among others
+	apps   *sync.Map // those that a step has named
+
+	mu   sync.Mutex
+	news news
 }
 
 // NewLive returns a Live. Close follows.
-func NewLive(terminal io.Writer, colour bool) *Live { return &Live{terminal: terminal, colour: colour} }
+func NewLive(terminal io.Writer, colour bool) *Live {
+	return &Live{board: newBoard(terminal), colour: colour, apps: new(sync.Map)}
+}
+
+// Step returns a Live for one of several jobs on the same terminal. It has one bar while the job runs, marks what
+// it prints with the label, and sums up a success in one line. With no label the job is alone. Close follows.
+func (l *Live) Step(label string) *Live {
+	step := &Live{board: l.board, colour: l.colour, label: oneLine(label), apps: l.apps}
+	if label != "" {
+		step.draw("", "starting", 0)
+	}
+	return step
+}
+
+// Plain returns a Plain that prints above the bars.
+func (l *Live) Plain() *Plain {
+	plain := NewPlain(l.board.terminal)
+	plain.out = l
+	return plain
+}
 
 const (
 	red    = "31"
@@ -45,107 +58,87 @@ func (l *Live) paint(code, text string) string {
 	return "\x1b[" + code + "m" + text + "\x1b[0m"
 }
 
-// fromMargin undoes the echo of a key such as ^C, which would shift the next line.
-func fromMargin(text string) string { return "\r" + text }
-
-// print writes above the bars.
-func (l *Live) print(text string) {
-	if l.board != nil {
-		fmt.Fprint(l.board, fromMargin(text))
-	} else {
-		fmt.Fprint(l.terminal, text)
-	}
-}
-
-func (l *Live) say(text string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.print(text)
-}
+func (l *Live) print(lines string) { l.board.print(labelled(l.label, lines)) }
 
 // Write prints whole lines above the bars.
 func (l *Live) Write(lines []byte) (int, error) {
-	l.say(string(lines))
+	l.print(string(lines))
 	return len(lines), nil
 }
 
-func (l *Live) draw(name, detail string, fraction float64) {
-	if l.board == nil {
-		l.board, l.bars = mpb.New(mpb.WithOutput(l.terminal), mpb.WithWidth(60)), map[string]*mpb.Bar{}
+// draw gives each phase a bar of its own, unless the job is a step among others.
+func (l *Live) draw(phase, detail string, fraction float64) {
+	if l.label == "" {
+		l.board.set(phase, detail, fraction)
+	} else {
+		l.board.set(l.label, fmt.Sprintf("%-8s", strings.TrimSpace(phase+" "+detail)), fraction) // of one width, or all bars would jump
 	}
-	l.details.Store(name, "  "+detail)
-	bar := l.bars[name]
-	if bar == nil {
-		// Without a total a bar never completes by itself, and can go back when maps run again.
-		var err error
-		bar, err = l.board.Add(0, mpb.BarStyle().Build(),
-			mpb.PrependDecorators(decor.Meta(decor.Name(name, decor.WC{W: 7, C: decor.DindentRight}), fromMargin)),
-			mpb.AppendDecorators(decor.NewPercentage("%d", decor.WC{W: 5}), decor.Any(func(decor.Statistics) string {
-				latest, _ := l.details.Load(name)
-				return latest.(string)
-			})))
-		if err != nil {
-			return // the terminal has gone
-		}
-		bar.SetTotal(barSteps, false)
-		l.bars[name] = bar
-	}
-	bar.SetCurrent(int64(fraction * barSteps))
 }
 
-// Close leaves the bars where they stand and gives the terminal back.
+// Close gives the terminal back. The bars of a job that is alone stay where they stand.
 func (l *Live) Close() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.board != nil {
-		for _, bar := range l.bars {
-			bar.Abort(false)
-		}
-		l.board.Wait()
-		l.board = nil
+	if l.label == "" {
+		l.board.leave()
+	} else {
+		l.board.remove(l.label)
 	}
 }
 
 // Info tells the user something that needs no action.
-func (l *Live) Info(text string) { l.say(Printable(text) + "\n") }
+func (l *Live) Info(text string) { l.print(Printable(text) + "\n") }
 
 // Warn tells the user something that may need one.
-func (l *Live) Warn(text string) { l.say(l.paint(yellow, "warning: ") + Printable(text) + "\n") }
+func (l *Live) Warn(text string) { l.print(l.paint(yellow, "warning: ") + Printable(text) + "\n") }
 
 // Planned is left to the map bar.
 func (l *Live) Planned(_, _ int) {}
 
 // Uploading draws the upload's bar.
 func (l *Live) Uploading(done, total int64) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	l.draw("upload", sizeOf(done, total), float64(done)/float64(max(total, 1)))
 }
 
-// Submitted names the job.
-func (l *Live) Submitted(job ids.Job, _ ids.App, trackingURL string) {
-	l.say(strings.TrimSpace("Running "+job.String()+"  "+trackingURL) + "\n")
+// Submitted names the job. Steps name only their application, once.
+func (l *Live) Submitted(job ids.Job, app ids.App, trackingURL string) {
+	if l.label == "" {
+		l.print(strings.TrimSpace("Running "+job.String()+"  "+trackingURL) + "\n")
+		return
+	}
+	if l.draw("waiting", "", 0); !job.Local {
+		if _, named := l.apps.LoadOrStore(app, nil); !named {
+			l.board.print(strings.TrimSpace("Running in "+app.String()+"  "+trackingURL) + "\n")
+		}
+	}
 }
 
 // TaskStderr relays whole lines from a local task.
-func (l *Live) TaskStderr(lines string) { l.say(Printable(lines)) }
+func (l *Live) TaskStderr(lines string) { l.print(Printable(lines)) }
 
 // Update moves the bars and reports what is new.
 func (l *Live) Update(status stat.Status) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	l.report(status)
 	l.drawPhases(status)
 }
 
 func (l *Live) drawPhases(status stat.Status) {
-	l.draw("map", count(status.Maps, "task"), status.MapProgress)
-	if status.Reduces > 0 {
-		l.draw("reduce", count(status.Reduces, "task"), status.ReduceProgress)
+	switch {
+	case l.label == "":
+		l.draw("map", count(status.Maps, "task"), status.MapProgress)
+		if status.Reduces > 0 {
+			l.draw("reduce", count(status.Reduces, "task"), status.ReduceProgress)
+		}
+	case status.State == stat.Waiting:
+		l.draw("waiting", "", 0)
+	case status.MapProgress < 1 || status.Reduces == 0:
+		l.draw("map", "", status.Progress())
+	default:
+		l.draw("reduce", "", status.Progress())
 	}
 }
 
 func (l *Live) report(status stat.Status) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	failures, warnings := l.news.in(status)
 	for _, failure := range failures {
 		if status.Culprit == (ids.Attempt{}) { // otherwise the explanation follows at once
@@ -162,22 +155,24 @@ func (l *Live) report(status stat.Status) {
 
 // Finished prints the summary.
 func (l *Live) Finished(status stat.Status) {
-	l.mu.Lock()
-	if l.board != nil {
+	if l.label == "" && !l.board.empty() {
 		l.drawPhases(status)
 	}
-	l.mu.Unlock()
 	l.Close()
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	l.report(status)
+	l.mu.Lock()
 	l.news = news{}
+	l.mu.Unlock()
 	took := units.Duration(status.Finished.Sub(status.Submitted))
 	if status.State != stat.Succeeded {
 		l.print(fmt.Sprintf("%s %s after %s: %s\n", l.paint(red, string(status.State)), status.JobID, took, Printable(status.Explanation())))
 		return
 	}
-	l.print(fmt.Sprintf("%s %s in %s\n%s", l.paint(green, string(status.State)), status.JobID, took, Printable(Summary(status))))
+	text := fmt.Sprintf("%s %s in %s\n", l.paint(green, string(status.State)), status.JobID, took)
+	if l.label == "" {
+		text += Printable(Summary(status))
+	}
+	l.print(text)
 }
 
 func count(n int, noun string) string {

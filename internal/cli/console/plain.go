@@ -23,6 +23,7 @@ type Plain struct {
 	mu       sync.Mutex
 	out      io.Writer
 	hidden   []string // levels
+	label    string   // of a step among others
 	news     news
 	progress string
 
@@ -40,11 +41,17 @@ func NewPlain(out io.Writer) *Plain {
 	return p
 }
 
+// Step returns a Plain for one of several jobs that print to the same place. It marks every line with the
+// label, unless that is "". Each message is one Write.
+func (p *Plain) Step(label string) *Plain {
+	return &Plain{out: p.out, hidden: p.hidden, label: inert(oneLine(label))}
+}
+
 func (p *Plain) log(level, logger, message string) {
 	if slices.Contains(p.hidden, level) {
 		return
 	}
-	fmt.Fprintln(p.out, LogLine(level, logger, message))
+	fmt.Fprintln(p.out, LogLine(level, logger, labelled(p.label, message)))
 }
 
 // LogLine lays out a message as Hadoop's log4j settings do.
@@ -114,7 +121,7 @@ func (p *Plain) Submitted(job ids.Job, app ids.App, trackingURL string) {
 func (p *Plain) TaskStderr(lines string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	fmt.Fprint(p.out, inert(lines))
+	fmt.Fprint(p.out, labelled(p.label, inert(lines)))
 }
 
 // Update prints what is new in a status.

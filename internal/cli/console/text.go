@@ -30,6 +30,23 @@ func Printable(text string) string {
 	return b.String()
 }
 
+// oneLine is Printable for text that must keep to its line and its width.
+func oneLine(text string) string {
+	return strings.NewReplacer("\n", `\x0a`, "\t", `\x09`).Replace(Printable(text))
+}
+
+// labelled marks each line of text, so that grep finds all of a step's.
+func labelled(label, text string) string {
+	if label == "" {
+		return text
+	}
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		b.WriteString("[" + label + "] " + line)
+	}
+	return b.String()
+}
+
 var (
 	luigiTrigger = regexp.MustCompile(`(?i)(running|submitted|tracking|track the) (job|application|url)`)
 	mrjobPrefix  = regexp.MustCompile(`([ \t][A-Z]+[ \t]+\S+(?:[ \t]+\(.*?\))?(?::| -)) `)
