@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	jobFileVersion  = "1"
+	jobFileVersion  = "2"
 	maxJobFileBytes = 1 << 20
 	maxSteps        = 1000
 )
@@ -186,15 +186,20 @@ func (p *jobParser) notYAML(err error, data []byte) {
 }
 
 func (p *jobParser) jobFile(root *yaml.Node, set map[string]string, getenv func(string) string) *JobFile {
-	p.checkVersion(root)
+	inOrder := p.version(root) == "1"
 	top := p.section(root, inFile)
 	p.readVars(top["vars"], set, getenv)
 
-	job := &JobFile{Name: p.word(top["name"]), Deadline: p.duration(top["deadline"])}
+	p.timezone(top["timezone"])
+	job := &JobFile{Name: p.word(top["name"]), Deadline: p.duration(top["deadline"]), InOrder: inOrder}
 	if job.Name == "" {
 		job.Name = strings.TrimSuffix(filepath.Base(p.file), filepath.Ext(p.file))
 	}
-	shared := Step{Exists: p.exists(top["exists"], ExistsFail), site: p.site, file: p.file, options: p.options(top)}
+	shared := &stepDefaults{
+		Step:       Step{Exists: p.exists(top["exists"], ExistsFail), site: p.site, file: p.file, options: p.options(top)},
+		existsLine: top["exists"].line,
+		waiting:    p.waiting(top, waiting{marker: defaultMarker}),
+	}
 	if p.err != nil {
 		return nil
 	}
@@ -213,21 +218,26 @@ func (p *jobParser) jobFile(root *yaml.Node, set map[string]string, getenv func(
 			job.Steps = append(job.Steps, p.step(node, job, shared))
 		}
 	}
+	if f := top["ready"]; f.node != nil && !shared.markerUsed {
+		p.failf(f.line, "ready has no meaning here, since no step waits for this marker; add a \"wait\", such as 2h, or remove the line")
+	}
 	p.checkOutputsAreUsed(job.Steps)
 	p.checkOutputPlaces(job)
 	return job
 }
 
-// checkVersion comes first, so that a newer file is not refused for its new keys.
-func (p *jobParser) checkVersion(root *yaml.Node) {
+// version comes first, so that a newer file is not refused for its new keys.
+func (p *jobParser) version(root *yaml.Node) string {
 	for _, e := range p.entries(field{key: "a job file", line: root.Line, node: root}, 0) {
 		if plainKey(e.key) == "version" {
-			if version := strings.TrimSuffix(trim(p.literal(e)), ".0"); version != jobFileVersion {
-				p.failf(e.line, "the file is of version %q, and this bobbin reads version %s; correct it or upgrade bobbin", version, jobFileVersion)
+			version := strings.TrimSuffix(trim(p.literal(e)), ".0")
+			if version != "1" && version != jobFileVersion {
+				p.failf(e.line, "the file is of version %q, and this bobbin reads versions 1 and %s; correct it or upgrade bobbin", version, jobFileVersion)
 			}
-			return
+			return version
 		}
 	}
 	p.section(root, inFile) // it may only be misspelt
 	p.failf(root.Line, "the version is missing; add the line \"version: %s\"", jobFileVersion)
+	return ""
 }

@@ -43,6 +43,7 @@ var jobKeys = []jobKey{
 	{"version", inFile, ownShape, ""},
 	{"vars", inFile, ownShape, ""},
 	{"deadline", inFile, ownShape, ""},
+	{"timezone", inFile, ownShape, ""},
 	{"steps", inFile, ownShape, ""},
 	{"fs", inFile, wordShape, "fs"},
 	{"keytab", inFile, localShape, "bobbin.kerberos.keytab"},
@@ -51,6 +52,8 @@ var jobKeys = []jobKey{
 
 	{"name", inFile | inStep, ownShape, ""},
 	{"exists", inFile | inStep, ownShape, ""},
+	{"wait", inFile | inStep, ownShape, ""},
+	{"ready", inFile | inStep, ownShape, ""},
 	{"conf", inFile | inStep, localsShape, "conf"},
 	{"jt", inFile | inStep, wordShape, "jt"},
 	{"properties", inFile | inStep, pairsShape, "D"},
@@ -64,6 +67,7 @@ var jobKeys = []jobKey{
 
 	{"input", inStep, ownShape, ""},
 	{"from", inStep, ownShape, ""},
+	{"after", inStep, ownShape, ""},
 	{"output", inStep, ownShape, ""},
 	{"mapper", inStep, wordShape, "mapper"},
 	{"combiner", inStep, wordShape, "combiner"},
@@ -85,6 +89,7 @@ var keySynonyms = map[string]string{
 	"numreducetasks": "reduces", "reducers": "reduces", "map": "mapper", "reduce": "reducer",
 	"cachefile": "files", "cachearchive": "archives", "tokencachefile": "token_file",
 	"variables": "vars", "timeout": "deadline", "overwrite": "exists", "jobs": "steps",
+	"tz": "timezone", "zone": "timezone", "needs": "after", "dependson": "after", "marker": "ready", "doneflag": "ready",
 }
 
 var keySeparators = strings.NewReplacer("_", "", "-", "", " ", "")

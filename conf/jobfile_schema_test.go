@@ -56,6 +56,7 @@ func TestJobSchemaAgreesWithTheParser(t *testing.T) {
 	// Every key is tried in both places with a good value, and with values of each wrong shape.
 	good := map[string]string{
 		"deadline": "2h", "exists": "skip", "reduces": "2", "io": "rawbytes", "fs": "local", "jt": "local", "from": "step1", "conf": "[]",
+		"wait": "90m", "timezone": "Europe/Berlin", "after": "step1",
 		"partitioner": "HashPartitioner", "input_format": "TextInputFormat", "output_format": "TextOutputFormat",
 		"input_reader": "StreamXmlRecordReader", "verbose": "false", "lazy_output": "true",
 		"vars": "{a: 1}", "env": "{A: no}", "properties": "{a.b: 1.5}",
@@ -68,11 +69,11 @@ func TestJobSchemaAgreesWithTheParser(t *testing.T) {
 		if value, ok := good[key.name]; ok {
 			values[0] = value
 		}
-		if slices.Contains([]string{"deadline", "exists", "reduces", "verbose", "lazy_output", "vars", "env"}, key.name) {
+		if slices.Contains([]string{"deadline", "wait", "exists", "reduces", "verbose", "lazy_output", "vars", "env"}, key.name) {
 			values = append(values, "nonsense", "-1")
 		}
 		for i, value := range values {
-			const start = "version: 1\nsteps:\n  - {input: a, output: b}\n  - <<: {output: c}\n"
+			const start = "version: 2\nsteps:\n  - {input: a, output: b}\n  - <<: {input: b, output: c, wait: 1h}\n"
 			atTop, atStep := agree(start+key.name+": "+value), agree(start+"    "+key.name+": "+value)
 			if atTop != (i == 0 && key.scope&inFile != 0) || atStep != (i == 0 && key.scope&inStep != 0) {
 				t.Errorf("%s: %s is valid at the top: %v; in a step: %v", key.name, value, atTop, atStep)

@@ -1,6 +1,7 @@
 package conf
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -16,7 +17,15 @@ import (
 // stepName is safe as part of a file name. Compiling it takes longer than all else at start.
 var stepName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN_. -]{0,49}$`) })
 
-func (p *jobParser) step(node *yaml.Node, job *JobFile, shared Step) Step {
+// stepDefaults is what the top of the file says for all steps.
+type stepDefaults struct {
+	Step
+	existsLine int
+	waiting    waiting
+	markerUsed bool
+}
+
+func (p *jobParser) step(node *yaml.Node, job *JobFile, shared *stepDefaults) Step {
 	fields := p.section(node, inStep)
 	s := Step{Name: p.word(fields["name"]), Exists: p.exists(fields["exists"], shared.Exists), site: p.site, file: p.file, dir: p.dir, line: node.Line}
 	if s.Name == "" {
@@ -40,8 +49,12 @@ func (p *jobParser) step(node *yaml.Node, job *JobFile, shared Step) Step {
 		}
 	}
 	p.readPaths(&s, fields, job)
+	s.After = p.earlierSteps(fields["after"], job.Steps)
+	if p.readWait(&s, fields, shared.waiting) {
+		shared.markerUsed = true
+	}
 	if p.err == nil {
-		p.checkStep(s, job.Site)
+		p.checkStep(s, job.Site, cmp.Or(fields["exists"].line, shared.existsLine))
 	}
 	return s
 }
@@ -76,40 +89,48 @@ func (p *jobParser) readPaths(s *Step, fields map[string]field, job *JobFile) {
 		p.failf(f.line, "exists has no meaning in a step without an output")
 	}
 
-	var earlier []string
-	for _, other := range job.Steps {
-		earlier = append(earlier, other.Name)
+	s.From = p.earlierSteps(fields["from"], job.Steps)
+	if len(s.Inputs)+len(s.From) > 0 {
+		return
 	}
-	for _, item := range p.oneOrMore(fields["from"]) {
+	if len(job.Steps) == 0 || fields["input"].node != nil || fields["from"].node != nil {
+		p.failf(s.line, "the step %q has nothing to read; give it an input", s.Name)
+		return
+	}
+	s.From = []string{job.Steps[len(job.Steps)-1].Name}
+}
+
+// earlierSteps returns the steps that f lists, by their own spelling of their names.
+func (p *jobParser) earlierSteps(f field, steps []Step) []string {
+	var earlier, listed []string
+	for _, s := range steps {
+		earlier = append(earlier, s.Name)
+	}
+	for _, item := range p.oneOrMore(f) {
 		name := p.word(item)
 		if i := slices.IndexFunc(earlier, func(e string) bool { return strings.EqualFold(e, name) }); i >= 0 {
-			s.From = append(s.From, earlier[i])
+			listed = append(listed, earlier[i])
 		} else {
 			p.failf(item.line, "no earlier step is named %q; %s", name, suggestion(name, earlier))
 		}
 	}
-	if len(s.Inputs)+len(s.From) > 0 {
-		return
-	}
-	if len(earlier) == 0 || fields["input"].node != nil || fields["from"].node != nil {
-		p.failf(s.line, "the step %q has nothing to read; give it an input", s.Name)
-		return
-	}
-	s.From = earlier[len(earlier)-1:]
+	return listed
 }
 
 // checkStep finds what the command line would refuse, before any step has run.
-func (p *jobParser) checkStep(s Step, site *Config) {
+func (p *jobParser) checkStep(s Step, site *Config, existsLine int) {
 	job, err := s.Job([]string{"input"}, "output")
 	switch {
 	case err != nil:
 		p.err = err
 	case job.Props.Get("fs.defaultFS") != site.Get("fs.defaultFS"):
 		p.failf(s.line, "a step cannot change fs.defaultFS; set \"fs\" at the top of the file, or write its paths as full URIs")
-	case s.Output != "" && s.Exists == ExistsReplace && job.Props.Get("fs.trash.interval") != site.Get("fs.trash.interval"):
+	case s.Output != "" && s.Exists != ExistsFail && s.Exists != ExistsSkip && job.Props.Get("fs.trash.interval") != site.Get("fs.trash.interval"):
 		p.failf(s.line, "a step cannot change fs.trash.interval, which says what becomes of a replaced output; set it at the top of the file")
 	case s.Output != "" && s.Exists == ExistsSkip && !job.Props.Read().Bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true):
 		p.failf(s.line, "\"exists: skip\" goes by _SUCCESS, which mapreduce.fileoutputcommitter.marksuccessfuljobs turns off")
+	case s.Output != "" && s.Exists == ExistsReplacePartitions && !job.Props.Read().Bool("bobbin.output.by.key", false):
+		p.failf(existsLine, "\"exists: replace_partitions\" needs folders named by key; give the step %q the property \"bobbin.output.by.key: true\", or use \"exists: replace\"", s.Name)
 	}
 }
 

@@ -225,9 +225,9 @@ func TestJobFileErrors(t *testing.T) {
 	}
 	for _, c := range []struct{ text, set, want string }{
 		{"", "", ": the file is empty"},
-		{"steps: []", "", `:1: the version is missing; add the line "version: 1"`},
+		{"steps: []", "", `:1: the version is missing; add the line "version: 2"`},
 		{"vesrion: 1", "", `:1: unknown key "vesrion"; did you mean "version"?`},
-		{"novel: x\nversion: 2", "", `:2: the file is of version "2"`},
+		{"novel: x\nversion: 3", "", `:2: the file is of version "3"`},
 		{"version: 1", "", `:1: "steps" must list`},
 		{"version:1", "", `:1: a job file must be made of lines like "name: value"`},
 		{"version: 1\nmapper: cat", "", `:2: "mapper" belongs in a step`},

@@ -143,11 +143,15 @@ func (p *jobParser) duration(f field) time.Duration {
 		return 0
 	}
 	text := p.word(f)
-	d, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
+	d, err := parseDuration(text)
 	if err != nil || d <= 0 {
 		p.failf(f.line, "%s is %q; it must be a length of time in h, m or s, such as 90m or 2h30m", f.key, text)
 	}
 	return d
+}
+
+func parseDuration(text string) (time.Duration, error) {
+	return time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
 }
 
 func (p *jobParser) exists(f field, def Exists) Exists {
@@ -155,8 +159,10 @@ func (p *jobParser) exists(f field, def Exists) Exists {
 		return def
 	}
 	text, choices := p.word(f), []string{string(ExistsFail), string(ExistsSkip), string(ExistsReplace), string(ExistsRefresh), string(ExistsReplacePartitions)}
-	if !slices.Contains(choices, strings.ToLower(text)) {
+	i := slices.IndexFunc(choices, func(choice string) bool { return plainKey(choice) == plainKey(text) })
+	if i < 0 {
 		p.failf(f.line, "%s cannot be %q; %s", f.key, text, suggestion(text, choices))
+		return def
 	}
-	return Exists(strings.ToLower(text))
+	return Exists(choices[i])
 }
