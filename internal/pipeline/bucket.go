@@ -135,35 +135,39 @@ func (s slot) publishByCopy(replace bool) error {
 	if err != nil {
 		return err
 	}
-	if err := s.fence(); err != nil {
-		return err
-	}
 	if replace {
-		if err := s.removeOutput(); err != nil {
+		if err := s.removeFromBucket(s.output); err != nil {
 			return err
 		}
 	}
-	if err := s.fs.Move(s.data(), s.output); errors.Is(err, fs.ErrExist) {
-		return createdMeanwhile(s.output)
-	} else if err != nil {
+	if err := s.fence(); err != nil {
+		return err
+	}
+	if err := s.fs.Move(s.data(), s.output); err != nil {
 		return err
 	}
 	own.InPlace = true
 	return s.finish(own)
 }
 
-func (s slot) removeOutput() error {
-	old, err := s.fs.Stat(s.output)
+// removeFromBucket takes away a folder or a file that is being replaced.
+func (w *workspace) removeFromBucket(path string) error {
+	old, err := w.fs.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if _, err := s.fs.Trash(old, s.output); err != nil {
-		return fmt.Errorf("the old %s cannot go to the trash: %w. Mend that, or delete it, and the finished result is used", s.output, err)
-	}
-	if err := s.fs.RemoveAll(hdfsio.Join(s.output, successMarker)); err != nil {
+	if err := w.fence(); err != nil {
 		return err
 	}
-	return s.fs.RemoveAll(s.output)
+	if _, err := w.fs.Trash(old, path); err != nil {
+		return fmt.Errorf("the old %s cannot go to the trash: %w. Mend that, or delete it, and the finished result is used", path, err)
+	}
+	if old.Dir {
+		if err := w.fs.RemoveAll(hdfsio.Join(path, successMarker)); err != nil {
+			return err
+		}
+	}
+	return w.fs.RemoveAll(path)
 }

@@ -76,6 +76,10 @@ func (f *faultyFS) Rename(from, to string) error {
 	return f.do("Rename", from, func() error { return f.FS.Rename(from, to) })
 }
 
+func (f *faultyFS) Move(from, to string) error {
+	return f.do("Move", from, func() error { return f.FS.Move(from, to) })
+}
+
 func (f *faultyFS) Remove(path string) error {
 	return f.do("Remove", path, func() error { return f.FS.Remove(path) })
 }

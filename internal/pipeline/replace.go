@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -14,8 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/hdfsio/driver"
 	"bobbin/internal/hadoop/fspath"
 )
 
@@ -41,7 +40,7 @@ func (t tree) sealTime() time.Time { return t[successMarker].ModTime.Add(-time.S
 
 func (t tree) isSealed(name string) bool {
 	for name != "" {
-		if name = strings.TrimSuffix(path.Dir(name), "."); !t[name].ModTime.Equal(t.sealTime()) {
+		if name = parent(name); !t[name].ModTime.Equal(t.sealTime()) {
 			return false
 		}
 	}
@@ -51,22 +50,30 @@ func (t tree) isSealed(name string) bool {
 // checkReplaceable keeps a replacement from deleting what no job wrote. A file with an unusual name
 // must be older than _SUCCESS, and either sealed or like one of the new result's, once there is one.
 func (s *step) checkReplaceable(old, fresh tree) error {
-	shapeOf := func(name string) string {
-		return fmt.Sprint(strings.Count(name, "/"), numbers.ReplaceAllString(path.Base(name), "0"))
+	if fresh == nil {
+		return s.checkFolder(s.output, old, nil)
 	}
 	shapes := map[string]bool{}
 	for name := range fresh {
 		shapes[shapeOf(name)] = true
 	}
+	return s.checkFolder(s.output, old, shapes)
+}
+
+func shapeOf(name string) string {
+	return fmt.Sprint(strings.Count(name, "/"), numbers.ReplaceAllString(path.Base(name), "0"))
+}
+
+func (s *step) checkFolder(dir string, old tree, shapes map[string]bool) error {
 	marker, complete := old[successMarker]
 	for _, name := range old.files() {
 		switch {
 		case s.isUsual(name):
 		case !complete:
-			return &ExistsError{s.output, fmt.Sprintf(" and does not look like a job's output, since it has %s and no _SUCCESS; remove it yourself if it is to be replaced", name)}
+			return &ExistsError{dir, fmt.Sprintf(" and does not look like a job's output, since it has %s and no _SUCCESS; remove it yourself if it is to be replaced", name)}
 		case old[name].ModTime.After(marker.ModTime),
-			fresh != nil && !old.isSealed(name) && !shapes[shapeOf(name)] && !otherToolsName.MatchString(name):
-			return &ExistsError{s.output, fmt.Sprintf(" and holds %s, which no job is known to have written; move that away, and the rest is replaced", name)}
+			shapes != nil && !old.isSealed(name) && !shapes[shapeOf(name)] && !otherToolsName.MatchString(name):
+			return &ExistsError{dir, fmt.Sprintf(" and holds %s, which no job is known to have written; move that away, and the rest is replaced", name)}
 		}
 	}
 	return nil
@@ -88,14 +95,21 @@ func (r *run) seal(s *step, fresh tree) error {
 
 // inspectOutput reads the output of a step that is due, and refuses one that may not be replaced. It changes nothing.
 func (r *run) inspectOutput(s *step) (err error) {
+	if s.Exists == conf.ExistsReplacePartitions {
+		s.old, err = r.inspectTable(s)
+		return err
+	}
 	if s.old, err = readTree(r.FS, s.output); err != nil || s.old == nil || !s.replaces() {
 		return err
 	}
-	return cmp.Or(r.checkNotZoneRoot(s), s.checkReplaceable(s.old, nil))
+	return cmp.Or(r.checkNotZoneRoot(s, s.old[""]), s.checkReplaceable(s.old, nil))
 }
 
 // publish gives a step's finished data the output's name.
 func (r *run) publish(s *step) error {
+	if s.Exists == conf.ExistsReplacePartitions {
+		return r.publishPartitions(s)
+	}
 	if s.replaces() {
 		if err := r.prepareReplacement(s); err != nil {
 			return err
@@ -114,9 +128,10 @@ func (r *run) shield(s *step) error {
 	if err != nil {
 		return err
 	}
-	if file, found := s.old.narrowest(false); found {
+	for _, dir := range []bool{false, s.Exists == conf.ExistsReplacePartitions} {
+		least, found := s.old.narrowest(dir)
 		for _, class := range []fs.FileMode{0o070, 0o007} {
-			if file.Mode&class == 0 {
+			if found && least.Mode&class == 0 {
 				rights.Mode &^= class
 			}
 		}
@@ -129,8 +144,7 @@ func (r *run) shield(s *step) error {
 	return r.FS.SetRights(workspace, rights)
 }
 
-// prepareReplacement makes sure that the old output, as it is by now, may go, and gives each part of
-// the new one the rights of its namesake, or else the narrowest of its kind.
+// prepareReplacement makes sure that the old output, as it is by now, may go, and gives the new one its rights.
 func (r *run) prepareReplacement(s *step) error {
 	old, err := readTree(r.FS, s.output)
 	if err != nil {
@@ -146,15 +160,34 @@ func (r *run) prepareReplacement(s *step) error {
 	if err := r.seal(s, fresh); err != nil || old == nil {
 		return err
 	}
+	origin, err := readTree(r.FS, hdfsio.Join(s.slot.data(), originDir))
+	if err != nil {
+		return err
+	}
+	for name, info := range origin {
+		fresh[path.Join(originDir, name)] = info
+	}
+	return r.inherit(old, fresh, nil)
+}
+
+// inherit gives each part of fresh the rights of its namesake in old, or else the narrowest of its kind
+// there, or else in others.
+func (r *run) inherit(old, fresh, others tree) error {
 	models := map[bool]hdfsio.Info{}
 	for _, dir := range []bool{false, true} {
-		models[dir], _ = old.narrowest(dir)
+		var found bool
+		if models[dir], found = old.narrowest(dir); !found {
+			models[dir], _ = others.narrowest(dir)
+		}
 	}
 	// A folder comes after what it holds, which its new mode may put out of reach.
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(fresh))) {
 		model, found := old[name]
 		if !found || model.Dir != fresh[name].Dir {
 			model = models[fresh[name].Dir]
+		}
+		if parent(name) == originDir { // which may have been made private
+			model.Mode &= fresh[name].Mode
 		}
 		if err := cmp.Or(syncLocal(fresh[name]), r.copyRights(model, fresh[name])); err != nil {
 			return err
@@ -200,18 +233,4 @@ func (t tree) narrowest(dir bool) (least hdfsio.Info, found bool) {
 		}
 	}
 	return least, found
-}
-
-// discard puts the replaced output in the trash, under its old name, or removes it if its disk has none.
-func (w *workspace) discard() error {
-	old, err := w.fs.Stat(w.path(discarded))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if _, err := w.fs.Trash(old, w.output); err != nil && !errors.Is(err, driver.ErrCrossFS) {
-		return fmt.Errorf("%s is the new output, but the old one cannot go to the trash: %w. Mend that, or delete it with `bobbin fs -rm -r -skipTrash %s`", w.output, err, old.Path)
-	}
-	return w.fs.RemoveAll(old.Path)
 }

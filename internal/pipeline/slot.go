@@ -34,6 +34,8 @@ type receipt struct {
 	InPlace   bool       `json:",omitempty"` // the data is under the output's own name, and not in the slot
 	Unfetched bool       `json:",omitempty"` // the job has succeeded, and its data is still on the cluster
 	Result    string     // a digest of the listing of what came out; "" until then
+	// Partitions are the folders that the job wrote, from the start of their way into a table. Result then covers only them.
+	Partitions []string `json:",omitzero"`
 }
 
 func (s slot) data() string { return hdfsio.Join(s.dir(), s.name+dataSuffix) }
@@ -90,6 +92,8 @@ func (s slot) clear() error {
 func (s slot) holds(r receipt, dir string) (bool, error) {
 	if r.Result == "" {
 		return false, nil
+	} else if r.Partitions != nil {
+		return s.holdsPartitions(r, dir)
 	}
 	digest, err := listingDigest(s.fs, dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -102,7 +106,7 @@ func (s slot) holds(r receipt, dir string) (bool, error) {
 // one's, and reports whether it holds anything that a run could resume from.
 // stop is called for each job that may still be running.
 func (w *workspace) tidy(stop func(receipt) (succeeded bool)) (resumable bool, err error) {
-	if err := w.settlePrevious(); err != nil {
+	if err := w.settle(); err != nil {
 		return false, err
 	}
 	entries, err := w.fs.List(w.path())
@@ -153,40 +157,33 @@ func (s slot) tidy(stop func(receipt) (succeeded bool)) (kept bool, err error) {
 	return true, s.finish(r)
 }
 
-// publish gives the slot's data the output's name. Neither HDFS nor POSIX can
-// swap two folders, so the old output steps aside first, to where settlePrevious finds it.
-func (s slot) publish(replace bool) error {
-	if s.inBucket() {
-		return s.publishByCopy(replace)
+// publish gives the slot's data the output's name.
+func (s slot) publish(replace bool) (err error) {
+	switch {
+	case s.inBucket():
+		err = s.publishByCopy(replace)
+	case replace:
+		err = s.outputSwap().replaceBy(s.data())
+	default:
+		err = s.fs.Rename(s.data(), s.output)
 	}
-	if replace {
-		if err := s.fs.Rename(s.output, s.path(previous)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	err := s.fs.Rename(s.data(), s.output)
 	if errors.Is(err, fs.ErrExist) {
 		return createdMeanwhile(s.output)
-	} else if err != nil {
-		return err
 	}
-	return s.settlePrevious()
+	return err
 }
 
-// settlePrevious ends a replacement: the old output goes back if no new one took its place, and is discarded otherwise.
-func (w *workspace) settlePrevious() error {
-	if err := w.discard(); err != nil {
+// settle ends the replacement that was under way, if one was.
+func (w *workspace) settle() error {
+	if err := w.settleExchange(); err != nil || w.inBucket() {
 		return err
 	}
-	if aside, err := hdfsio.Exists(w.fs, w.path(previous)); !aside {
-		return err
+	for _, name := range []string{previous, discarded} {
+		if left, err := hdfsio.Exists(w.fs, w.path(name)); err != nil {
+			return err
+		} else if left {
+			return w.outputSwap().settle()
+		}
 	}
-	if err := w.fs.Rename(w.path(previous), w.output); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	// Under another name, half of it cannot be put back later.
-	if err := w.fs.Rename(w.path(previous), w.path(discarded)); err != nil {
-		return err
-	}
-	return w.discard()
+	return nil
 }

@@ -30,13 +30,13 @@ func (r *run) checkIntermediatePlace(s *step, read []hdfsio.Info) (err error) {
 		"give it or the last step an output in a zone, or set %s to false in its properties", s.slot.root, conf.EncryptionProperty))
 }
 
-// checkNotZoneRoot is for an output that is to be replaced. The new one is made beside it.
-func (r *run) checkNotZoneRoot(s *step) error {
-	if !s.old[""].Encrypted {
+// checkNotZoneRoot is for a folder that is to be replaced, whole or in part. What replaces it is made beside the output.
+func (r *run) checkNotZoneRoot(s *step, folder hdfsio.Info) error {
+	if !folder.Encrypted {
 		return nil
 	}
 	if safe, err := hdfsio.InZone(r.FS, s.slot.root); safe || err != nil {
 		return err
 	}
-	return &ExistsError{s.output, " and is the root of an encryption zone, so what replaced it would be in the clear; name a folder inside it"}
+	return &ExistsError{folder.Path, " and is the root of an encryption zone, so what replaced it would be in the clear; name a folder inside it"}
 }
