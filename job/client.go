@@ -56,7 +56,8 @@ func (c *Client) Close() {
 	}
 }
 
-// EndSharing lets each shared application end with its last job. A later job that shares starts another.
+// EndSharing lets each shared application end with its last job, and waits a moment for those that have
+// none. Jobs that run go on, and a later one that shares starts another application.
 func (c *Client) EndSharing() { c.pool.Close() }
 
 // finder returns the link by which jobs are found. Through a gateway, where their records lie is known only

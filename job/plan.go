@@ -56,6 +56,8 @@ type Options struct {
 	// share, where their queue, settings of the cluster and credentials agree. Such an application ends
 	// a minute after its last job, or with that job once the Client is closed.
 	Share bool
+	// ApplicationName is what YARN calls a shared application that the job starts. The default is the job's name.
+	ApplicationName string
 }
 
 // Submit starts the job. It is called once. If it fails, nothing runs.
@@ -68,7 +70,7 @@ func (p *Plan) Submit(ctx context.Context, options Options) (*Job, error) {
 			return nil, err
 		}
 	}
-	submission := client.Options{Observer: options.Observer, BeforeSubmit: options.BeforeSubmit}
+	submission := client.Options{Observer: options.Observer, BeforeSubmit: options.BeforeSubmit, ApplicationName: options.ApplicationName}
 	if options.Share {
 		submission.Pool = &p.owner.pool
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"syscall"
 
 	"bobbin/hdfsio"
 )
@@ -24,6 +25,9 @@ func Localize(files hdfsio.FS, resources []Resource, dir string) ([]Placed, erro
 		}
 		targets[i] = Placed{resource.Link, target}
 	}
+	// A child that another job was starting meanwhile may hold a file open for writing, which keeps it from being run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	return targets, nil
 }
 

@@ -1,6 +1,7 @@
 package staging
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,6 +36,12 @@ type Source struct {
 
 // Source says what r is a copy of.
 func (r Resource) Source() Source { return Source{r.Path, r.Unpack} }
+
+// CopyName is a file name for a copy of r. It is the same in every job that ships this version of that source.
+func (r Resource) CopyName() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %t %d %d", r.Path, r.Unpack, r.Size, r.ModTime.UnixMilli()))
+	return fmt.Sprintf("shipped-%x", sum[:10])
+}
 
 // Find checks that everything a job ships exists and has a name of its own.
 func Find(files hdfsio.FS, plain, archives []conf.Shipped) (found []Resource, warnings []string, err error) {

@@ -127,6 +127,13 @@ func (s *Spec) Write(files hdfsio.FS, path string) (secrets map[string]string, e
 	return secrets, files.Put(path, hdfsio.PutOptions{Perm: 0o600, Once: true}, func(w io.Writer) error { return json.NewEncoder(w).Encode(stored) })
 }
 
+// Secrets returns those that Write leaves out.
+func (s *Spec) Secrets() map[string]string {
+	spare := *s
+	_, secrets := s.Props.Withhold(spare.ownTexts()...)
+	return secrets
+}
+
 // Restore puts back the secrets that Write left out.
 func (s *Spec) Restore(secrets map[string]string) error {
 	for _, name := range s.Withheld {

@@ -15,6 +15,7 @@ import (
 
 	"bobbin/hdfsio"
 	"bobbin/internal/client/cluster"
+	"bobbin/internal/wire/yarn"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
 	"bobbin/staging"
@@ -121,13 +122,22 @@ func (c *Client) prune(ctx context.Context, h home) {
 		if err == nil { // this cleans up after a job that was killed with nobody watching
 			status, err = job.Status(ctx)
 		}
-		if status.State.Final() || errors.Is(err, ErrUnknownJob) {
+		if status.State.Final() && !job.holdsOpenInbox(ctx) || errors.Is(err, ErrUnknownJob) {
 			_ = files.RemoveAll(entry.Path)
 		}
 	}
 	_ = (&staging.Cache{FS: files, Dir: h.cache()}).Prune(time.Now().Add(-c.settings.keepUploads))
 	_ = files.Remove(marker)
 	_ = files.Put(marker, hdfsio.PutOptions{Perm: 0o600}, func(io.Writer) error { return nil })
+}
+
+// holdsOpenInbox reports whether a master may still need the record of a job that has ended.
+func (j *Job) holdsOpenInbox(ctx context.Context) bool {
+	if !j.Shared || !j.startedApplication() {
+		return false
+	}
+	report, err := j.Cluster.Report(ctx, j.App)
+	return !report.State.Ended() && !errors.Is(err, yarn.ErrNotFound)
 }
 
 // pruneBeside prunes until the Client is closed.

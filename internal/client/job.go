@@ -36,6 +36,7 @@ type Job struct {
 	Serial bool
 
 	client    *Client // nil for a job whose FS reaches its output as it is
+	pool      *Pool   // if it was submitted with one
 	announced bool
 	byGateway bool
 	localized atomic.Int64 // the spec's LocalizedBytes, once they are known
@@ -49,6 +50,8 @@ func (j *Job) describedBy(status stat.Status) *Job {
 	j.App, j.Shared = status.App(), status.Application != ids.App{}
 	return j
 }
+
+func (j *Job) startedApplication() bool { return j.App == ids.App(j.ID) }
 
 func (j *Job) history(ctx context.Context) history.Folder {
 	return history.Folder{FS: j.FS.With(ctx), Dir: j.Record}

@@ -59,7 +59,7 @@ func (j *Job) kill(ctx context.Context, why string, patience time.Duration) (sta
 	if err != nil {
 		return j.settled(status, errors.Join(err, stopErr))
 	}
-	if !j.Shared {
+	if !j.Shared || !hasMaster {
 		defer j.standIn(ctx)
 	}
 	if status, err = j.settled(output.Settle(verdict)); err == nil && stopErr != nil {

@@ -48,6 +48,7 @@ func (j *Job) finishAlone(ctx context.Context, status stat.Status, report cluste
 		defer j.archive(ctx)
 		return j.history(ctx).SetEnd(withoutCounters(status, report.Finished))
 	}
+	proposed.Stranded = !j.startedApplication() && status.State == stat.Waiting && proposed.State == stat.Failed
 	j.removeScratch(ctx)
 	if status.HandedOver {
 		return j.abandonJava(ctx, proposed)

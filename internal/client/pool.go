@@ -1,120 +1,207 @@
 package client
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"errors"
+	"io/fs"
 	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
-	"bobbin/internal/app/binaries"
 	"bobbin/internal/outcome/history"
+	"bobbin/internal/wire/token"
+	"bobbin/internal/wire/yarn"
 	"bobbin/job/ids"
+	"bobbin/staging"
 )
 
-// Pool is the shared applications of one submitter. A job joins one that agrees with it in all that
-// belongs to an application, and otherwise starts another. The zero Pool is ready.
+// An application takes jobs only while it is young. So each gets nearly the whole life of its tokens, and
+// whatever grows with the number of jobs is bounded: the inbox that a later master walks, and the nodes' logs.
+const (
+	mostJobs = 500
+	openFor  = time.Hour
+	// tokenShare is how much of their life, as a divisor, tokens may have spent when a job joins.
+	tokenShare = 10
+)
+
+// closePatience keeps a cluster that is down from holding up the end of a program. The master gives up by itself.
+const closePatience = 10 * time.Second
+
+// Pool is the shared applications of one submitter. A job joins one that meets its terms, and otherwise
+// starts another. The zero Pool is ready, and it is safe for concurrent use.
 type Pool struct {
-	mu   sync.Mutex
+	mu   sync.Mutex // never held over a call
 	apps []*sharedApp
 }
 
 type sharedApp struct {
-	id       ids.App
-	terms    string
-	stores   []string // for which it has tokens
-	withheld map[string]string
-	client   *Client // its first job's
-	inbox    string
-	slot     int // the first that may be empty
+	terms      terms
+	unfinished atomic.Int32  // its jobs
+	submitted  chan struct{} // closed once its first job has been, or has failed to be
+
+	mu     sync.Mutex    // orders the posts
+	first  *staging.Spec // nil until it has been submitted
+	until  time.Time
+	slot   int // the first that may be empty
+	closed bool
 }
 
-// ownedByApplication are the starts of the properties that a master reads only from its first job.
-var ownedByApplication = []string{"fs.", "dfs.", "hadoop.", "ipc.", "yarn.", "bobbin.kerberos.", "bobbin.worker.", binaries.Setting}
-
-func termsOf(plan *Plan) string {
-	terms := fmt.Sprintf("%q %#v", plan.user, plan.Job.YARN)
-	for name, value := range plan.Job.Props.All() {
-		if slices.ContainsFunc(ownedByApplication, func(start string) bool { return strings.HasPrefix(name, start) }) {
-			terms += fmt.Sprintf(" %q=%q", name, value)
-		}
-	}
-	return terms
-}
-
+// submit uploads the job's own files before it looks for an application, so that no job waits for another's.
 func (p *Pool) submit(ctx context.Context, s *submitter) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	terms := termsOf(s.Plan)
-	for _, app := range slices.Clone(p.apps) {
-		if app.terms != terms {
-			continue
-		}
-		if report, err := s.client.YARN.Report(ctx, app.id); err != nil || report.State.Ended() {
-			p.drop(app)
-		} else if joined, err := p.join(ctx, s, app); joined || err != nil {
-			return err
-		}
-	}
-	if err := s.launch(ctx, func(own ids.App) ids.App { return own }); err != nil {
+	if err := s.prepare(ctx); err != nil {
 		return err
 	}
-	stores, _ := s.tokenStores(ctx) // start has been through them
-	p.apps = append(p.apps, &sharedApp{id: s.job.App, terms: terms, stores: stores, withheld: s.withheld, client: s.client, inbox: s.job.Record})
+	wanted, err := s.terms(ctx)
+	for placed := false; !placed && err == nil; {
+		app, isNew := p.choose(wanted)
+		if placed = isNew; isNew {
+			err = app.start(ctx, s)
+		} else {
+			placed, err = app.join(ctx, s)
+		}
+		leave := func() { app.unfinished.Add(-1) }
+		switch {
+		case placed && err == nil:
+			s.client.atClose(leave) // each job has a Client of its own
+		case !isNew && ctx.Err() != nil:
+			leave()
+		default:
+			leave()
+			p.close(func(other *sharedApp) bool { return other == app })
+		}
+	}
+	return err
+}
+
+func (p *Pool) choose(wanted terms) (app *sharedApp, isNew bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	at := slices.IndexFunc(p.apps, func(app *sharedApp) bool { return app.terms.meet(wanted) })
+	if isNew = at < 0; isNew {
+		at, p.apps = len(p.apps), append(p.apps, &sharedApp{terms: wanted, submitted: make(chan struct{})})
+	}
+	p.apps[at].unfinished.Add(1)
+	return p.apps[at], isNew
+}
+
+func (app *sharedApp) start(ctx context.Context, s *submitter) error {
+	defer close(app.submitted)
+	if err := s.launch(ctx); err != nil {
+		return err
+	}
+	first := *s.spec
+	first.Splits = nil
+	app.mu.Lock()
+	app.first, app.until = &first, time.Now().Add(timeOpen(s.tokens))
+	closed := app.closed
+	app.mu.Unlock()
+	if closed { // meanwhile
+		app.close()
+	}
 	return nil
 }
 
-func (p *Pool) drop(app *sharedApp) {
-	p.apps = slices.DeleteFunc(p.apps, func(other *sharedApp) bool { return other == app })
+func timeOpen(tokens []token.Token) time.Duration {
+	open := openFor
+	for _, t := range tokens {
+		open = min(open, cmp.Or(t.Lifetime()/tokenShare, open))
+	}
+	return open
 }
 
-func (s *submitter) tokenStores(ctx context.Context) (names []string, err error) {
-	if s.settings.secure {
-		names, err = s.client.FS.With(ctx).Stores(touchedPaths(s.Plan, s.spec)...)
+// join leaves no trace of a job that the application does not take.
+func (app *sharedApp) join(ctx context.Context, s *submitter) (joined bool, _ error) {
+	select {
+	case <-app.submitted:
+	case <-ctx.Done():
 	}
-	for _, server := range s.keyServers {
-		names = append(names, server.Provider)
+	if ctx.Err() != nil || app.first == nil || time.Now().After(app.until) {
+		return false, context.Cause(ctx)
 	}
-	return names, err
-}
-
-func (p *Pool) join(ctx context.Context, s *submitter, app *sharedApp) (joined bool, err error) {
-	if err := s.record(ctx, func(ids.App) ids.App { return app.id }); err != nil {
+	// After the loss of a master, the job would have fewer to lose than it is due.
+	report, err := s.client.YARN.Report(ctx, app.first.App())
+	if err != nil || report.State.Ended() || report.Attempt > 1 {
+		return false, context.Cause(ctx)
+	}
+	s.spec.Binaries, s.spec.Racks = app.first.Binaries, app.first.Racks
+	if err := s.record(ctx, app.first.App()); err != nil {
 		return false, err
 	}
-	stores, err := s.tokenStores(ctx)
-	agrees := !slices.ContainsFunc(stores, func(name string) bool { return !slices.Contains(app.stores, name) })
-	for name, value := range s.withheld {
-		held, has := app.withheld[name]
-		agrees = agrees && has && held == value
-	}
-	if err != nil || !agrees {
-		s.withdraw()
-		return false, err
-	}
-	inbox := history.Folder{FS: s.client.FS, Dir: app.inbox}
-	at, slot, err := inbox.Post(app.slot, history.Slot{Job: s.job.ID})
-	switch app.slot = at + 1; {
-	case err != nil:
-		p.drop(app)
+	switch joined, err = app.post(s.client, s.job.ID); {
+	case joined:
+		s.announce(report.TrackingURL)
+	case err == nil || errors.Is(err, fs.ErrNotExist): // someone has removed the inbox
+		return false, s.client.FS.RemoveAll(s.spec.Record)
+	default:
 		s.forestall(ctx, err)
-		return false, err
-	case slot.Closed:
-		p.drop(app)
-		s.withdraw()
+	}
+	return joined, err
+}
+
+func (app *sharedApp) post(c *Client, id ids.Job) (taken bool, _ error) {
+	app.mu.Lock()
+	defer app.mu.Unlock()
+	if app.closed || app.slot+1 >= mostJobs {
 		return false, nil
 	}
-	s.announce("")
-	return true, nil
+	at, slot, err := history.Folder{FS: c.FS, Dir: app.first.Record}.Post(app.slot, history.Slot{Job: id})
+	if taken = err == nil && !slot.Closed; taken {
+		app.slot = at + 1
+	}
+	return taken, err
 }
 
-// Close lets each application end with its last job, instead of waiting for another.
-func (p *Pool) Close() {
+// close has connections of its own, since those of a job end with that.
+func (app *sharedApp) close() {
+	app.mu.Lock()
+	first, slot := app.first, app.slot
+	app.closed = true
+	app.mu.Unlock()
+	if first == nil {
+		return
+	}
+	c := Open(first.Props)
+	defer c.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), closePatience)
+	defer cancel()
+	if _, _, err := (history.Folder{FS: c.FS.With(ctx), Dir: first.Record}).Post(slot, history.Slot{Closed: true}); err != nil {
+		return
+	}
+	// As after a job that has one to itself, the application is to have left its queue when the next comes.
+	for began := time.Now(); app.unfinished.Load() == 0 && time.Since(began) < unregisterGrace; time.Sleep(max(time.Since(began)/5, directPace.looks)) {
+		report, err := c.YARN.Report(ctx, first.App())
+		if err == nil && report.State == yarn.Accepted { // it would wait for a master that has nothing to do
+			_ = c.YARN.Kill(ctx, first.App())
+		}
+		if err != nil || report.State != yarn.Running {
+			return
+		}
+	}
+}
+
+func (p *Pool) close(chosen func(*sharedApp) bool) {
+	var closing sync.WaitGroup
+	defer closing.Wait()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, app := range p.apps {
-		_, _, _ = history.Folder{FS: app.client.FS, Dir: app.inbox}.Post(app.slot, history.Slot{Closed: true})
-		app.client.Close()
-	}
-	p.apps = nil
+	p.apps = slices.DeleteFunc(p.apps, func(app *sharedApp) bool {
+		closes := chosen(app)
+		if closes {
+			closing.Go(app.close)
+		}
+		return closes
+	})
+}
+
+// makeRoom is for a job that waits, perhaps for the place in its queue that an idle master holds.
+func (p *Pool) makeRoom() {
+	p.close(func(app *sharedApp) bool { return app.unfinished.Load() == 0 })
+}
+
+// Close lets each application end with its last job, instead of waiting for another. Jobs that run go on,
+// and a later one starts a new application.
+func (p *Pool) Close() {
+	p.close(func(*sharedApp) bool { return true })
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"bobbin/conf"
+	"bobbin/hdfsio"
 	"bobbin/internal/app/binaries"
 	"bobbin/internal/app/launch"
 	"bobbin/internal/outcome/history"
@@ -36,6 +38,10 @@ func checkSizes(plan *Plan, largest yarn.Size) error {
 	return cmp.Or(err, check(plan.master.Phases[ids.Reduce].Container, "mapreduce.reduce.memory.mb", "mapreduce.reduce.cpu.vcores"))
 }
 
+func (c *Client) uploadCache(ctx context.Context, plan *Plan, h home, observer Observer) *staging.Cache {
+	return &staging.Cache{FS: c.FS.Interruptible(ctx), Dir: h.cache(), Replication: plan.settings.uploadCopies, Progress: observer.Uploading}
+}
+
 // stage fills in what the spec needs on a cluster.
 func (c *Client) stage(ctx context.Context, plan *Plan, spec *staging.Spec, h home, observer Observer) (err error) {
 	builds, err := binaries.Find(plan.binaries, observer.Warn)
@@ -52,7 +58,7 @@ func (c *Client) stage(ctx context.Context, plan *Plan, spec *staging.Spec, h ho
 	}
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		cache := &staging.Cache{FS: c.FS.Interruptible(ctx), Dir: h.cache(), Replication: plan.settings.uploadCopies, Progress: observer.Uploading}
+		cache := c.uploadCache(ctx, plan, h, observer)
 		if spec.JavaArgs != nil {
 			if spec.Binaries, err = cache.Stage(ctx, resources); err != nil {
 				return err
@@ -62,7 +68,7 @@ func (c *Client) stage(ctx context.Context, plan *Plan, spec *staging.Spec, h ho
 			}
 			return err
 		}
-		staged, err := cache.Stage(ctx, append(resources, plan.Shipped...))
+		staged, err := cache.Stage(ctx, append(resources, spec.Shipped...))
 		spec.Binaries, spec.Shipped = staged[:len(builds)], staged[len(builds):]
 		return err
 	})
@@ -99,6 +105,9 @@ func (c *Client) describeApplication(ctx context.Context, plan *Plan, spec *stag
 	if spec.JavaArgs != nil {
 		queue, size = plan.launcher.Queue, plan.launcher.Size
 	}
+	if spec.Shared() {
+		spec = withUploadsOnly(spec)
+	}
 	return yarn.Submission{
 		ID: spec.App(), Name: job.ShownName(), Type: ApplicationType,
 		Queue: queue, Tags: plan.Secrets.MaskAll(job.YARN.Tags), Priority: job.YARN.Priority, MaxAttempts: job.YARN.MaxAttempts,
@@ -106,4 +115,15 @@ func (c *Client) describeApplication(ctx context.Context, plan *Plan, spec *stag
 		MasterSize: size, NodeLabel: job.YARN.NodeLabel, MasterNodeLabel: job.YARN.MasterNodeLabel,
 		KeepTokens: len(fetched) == 0 || plan.settings.keepTokens, RenewalSettings: renewalSettings(job.Props, plan.settings.sentToRenewer),
 	}, fetched, err
+}
+
+// withUploadsOnly is what the master of a shared application localizes. The user's own files may be gone once
+// the first job has ended, and no further master could start without them.
+func withUploadsOnly(spec *staging.Spec) *staging.Spec {
+	cache := home(hdfsio.Dir(hdfsio.Dir(spec.Record))).cache()
+	lasting := *spec
+	lasting.Shipped = slices.DeleteFunc(slices.Clone(spec.Shipped), func(resource staging.Resource) bool {
+		return hdfsio.Dir(hdfsio.Dir(resource.Path)) != cache
+	})
+	return &lasting
 }

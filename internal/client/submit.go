@@ -24,6 +24,8 @@ type Options struct {
 	BeforeSubmit func(ids.Job) error
 	// Pool, if set, has the applications that the job may share.
 	Pool *Pool
+	// ApplicationName, if set, is what YARN calls a shared application that the job starts.
+	ApplicationName string
 }
 
 // Submit starts the job. If it fails, nothing runs and nothing is left in the output's place.
@@ -59,7 +61,9 @@ func (plan *Plan) Submit(ctx context.Context, options Options) (_ *Job, err erro
 	} else if err != nil {
 		return nil, err
 	}
-	plan.client.pruneBeside(s.home)
+	if s.job.pool = options.Pool; s.job.startedApplication() {
+		plan.client.pruneBeside(s.home)
+	}
 	return s.job, nil
 }
 
@@ -67,13 +71,17 @@ func (plan *Plan) Submit(ctx context.Context, options Options) (_ *Job, err erro
 type submitter struct {
 	*Plan
 	Options
-	home       home
-	mayEnlarge bool // the master
+	home  home
+	given *Plan // before it had an ID
 
-	spec     *staging.Spec
-	withheld map[string]string // the secrets that its stored copy lacks
-	job      *Job
+	largestMB int // of the cluster's containers
+	spec      *staging.Spec
+	withheld  map[string]string // the secrets that its stored copy lacks
+	tokens    []token.Token     // that were fetched for its application
+	job       *Job
 }
+
+func (s *submitter) shares() bool { return s.Pool != nil && s.onCluster() && s.JavaReason == "" }
 
 func (s *submitter) submit(ctx context.Context) error {
 	if err := s.client.prepareHome(ctx, s.home, s.user); err != nil && !s.onCluster() {
@@ -84,43 +92,47 @@ func (s *submitter) submit(ctx context.Context) error {
 	if err := s.uploadInput(ctx); err != nil {
 		return err
 	}
-	if s.Pool != nil && s.onCluster() && s.JavaReason == "" {
+	if s.given = s.Plan; s.shares() {
 		return s.Pool.submit(ctx, s)
 	}
-	return s.launch(ctx, func(ids.App) ids.App { return ids.App{} })
+	if err := s.prepare(ctx); err != nil {
+		return err
+	}
+	return s.launch(ctx)
 }
 
-// launch submits the job in an application of its own.
-func (s *submitter) launch(ctx context.Context, sharing func(own ids.App) ids.App) error {
-	given := s.Plan
-	for s.mayEnlarge = true; ; s.Plan, s.mayEnlarge = given, false {
-		if err := s.record(ctx, sharing); err != nil {
-			return err
-		}
-		if s.master.Container == given.master.Container {
-			return s.start(ctx, s.announce)
-		}
+// launch submits a job that has been prepared as the first of an application.
+func (s *submitter) launch(ctx context.Context) error {
+	s.Plan = s.withRoomyMaster(s.largestMB)
+	if err := s.recordAsFirst(ctx); err != nil {
+		return err
+	}
+	if s.master.Container != s.given.master.Container {
 		if stands, err := s.startEnlarged(ctx); stands {
 			return err
 		}
+		if err := s.prepare(ctx); err != nil {
+			return err
+		}
+		if err := s.recordAsFirst(ctx); err != nil {
+			return err
+		}
 	}
+	return s.start(ctx, s.announce)
 }
 
-// record gives the job its ID, stages what it needs and stores its spec. sharing gives the spec its
-// Application.
-func (s *submitter) record(ctx context.Context, sharing func(own ids.App) ids.App) (err error) {
+// prepare gives the job a new ID and its spec, and stages what it needs.
+func (s *submitter) prepare(ctx context.Context) (err error) {
 	c := s.client
 	app, largest, err := c.cluster(!s.onCluster()).NewApplication(ctx)
 	if err != nil {
 		return err
 	}
 	id := ids.Job(app)
-	if s.Plan = s.withID(id); s.mayEnlarge {
-		s.Plan = s.withRoomyMaster(largest.MemoryMB)
-	}
+	s.Plan, s.largestMB = s.given.withID(id), largest.MemoryMB
 	s.divertOutput(id)
 	s.spec = &staging.Spec{
-		JobID: id, Application: sharing(app), User: s.user, Submitted: time.Now(), Record: s.home.record(id),
+		JobID: id, User: s.user, Submitted: time.Now(), Record: s.home.record(id),
 		Props: s.Job.Props, Splits: s.Input.Splits, Shipped: s.Shipped, ShuffleTrust: s.shuffleTrust, StartDir: s.startDir,
 		Destination: s.destination, InputTree: s.treeRoot,
 	}
@@ -130,9 +142,6 @@ func (s *submitter) record(ctx context.Context, sharing func(own ids.App) ids.Ap
 	for _, dir := range s.localDirs {
 		s.spec.Scratch = append(s.spec.Scratch, filepath.Join(dir, "bobbin-"+id.String()))
 	}
-	s.job = c.newJob(s.home, id).describedBy(s.spec.Status(s.Job))
-	s.job.fetchTo = s.destination
-	s.job.client = nil // this one has the job's own settings
 	defer func() {
 		if err != nil {
 			s.withdraw()
@@ -146,11 +155,38 @@ func (s *submitter) record(ctx context.Context, sharing func(own ids.App) ids.Ap
 			return err
 		}
 	}
-	if s.onCluster() {
-		if err := c.stage(ctx, s.Plan, s.spec, s.home, s.Observer); err != nil {
-			return err
-		}
+	switch {
+	case s.shares(): // only the first job needs the rest
+		s.spec.Shipped, err = c.uploadCache(ctx, s.Plan, s.home, s.Observer).Stage(ctx, s.Shipped)
+	case s.onCluster():
+		err = c.stage(ctx, s.Plan, s.spec, s.home, s.Observer)
 	}
+	return err
+}
+
+func (s *submitter) recordAsFirst(ctx context.Context) error {
+	if !s.shares() {
+		return s.record(ctx, ids.App{})
+	}
+	var bare staging.Spec
+	if err := s.client.stage(ctx, s.Plan, &bare, s.home, s.Observer); err != nil {
+		return err
+	}
+	s.spec.Binaries, s.spec.Racks = bare.Binaries, bare.Racks
+	return s.record(ctx, ids.App(s.spec.JobID))
+}
+
+// record stores the spec. shared is the job's application, if other jobs may run in that.
+func (s *submitter) record(ctx context.Context, shared ids.App) (err error) {
+	s.spec.Application, s.spec.Props = shared, s.Job.Props
+	s.job = s.client.newJob(s.home, s.spec.JobID).describedBy(s.spec.Status(s.Job))
+	s.job.fetchTo = s.destination
+	s.job.client = nil // this one has the job's own settings
+	defer func() {
+		if err != nil {
+			s.withdraw()
+		}
+	}()
 	record := s.job.history(ctx)
 	if err := record.FS.MkdirAll(record.Dir, 0o700); err != nil {
 		return err
@@ -177,9 +213,11 @@ func (s *submitter) start(ctx context.Context, accepted func(trackingURL string)
 	submission := cluster.Submission{
 		Spec: s.spec, Job: s.Job, Withheld: s.withheld, Warn: s.Observer.Warn, TaskStderr: s.Observer.TaskStderr, Accepted: accepted,
 	}
-	var fetched []token.Token
 	if s.onCluster() {
-		submission.YARN, fetched, err = c.describeApplication(ctx, s.Plan, s.spec, s.withheld)
+		submission.YARN, s.tokens, err = c.describeApplication(ctx, s.Plan, s.spec, s.withheld)
+	}
+	if s.shares() && s.ApplicationName != "" {
+		submission.YARN.Name = s.Secrets.Mask(s.ApplicationName)
 	}
 	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 		s.withdraw()
@@ -189,7 +227,7 @@ func (s *submitter) start(ctx context.Context, accepted func(trackingURL string)
 		s.forestall(ctx, err)
 	}
 	if err != nil {
-		_ = c.FS.CancelTokens(fetched)
+		_ = c.FS.CancelTokens(s.tokens)
 	}
 	return err
 }

@@ -89,7 +89,7 @@ func (w *watch) look(ctx context.Context) (_ stat.Status, done bool, _ error) {
 	}
 	ended := !w.endSeen.IsZero()
 	var reportErr error
-	if ended || w.ID.Local || reportIsDue(time.Since(w.began), time.Since(w.reportedAt)) {
+	if ended && !w.Shared || w.ID.Local || reportIsDue(time.Since(w.began), time.Since(w.reportedAt)) {
 		w.report, reportErr = w.Cluster.Report(ctx, w.App)
 		w.reportedAt = time.Now()
 	}
@@ -143,6 +143,9 @@ func (w *watch) show(ctx context.Context, status stat.Status) {
 	}
 	status.Waiting = cmp.Or(w.stuck, status.Waiting)
 	w.observer.Update(status)
+	if w.pool != nil && status.Waiting != "" {
+		w.pool.makeRoom()
+	}
 }
 
 // WaitOrKill is Wait, except that ending ctx kills the job.

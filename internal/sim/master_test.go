@@ -83,7 +83,7 @@ func (m *masterModel) carryOut(action master.Action) {
 	case master.Launch:
 		m.launch(m.containers[action.Container.ID.Number])
 	case master.Send:
-		m.must(!m.ended[action.Order.Job], "%s sent an order of %v after its end", m.name, action.Order.Job)
+		m.must(!m.ended[action.Order.Job] || action.Order.Forget, "%s sent an order of %v after its end", m.name, action.Order.Job)
 		w := m.workers[action.Worker]
 		w.orders.send(w.process, func() { w.obey(action.Order) })
 	case master.Drop:

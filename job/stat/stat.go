@@ -69,6 +69,7 @@ type Status struct {
 	Culprit     ids.Attempt  `json:"culprit,omitzero"`       // the attempt that failed the job
 	OutputTaken bool         `json:"output_taken,omitempty"` // another job created the output first
 	Refused     bool         `json:"refused,omitempty"`      // Hadoop's streaming jar would not submit it
+	Stranded    bool         `json:"stranded,omitempty"`     // the application that it had joined ended before it began: submit it again
 	Counters    counters.Set `json:"counters,omitempty"`
 	Remarks     []string     `json:"remarks,omitempty"` // on tasks that are far slower than their peers
 	HotKeys     []HotKey     `json:"hot_keys,omitempty"`

@@ -134,12 +134,13 @@ func (c *Container) FS(ctx context.Context, spec *staging.Spec) *store.FS {
 	return store.New(ctx, spec.Props, login.As(login.FromTokens(spec.User, c.Credentials, spec.Props)))
 }
 
-// Shipped says where the NodeManager has put each of the first job's files.
+// Shipped says where the NodeManager has put each of a job's files. One has no Path if the container was started
+// for another job, which does not ship it.
 func (c *Container) Shipped(spec *staging.Spec) ([]staging.Placed, error) {
 	targets, names := make([]staging.Placed, len(spec.Shipped)), links(spec)
 	for i, resource := range spec.Shipped {
 		target, err := os.Readlink(names[resource.Source()])
-		if err != nil {
+		if err != nil && !spec.Shared() {
 			return nil, err
 		}
 		targets[i] = staging.Placed{Link: resource.Link, Path: target}

@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"fmt"
 	"slices"
 
 	"bobbin/staging"
@@ -16,8 +15,8 @@ const belowTheListing = "archives/2/3/4/5/"
 // for one file twice makes only one of the links.
 func links(spec *staging.Spec) map[staging.Source]string {
 	names := map[staging.Source]string{}
-	for i, resource := range spec.Localized() {
-		name := fmt.Sprintf("shipped-%d", i)
+	for _, resource := range spec.Localized() {
+		name := resource.CopyName()
 		if slices.Contains(spec.Binaries, resource) {
 			name = resource.Link
 		} else if resource.Unpack {

@@ -7,6 +7,7 @@
 package master
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -52,13 +53,15 @@ type App struct {
 	turnover  turnover
 	awaySince map[string]time.Time // nodes whose NodeManagers have not answered since
 	lostNodes map[string]bool      // for a job that has yet to recover its maps
+	litter    map[string][]ids.Job // by node, the jobs that ended while no worker was there to clean up
 	inbox     inbox
 	outside   Outside
 
-	end      End
-	shown    ids.Job
-	exited   bool
-	nextTick time.Time
+	end              End
+	shown            ids.Job
+	ended, succeeded int // jobs
+	exited           bool
+	nextTick         time.Time
 
 	now     time.Time // of the current Step
 	actions []Action  // of the current Step
@@ -67,7 +70,7 @@ type App struct {
 // New returns a master that has no job yet. Its first event is JobAdded, unless that job runs Elsewhere.
 func New(config Config) *App {
 	a := &App{
-		config: config, workers: map[string]*peer{}, awaySince: map[string]time.Time{}, lostNodes: map[string]bool{},
+		config: config, workers: map[string]*peer{}, awaySince: map[string]time.Time{}, lostNodes: map[string]bool{}, litter: map[string][]ids.Job{},
 		beat: heartbeat{interval: config.HeartbeatInterval}, end: End{Result: yarn.FinalSucceeded},
 	}
 	for i, inside := range config.Inside {
@@ -149,7 +152,7 @@ func (a *App) settle() {
 	a.pollInbox()
 	switch {
 	case len(a.jobs) == 0 && !a.awaitsJobs() && (!a.config.Elsewhere || a.outside.End != nil):
-		a.exit(Exit{End: a.end, Shown: a.shown})
+		a.exit(Exit{End: a.result(), Shown: a.shown})
 	case a.beat.isDue(a.now):
 		a.emit(Ask{a.request()})
 	}
@@ -168,6 +171,9 @@ func (a *App) exit(exit Exit) {
 
 // note makes the application's result that of the first job that does not succeed, or else of the last.
 func (a *App) note(end stat.Status) {
+	if a.ended++; end.State == stat.Succeeded {
+		a.succeeded++
+	}
 	if a.end.Result == yarn.FinalSucceeded {
 		a.shown = end.JobID
 	}
@@ -177,6 +183,14 @@ func (a *App) note(end stat.Status) {
 	if a.end = (End{yarn.FinalFailed, end.Public()}); end.State == stat.Killed {
 		a.end.Result = yarn.FinalKilled
 	}
+}
+
+func (a *App) result() End {
+	end := a.end
+	if a.ended > 1 && a.succeeded < a.ended {
+		end.Diagnostics = fmt.Sprintf("%d of its %d jobs did not succeed, the first of them %s. %s", a.ended-a.succeeded, a.ended, a.shown, end.Diagnostics)
+	}
+	return end
 }
 
 func (a *App) job(id ids.Job) *job {

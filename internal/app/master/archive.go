@@ -49,7 +49,7 @@ func (a *archivist) enrol(job *Job, spec *staging.Spec, config Config) {
 	port, _ := strconv.Atoi(os.Getenv("NM_HTTP_PORT"))
 	job.Status.Masters = append(job.Status.Masters, stat.Master{Container: a.container.ID.String(), Node: a.container.Node, WebPort: port, Started: time.Now()})
 	job.Archive = func(ctx context.Context) {
-		if config.Master > 1 && !jhist.IsDue(history.Folder{FS: a.files.With(ctx), Dir: spec.Record}) {
+		if (config.Master > 1 || spec.Shared()) && !jhist.IsDue(history.Folder{FS: a.files.With(ctx), Dir: spec.Record}) {
 			return
 		}
 		if err := jhist.Add(ctx, a.files, jhist.Job{Record: spec.Record, Props: spec.Props, Splits: spec.Splits, Racks: spec.Racks}); err != nil {

@@ -24,20 +24,24 @@ const (
 // A shape is one kind of request. YARN rounds sizes up, so each has a priority of its own, by which a
 // grant is matched to it.
 type shape struct {
-	kind  ids.Kind
-	size  yarn.Size
-	label string
-	asked string // the label, unless it is the application's own
+	kind   ids.Kind
+	size   yarn.Size
+	label  string
+	asked  string // the label, unless it is the application's own
+	urgent bool   // for a job that starves
 }
 
 // priority puts maps first: a scheduler asks for a reducer only when it is due,
-// and a map that must run again is never to wait behind one.
+// and a map that must run again is never to wait behind one. Ahead of both comes a job that starves.
 func (a *App) priority(s shape) int {
 	at := slices.Index(a.shapes, s)
 	if at < 0 {
 		at, a.shapes = len(a.shapes), append(a.shapes, s)
 	}
-	return 10 + 1000*int(s.kind) + at
+	if s.urgent {
+		return 10 + at
+	}
+	return 10 + 10_000*(1+int(s.kind)) + at
 }
 
 // demand is what a job needs of YARN.
@@ -53,7 +57,7 @@ type demand struct {
 
 func (j *job) shape(kind ids.Kind) shape {
 	phase := j.Settings.Phases[kind]
-	return shape{kind, phase.Container, phase.Label, phase.OwnLabel}
+	return shape{kind: kind, size: phase.Container, label: phase.Label, asked: phase.OwnLabel}
 }
 
 func (j *job) wanted() (counts [2]int) {
@@ -111,6 +115,7 @@ func (a *App) request() yarn.Request {
 
 func (a *App) addAsk(asks []yarn.Ask, j *job, kind ids.Kind, count int) []yarn.Ask {
 	s := j.shape(kind)
+	s.urgent = j.starves()
 	ask := yarn.Ask{Priority: a.priority(s), Size: s.size, Count: count, NodeLabel: s.asked}
 	if kind == ids.Map {
 		ask.Hosts = j.demand.want.Hosts
@@ -119,7 +124,7 @@ func (a *App) addAsk(asks []yarn.Ask, j *job, kind ids.Kind, count int) []yarn.A
 	if at < 0 {
 		return append(asks, ask)
 	}
-	asks[at].Count += count // the hosts stay the oldest job's, which is served first
+	asks[at].Count += count // the hosts stay the oldest job's
 	return asks
 }
 
@@ -172,36 +177,42 @@ func (a *App) loseNode(node yarn.Node) {
 }
 
 func (a *App) assign(granted []yarn.Container) {
-	wanted := make([][2]int, len(a.jobs))
-	for i, j := range a.jobs {
-		wanted[i] = j.wanted()
+	wanted := map[*job]*[2]int{}
+	for _, j := range a.jobs {
+		wanted[j] = new(j.wanted())
 	}
-next:
 	for _, container := range granted {
-		for i, j := range a.jobs {
-			for _, kind := range ids.Kinds {
-				if s := j.shape(kind); wanted[i][kind] > 0 && a.priority(s) == container.Priority && !j.demand.avoided[container.Node] {
-					wanted[i][kind]--
-					a.launch(container, j, s)
-					continue next
-				}
-			}
+		var s shape
+		at := slices.IndexFunc(a.shapes, func(s shape) bool { return a.priority(s) == container.Priority })
+		if at >= 0 {
+			s = a.shapes[at]
+			s.urgent = false
 		}
-		a.beat.release(a.now, container.ID)
+		j := a.neediest(func(j *job) bool {
+			return at >= 0 && wanted[j][s.kind] > 0 && j.shape(s.kind) == s && !j.demand.avoided[container.Node]
+		})
+		if j == nil {
+			a.beat.release(a.now, container.ID)
+			continue
+		}
+		wanted[j][s.kind]--
+		a.launch(container, j, s)
 	}
 }
 
 func (a *App) launch(container yarn.Container, j *job, s shape) {
 	id := container.ID.String()
-	a.add(&peer{
+	w := &peer{
 		Inside: Inside{id, container.Node, container.Host, id}, granted: container, shape: s, job: j,
 		launchedAt: a.now, deadline: a.now.Add(launchTimeout),
-	})
+	}
+	a.add(w)
+	w.hold(j)
 	if j.demand.starting == [2]int{} {
 		j.demand.busyAt = a.now
 	}
 	j.demand.starting[s.kind]++
-	a.emit(Launch{container})
+	a.emit(Launch{container, j.Shipped})
 }
 
 func (a *App) launchFailed(e LaunchFailed) {

@@ -12,6 +12,7 @@ import (
 	"bobbin/internal/wire/yarn"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
+	"bobbin/staging"
 )
 
 // An Event is something that happened.
@@ -33,6 +34,7 @@ type Job struct {
 	Key []byte
 	// LocalizedBytes is what a node fetches before it starts its first container.
 	LocalizedBytes int64
+	Shipped        []staging.Resource
 	// Archive, if set, gives the job to the history server once it has ended.
 	Archive func(context.Context)
 }
@@ -105,7 +107,10 @@ type Action interface{ action() }
 type Ask struct{ Request yarn.Request }
 
 // Launch starts a worker, whose name is the container's ID.
-type Launch struct{ Container yarn.Container }
+type Launch struct {
+	Container yarn.Container
+	Shipped   []staging.Resource // by the job that has asked for it
+}
 
 // Send gives a worker an order.
 type Send struct {

@@ -17,6 +17,8 @@ const (
 	slowestLook  = time.Second
 )
 
+var errRefused = errors.New("the job has been ended")
+
 // Inbox is where further jobs ask to join an application.
 type Inbox struct {
 	Folder history.Folder
@@ -79,7 +81,9 @@ func (a *App) pollInbox() {
 
 // inboxRead passes over what cannot be read. Such a job's client ends it once the application is gone.
 func (a *App) inboxRead(e Done) {
-	if a.again(&a.inbox.lane, e.Err, 0) {
+	if errors.Is(e.Err, fs.ErrNotExist) || errors.Is(e.Err, errRefused) {
+		a.inbox.lane = lane{}
+	} else if a.again(&a.inbox.lane, e.Err, storePatience) {
 		return
 	}
 	switch a.inbox.readAt = a.now; {
@@ -89,6 +93,7 @@ func (a *App) inboxRead(e Done) {
 		a.inbox.closed = true
 	default:
 		a.inbox.next++
+		a.inbox.readAt = a.now.Add(-quickestLook) // jobs often come together
 		if a.inbox.activeAt = a.now; e.Err == nil {
 			a.addJob(*e.Joiner)
 		}

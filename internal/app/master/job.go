@@ -46,6 +46,8 @@ type job struct {
 	schedule *sched.State // nil until it runs
 	outputs  mapOutputs
 	demand   demand
+	copies   map[string]int64 // the size of each thing that it ships, by CopyName
+	nodes    map[string]bool  // on which it has run
 
 	failure   *failure
 	stopBy    time.Time
@@ -66,6 +68,10 @@ type failure struct {
 
 func (a *App) addJob(given Job) {
 	j := &job{Job: given, app: a, id: given.Status.JobID, record: onRecord{given.Output, given.Secrets}, polledAt: a.now}
+	j.copies, j.nodes = map[string]int64{}, map[string]bool{}
+	for _, resource := range given.Shipped {
+		j.copies[resource.CopyName()] = resource.Size
+	}
 	j.ledger, j.pace.Gap = newLedger(given, a.now), time.Second
 	if a.config.Local {
 		j.pace.Gap = 0

@@ -1,6 +1,7 @@
 package master
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -10,8 +11,13 @@ import (
 	"bobbin/job/stat"
 )
 
-// idleLimit is how long a shared application keeps a container that no job is using.
-const idleLimit = 10 * time.Second
+const (
+	// idleLimit is how long a shared application keeps a container that no job is using.
+	idleLimit = 10 * time.Second
+	// mostFetched is the size of shipped files above which a job is better off with new containers, for which a
+	// node fetches them once, than with warm ones that each fetch their own.
+	mostFetched = 32 << 20
+)
 
 // runs says which kinds of a job's tasks a worker is large enough and labelled for.
 func (j *job) runs(w *peer) (kinds [2]bool) {
@@ -52,7 +58,25 @@ func (j *job) canUse(w *peer) bool {
 		return false
 	}
 	runs, want := j.runs(w), j.demand.want
-	return runs[ids.Map] && (w.inMaster || want.Maps > 0) || runs[ids.Reduce] && (w.inMaster || want.Reduces > 0)
+	if w.inMaster {
+		return runs[ids.Map] || runs[ids.Reduce]
+	}
+	return (runs[ids.Map] && want.Maps > 0 || runs[ids.Reduce] && want.Reduces > 0) && j.lackedBy(w) <= mostFetched
+}
+
+func (w *peer) hold(j *job) {
+	for name := range j.copies {
+		w.holds[name] = true
+	}
+}
+
+func (j *job) lackedBy(w *peer) (bytes int64) {
+	for name, size := range j.copies {
+		if !w.holds[name] {
+			bytes += size
+		}
+	}
+	return bytes
 }
 
 // lendInside gives a job that is starting the master's own workers, and with them its head start.
@@ -74,13 +98,21 @@ func (a *App) lend(w *peer, j *job) {
 	}
 }
 
-// lendFreeWorkers serves the oldest job first. A container that nobody can use is kept only for jobs
-// that are yet to come, and not while others wait for its room.
+func (a *App) borrowerOf(w *peer) *job {
+	promised := w.promised
+	if w.promised = nil; promised != nil && promised.canUse(w) {
+		return promised
+	}
+	return cmp.Or(a.neediest(func(j *job) bool { return j.wantsNow(w) }), a.neediest(func(j *job) bool { return j.canUse(w) }))
+}
+
+// lendFreeWorkers keeps a container that nobody can use only for jobs that are yet to come, and not while others
+// wait for its room.
 func (a *App) lendFreeWorkers() {
 	for i := 0; i < len(a.free); {
 		w := a.free[i]
-		if at := slices.IndexFunc(a.jobs, func(j *job) bool { return j.canUse(w) }); at >= 0 {
-			a.lend(w, a.jobs[at])
+		if j := a.borrowerOf(w); j != nil {
+			a.lend(w, j)
 		} else if !w.inMaster && (w.leaving || !a.awaitsJobs() || a.now.Sub(w.freeSince) >= idleLimit || slices.ContainsFunc(a.jobs, (*job).asks)) {
 			a.remove(w)
 		} else {
@@ -126,6 +158,18 @@ func (a *App) forget(j *job) {
 		w.spurnedBy = slices.DeleteFunc(w.spurnedBy, func(other *job) bool { return other == j })
 		if w.up && a.config.Inbox != nil {
 			a.emit(Send{w.ID, control.Order{Job: j.id, Forget: true}})
+			delete(j.nodes, w.Node)
 		}
 	}
+	for node := range j.nodes {
+		a.litter[node] = append(a.litter[node], j.id)
+	}
+}
+
+// sweep has a new worker delete the map output that ended jobs have left on its node.
+func (a *App) sweep(w *peer) {
+	for _, id := range a.litter[w.Node] {
+		a.emit(Send{w.ID, control.Order{Job: id, Forget: true}})
+	}
+	delete(a.litter, w.Node)
 }

@@ -19,7 +19,7 @@ func (noContainers) Allocate(context.Context, yarn.Request) (yarn.Response, erro
 	return yarn.Response{}, nil
 }
 
-func (noContainers) Start(context.Context, yarn.Container) error { return errors.ErrUnsupported }
+func (noContainers) Start(context.Context, Launch) error { return errors.ErrUnsupported }
 
 // RunLocal runs a job in this process, with a worker for each core. Ending ctx kills the job. After an
 // error the job has no end yet.

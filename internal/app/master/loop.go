@@ -21,7 +21,7 @@ import (
 // Containers is YARN or, in local mode, something that grants none.
 type Containers interface {
 	Allocate(context.Context, yarn.Request) (yarn.Response, error)
-	Start(context.Context, yarn.Container) error
+	Start(context.Context, Launch) error
 }
 
 // errAbandoned ends a master that must leave everything as it is for its successor.
@@ -122,7 +122,7 @@ func (l *loop) carryOut(action Action) {
 		})
 	case Launch:
 		l.helpers.Go(func() {
-			if err := l.containers.Start(l.ctx, action.Container); err != nil {
+			if err := l.containers.Start(l.ctx, action); err != nil {
 				l.post(LaunchFailed{action.Container.ID.String(), err})
 			}
 		})
@@ -187,7 +187,8 @@ func (l *loop) greet(conn *control.Worker) {
 func NewJob(spec *staging.Spec, job *conf.Job, files hdfsio.FS) (Job, error) {
 	r := job.Props.Read()
 	j := Job{
-		Status: spec.Status(job), Settings: ReadSettings(r, job), Splits: spec.Splits, Secrets: job.Props.Secrets(), LocalizedBytes: spec.LocalizedBytes(),
+		Status: spec.Status(job), Settings: ReadSettings(r, job), Splits: spec.Splits, Secrets: job.Props.Secrets(),
+		LocalizedBytes: spec.LocalizedBytes(), Shipped: spec.Shipped,
 		Output: commit.Output{FS: files, Dir: job.Output, Job: spec.JobID, History: history.Folder{FS: files, Dir: spec.Record}},
 	}
 	if r.Encrypts() {

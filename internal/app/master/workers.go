@@ -36,7 +36,9 @@ type peer struct {
 	running   *attempt
 	told      map[*job]int // for each job that it knows, how much of the map output log it has
 	spurnedBy []*job       // those that have given it back since it last worked
+	promised  *job         // has the first call on it once it is free
 	freeSince time.Time
+	holds     map[string]bool // the shipped files that it was started with or has fetched, by CopyName
 }
 
 // attempt is one that has been started.
@@ -49,7 +51,7 @@ type attempt struct {
 }
 
 func (a *App) add(w *peer) {
-	w.told = map[*job]int{}
+	w.told, w.holds = map[*job]int{}, map[string]bool{}
 	a.workers[w.ID], a.all = w, append(a.all, w)
 }
 
@@ -74,6 +76,7 @@ func (a *App) joined(id string) {
 	}
 	w.up, w.deadline = true, a.now.Add(a.config.Patience)
 	delete(a.awaySince, w.Node)
+	a.sweep(w)
 	if j := w.job; j != nil {
 		j.demand.starting[w.shape.kind]--
 		j.borrow(w)
@@ -111,6 +114,7 @@ func (a *App) reported(e Reported) {
 		j.step(sched.WorkerLost{ID: w.ID})
 	default:
 		j.takeTurns(w)
+		j.makeWay(w)
 		j.attemptEnded(j.conclude(w, *report.Ended), report.Search)
 	}
 }
@@ -157,7 +161,8 @@ func (j *job) conclude(w *peer, ended stat.Attempt) stat.Attempt {
 func (j *job) startAttempt(w *peer, id ids.Attempt) {
 	w.running, w.spurnedBy = &attempt{id: id, started: j.app.now}, nil
 	if _, knows := w.told[j]; !knows {
-		w.told[j] = 0
+		w.told[j], j.nodes[w.Node] = 0, true
+		w.hold(j)
 		j.app.emit(Send{w.ID, control.Order{Job: j.id, Spec: j.Spec, Key: j.Key}})
 	}
 	start := control.Start{Attempt: id, Relay: j.audience.relay}

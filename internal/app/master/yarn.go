@@ -33,17 +33,17 @@ const (
 // onYARN is the Containers of a real cluster.
 type onYARN struct {
 	*yarn.Master
-	worker    yarn.Launch
+	worker    func([]staging.Resource) yarn.Launch
 	launching chan struct{}
 	archivist
 }
 
-func (y *onYARN) Start(ctx context.Context, container yarn.Container) error {
+func (y *onYARN) Start(ctx context.Context, order Launch) error {
 	y.launching <- struct{}{}
 	defer func() { <-y.launching }()
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	_, err := y.StartContainer(ctx, container, y.worker)
+	_, err := y.StartContainer(ctx, order.Container, y.worker(order.Shipped))
 	return err
 }
 
@@ -100,7 +100,11 @@ func RunContainer(ctx context.Context, container *launch.Container, spec *stagin
 		}
 		ips, _ := net.DefaultResolver.LookupHost(l.ctx, container.Host) // the name may do without them
 		config.Address, config.Patience = addressesOf(container.Host, ips, listener.Addr().(*net.TCPAddr).Port), first.Settings.Patience
-		y.worker = launch.Worker(spec, resolved, container.Credentials, config.Address)
+		y.worker = func(shipped []staging.Resource) yarn.Launch {
+			own := *spec
+			own.Shipped = shipped
+			return launch.Worker(&own, resolved, container.Credentials, config.Address)
+		}
 		if spec.Shared() {
 			config.Inbox = y.inboxOf(first, files, config)
 		}
@@ -138,19 +142,30 @@ func newJobOnYARN(spec *staging.Spec, files *store.FS) (Job, *conf.Job, error) {
 func (y *onYARN) inboxOf(first Job, files *store.FS, config Config) *Inbox {
 	record := first.Output.History
 	return &Inbox{Folder: record, Open: func(id ids.Job) (Job, error) {
-		spec, err := staging.LoadSpec(files, history.Folder{Dir: hdfsio.Join(hdfsio.Dir(record.Dir), id.String())}.SpecPath())
-		if err == nil {
-			err = y.container.Complete(spec)
-		}
+		own := history.Folder{FS: files, Dir: hdfsio.Join(hdfsio.Dir(record.Dir), id.String())}
+		spec, err := staging.LoadSpec(files, own.SpecPath())
 		if err != nil {
 			return Job{}, err
 		}
-		job, _, err := newJobOnYARN(spec, files)
-		if job.Settings.Room = first.Settings.Room; err == nil {
-			y.enrol(&job, spec, config)
+		var job Job
+		if err = y.container.Complete(spec); err == nil {
+			job, _, err = newJobOnYARN(spec, files)
 		}
-		return job, err
+		if err != nil {
+			return Job{}, refuse(spec, own, err)
+		}
+		job.Settings.Room = first.Settings.Room
+		y.enrol(&job, spec, config)
+		return job, nil
 	}}
+}
+
+// refuse ends a job whose spec this master cannot use, and whose client would otherwise wait for the application's end.
+func refuse(spec *staging.Spec, record history.Folder, cause error) error {
+	job := &conf.Job{Props: spec.Props, Output: spec.Props.Get("mapreduce.output.fileoutputformat.outputdir")}
+	status := spec.Status(job).Ended(stat.Failed, time.Now(), spec.Props.Secrets().Mask("the master cannot run the job: "+cause.Error()))
+	_, err := commit.Noted(commit.Output{FS: record.FS, Dir: job.Output, Job: spec.JobID, History: record}.Abort(status))
+	return cmp.Or(err, errRefused)
 }
 
 // Accompany is the life of a master whose job another program runs. It keeps the application alive

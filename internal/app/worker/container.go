@@ -6,27 +6,25 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
 	"bobbin/conf"
 	"bobbin/internal/app/control"
 	"bobbin/internal/app/launch"
-	"bobbin/internal/sys/disks"
-	"bobbin/job/ids"
 	"bobbin/staging"
 )
 
 // HostIn describes a YARN container as a host of attempts.
 func HostIn(container *launch.Container) *Host {
+	fetched := newShelf(container)
 	return &Host{
-		LocalDirs: container.LocalDirs, Address: container.Shuffle, Secret: container.ShuffleSecret(), OpenStderr: container.TaskLog(),
-		Load: func(ctx context.Context, spec []byte) (*Job, error) { return loadIn(ctx, container, spec) },
+		LocalDirs: container.LocalDirs, Address: container.Shuffle, Secret: container.ShuffleSecret(), OpenStderr: container.TaskLog(), shelf: fetched,
+		Load: func(ctx context.Context, spec []byte) (*Job, error) { return loadIn(ctx, container, fetched, spec) },
 	}
 }
 
-func loadIn(ctx context.Context, container *launch.Container, encoded []byte) (_ *Job, err error) {
+func loadIn(ctx context.Context, container *launch.Container, fetched *shelf, encoded []byte) (_ *Job, err error) {
 	job := new(Job)
 	if job.Spec, err = staging.ReadSpec(bytes.NewReader(encoded)); err != nil {
 		return nil, err
@@ -35,21 +33,21 @@ func loadIn(ctx context.Context, container *launch.Container, encoded []byte) (_
 		return nil, err
 	}
 	job.FS = container.FS(context.WithoutCancel(ctx), job.Spec)
-	var own string
+	var putBack []func()
 	job.Release = func() {
 		_ = job.FS.Close()
-		RemoveTree(own)
+		for _, do := range putBack {
+			do()
+		}
 	}
-	var shipped []staging.Placed
-	if ids.App(job.Spec.JobID) == container.ID.App {
-		shipped, err = container.Shipped(job.Spec)
-	} else { // YARN localizes only when a container starts
-		err = disks.Set(container.LocalDirs).Try(func(dir string) (err error) {
-			RemoveTree(own)
-			own = filepath.Join(dir, fmt.Sprintf("shipped-%s-%s", job.Spec.JobID, container.ID))
-			shipped, err = staging.Localize(job.FS.With(ctx), job.Spec.Shipped, own)
-			return err
-		})
+	shipped, err := container.Shipped(job.Spec)
+	for i := range shipped {
+		if shipped[i].Path == "" && err == nil {
+			var do func()
+			if shipped[i].Path, do, err = fetched.take(ctx, job.FS.With(ctx), job.Spec.Shipped[i]); err == nil {
+				putBack = append(putBack, do)
+			}
+		}
 	}
 	if err == nil {
 		job.Folders, err = NewFolders(job.Spec, job.Conf, shipped, "", nil)

@@ -34,6 +34,8 @@ type Host struct {
 	// Load gets ready for a job that the master has sent. It is called at the job's first attempt.
 	Load func(ctx context.Context, spec []byte) (*Job, error)
 
+	shelf *shelf // nil outside a container
+
 	mu   sync.Mutex
 	jobs map[ids.Job]*loading
 }
@@ -138,5 +140,8 @@ func (h *Host) unload(id ids.Job) {
 func (h *Host) Close() {
 	for id := range h.jobs {
 		h.unload(id)
+	}
+	if h.shelf != nil {
+		h.shelf.clear()
 	}
 }

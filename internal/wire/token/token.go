@@ -13,10 +13,13 @@ import (
 	"encoding/base64"
 	"fmt"
 	"log/slog"
+	"math"
 	"strings"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
+	"bobbin/internal/hadoop/writable"
 	"bobbin/internal/wire/hadooppb"
 )
 
@@ -92,6 +95,18 @@ func (t Token) Owner() string {
 		return ""
 	}
 	return id.GetOwner()
+}
+
+// Lifetime is how long a delegation token can be renewed for, from its issue. It is 0 if that is not known.
+func (t Token) Lifetime() time.Duration {
+	if t.Kind == KindRM || len(t.Identifier) == 0 || t.Identifier[0] != 0 {
+		return 0
+	}
+	d := decoder{rest: t.Identifier[1:]}
+	_, _, _ = d.field(), d.field(), d.field() // AbstractDelegationTokenIdentifier's owner, renewer and real user
+	issued, size := writable.VIntAt(d.rest)
+	last, _ := writable.VIntAt(d.rest[size:])
+	return time.Duration(min(max(last-issued, 0), math.MaxInt64/int64(time.Millisecond))) * time.Millisecond
 }
 
 // FromProto converts a token as it travels in calls.
