@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -81,27 +82,35 @@ func filePlace(file string, line int) string {
 	return file + ":" + strconv.Itoa(line)
 }
 
-// LoadJobFile reads a job file over site. A variable takes its value from set, or else from the
-// environment, or else from the file. Every error wraps a *[JobFileError].
-func LoadJobFile(path string, site *Config, set map[string]string, getenv func(string) string) (*JobFile, error) {
-	p := &jobParser{file: path, site: site.Clone(), budget: jobFileBudget}
-	var job *JobFile
-	if root := p.document(); p.err == nil {
-		job = p.jobFile(root, set, getenv)
-	}
-	if p.err != nil {
-		return nil, p.site.Secrets().MaskError(p.err)
-	}
-	return job, nil
-}
-
 // jobParser keeps the first error and yields zero values after it, as [Reader] does.
 type jobParser struct {
 	file, dir string
 	site      *Config
-	vars      map[string]string
-	budget    int
-	err       error
+	set       map[string]string
+	getenv    func(string) string
+	inOrder   bool
+
+	calendar      calendar
+	dated         bool // dates are more than text
+	hasDateInPath bool // which version 1 once refused, so it can turn dates on
+	usesInstants  bool // a format tells apart the two hours that have one number
+
+	first        *JobFile // of the runs; nil while that is read
+	firstOptions []option // at its top
+
+	vars     map[string]string
+	budget   int
+	warnings []warning
+	err      error
+}
+
+// warnf heeds the first run only, since the others would repeat it.
+func (p *jobParser) warnf(line int, format string, args ...any) {
+	const most = 100
+	w := warning{text: filePlace(p.file, line) + ": " + fmt.Sprintf(format, args...)}
+	if p.first == nil && len(p.warnings) < most && !slices.Contains(p.warnings, w) {
+		p.warnings = append(p.warnings, w)
+	}
 }
 
 func (p *jobParser) failf(line int, format string, args ...any) {
@@ -185,13 +194,8 @@ func (p *jobParser) notYAML(err error, data []byte) {
 	p.failf(line, "this is not valid YAML: %s", text)
 }
 
-func (p *jobParser) jobFile(root *yaml.Node, set map[string]string, getenv func(string) string) *JobFile {
-	inOrder := p.version(root) == "1"
-	top := p.section(root, inFile)
-	p.readVars(top["vars"], set, getenv)
-
-	p.timezone(top["timezone"])
-	job := &JobFile{Name: p.word(top["name"]), Deadline: p.duration(top["deadline"]), InOrder: inOrder}
+func (p *jobParser) jobFile(root *yaml.Node, top map[string]field) *JobFile {
+	job := &JobFile{Name: p.word(top["name"]), Deadline: p.duration(top["deadline"]), InOrder: p.inOrder}
 	if job.Name == "" {
 		job.Name = strings.TrimSuffix(filepath.Base(p.file), filepath.Ext(p.file))
 	}
@@ -203,9 +207,7 @@ func (p *jobParser) jobFile(root *yaml.Node, set map[string]string, getenv func(
 	if p.err != nil {
 		return nil
 	}
-	var err error
-	if job.Site, _, err = ParseGeneric(shared.args(genericOptions), p.site); err != nil {
-		p.err = shared.Locate(err)
+	if job.Site = p.sharedSite(shared.Step); p.err != nil {
 		return nil
 	}
 

@@ -94,14 +94,31 @@ func (p *jobParser) pair(e field, environment bool) string {
 	return setting
 }
 
-// path expands Hadoop's variables too, since ${env.HOME}/x is not relative.
-func (p *jobParser) path(f field) string {
-	name, err := p.site.expand(p.word(f))
-	if start, end := findVariable(name); err == nil && start >= 0 {
-		p.failf(f.line, "%s has no value", name[start:end])
-	} else if err != nil {
+func (p *jobParser) path(f field) string { return p.expandPath(p.word(f), f) }
+
+// expandPath expands Hadoop's variables, since ${env.HOME}/x is not relative.
+func (p *jobParser) expandPath(written string, f field) string {
+	name, err := p.site.expand(written)
+	if err != nil {
 		p.failf(f.line, "%s must be %w", f.key, err)
 	}
+	start, end := findVariable(name)
+	if start < 0 && p.dated { // Hadoop passes over one with a blank in it
+		if at := jobReference().FindStringIndex(name); at != nil && name[at[1]-1] == '}' {
+			start, end = at[0], at[1]
+		}
+	}
+	if start < 0 {
+		return name
+	}
+	reference := name[start:end]
+	if form, ok := parseDateForm(trim(reference[2 : len(reference)-1])); ok {
+		p.hasDateInPath = true
+		if _, listed := p.vars[form.first.name]; !listed {
+			p.failUnlisted(form.first.name, reference, f.line)
+		}
+	}
+	p.failf(f.line, "%s has no value", reference)
 	return name
 }
 

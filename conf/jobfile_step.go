@@ -53,7 +53,9 @@ func (p *jobParser) step(node *yaml.Node, job *JobFile, shared *stepDefaults) St
 	if p.readWait(&s, fields, shared.waiting) {
 		shared.markerUsed = true
 	}
-	if p.err == nil {
+	if p.first != nil && s.runsLike(p.first.Steps[len(job.Steps)]) {
+		s.options = p.first.Steps[len(job.Steps)].options
+	} else if p.err == nil {
 		p.checkStep(s, job.Site, cmp.Or(fields["exists"].line, shared.existsLine))
 	}
 	return s
@@ -75,12 +77,13 @@ func (p *jobParser) readPaths(s *Step, fields map[string]field, job *JobFile) {
 		return name
 	}
 	dir := filepath.ToSlash(p.dir)
+	quotedDir := QuoteGlob(dir)
 	for _, item := range p.oneOrMore(fields["input"]) {
-		for _, glob := range splitGlobs(p.path(item)) {
-			if glob = trim(glob); glob == "" {
+		for _, glob := range p.inputGlobs(item) {
+			if glob == "" {
 				p.failf(item.line, "input has an empty path in it")
 			}
-			s.Inputs = append(s.Inputs, anchor(glob, QuoteGlob(dir), item.line))
+			s.Inputs = append(s.Inputs, anchor(glob, quotedDir, item.line))
 		}
 	}
 	if f := fields["output"]; f.node != nil {
@@ -115,6 +118,11 @@ func (p *jobParser) earlierSteps(f field, steps []Step) []string {
 		}
 	}
 	return listed
+}
+
+// runsLike reports whether what checkStep has found of other holds for s too.
+func (s Step) runsLike(other Step) bool {
+	return s.Exists == other.Exists && slices.Equal(s.options, other.options)
 }
 
 // checkStep finds what the command line would refuse, before any step has run.
