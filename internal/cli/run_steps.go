@@ -17,6 +17,7 @@ import (
 // stepRunner runs a job file's steps through package job, and shows them. It is safe for concurrent use.
 type stepRunner struct {
 	jobs   *job.Client
+	name   string // of the job file, and so of the YARN application
 	quiet  bool
 	live   *console.Live  // nil unless bars are drawn
 	log    *console.Plain // above the bars, if there are any
@@ -77,24 +78,40 @@ func (r *stepRunner) Run(ctx context.Context, label string, step *conf.Job, anno
 	if label != "" {
 		label = step.Props.Secrets().Mask(label)
 	}
-	observer, done := r.observe(label)
-	defer done()
-	plan, err := r.jobs.Plan(ctx, step)
-	if err != nil {
+	plan, status, err := r.runJob(ctx, label, step, announce)
+	if status.Stranded && err == nil && ctx.Err() == nil {
+		if !r.quiet {
+			r.log.Step(label).Warn("its application ended before the job began, so it is submitted again")
+		}
+		plan, status, err = r.runJob(ctx, label, step, announce)
+	}
+	if plan == nil {
 		return pipeline.Result{}, err
-	}
-	if step.Verbose {
-		observer.TaskStderr(plan.Settings())
-	}
-	var status stat.Status
-	running, err := plan.Submit(ctx, job.Options{Share: true, Observer: observer, BeforeSubmit: func(id ids.Job) error { return announce(id.String()) }})
-	if err == nil {
-		status, err = running.WaitOrKill(ctx)
 	}
 	if r.quiet {
 		sayTheLeast(r.log.Step(label), step, plan, status)
 	}
 	return resultOf(plan, status), job.Err(status, err)
+}
+
+func (r *stepRunner) runJob(ctx context.Context, label string, step *conf.Job, announce func(string) error) (*job.Plan, stat.Status, error) {
+	observer, done := r.observe(label)
+	defer done()
+	plan, err := r.jobs.Plan(ctx, step)
+	if err != nil {
+		return nil, stat.Status{}, err
+	}
+	if step.Verbose {
+		observer.TaskStderr(plan.Settings())
+	}
+	running, err := plan.Submit(ctx, job.Options{
+		Share: true, ApplicationName: r.name, Observer: observer, BeforeSubmit: func(id ids.Job) error { return announce(id.String()) },
+	})
+	if err != nil {
+		return plan, stat.Status{}, err
+	}
+	status, err := running.WaitOrKill(ctx)
+	return plan, status, err
 }
 
 func (r *stepRunner) observe(label string) (observer job.Observer, done func()) {
