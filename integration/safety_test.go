@@ -198,6 +198,30 @@ func TestSimpleReplaceKeepsRightsAndUsesTheTrash(t *testing.T) {
 	if got := c.Read(t, "/user/alice/.Trash/Current"+dir+"/out/part-00000"); got != "old\n" {
 		t.Errorf("the trash has %q", got)
 	}
+
+	// The same goes for a partition, and the one in it stays. A local job will do, since it is the client that publishes.
+	c.Put(t, dir+"/keyed", "out\tnewer\nadded/a\tnewer\n")
+	c.Put(t, dir+"/table/other/part-00000", "other\n")
+	c.Bobbin(t, "fs", "-mv", dir+"/out", dir+"/table/out").OK(t)
+	c.Put(t, dir+"/table/out/inner/part-00000", "inner\n")
+	status := func(op, name string) string { return string(c.WebHDFS(t, "GET", dir+"/table/"+name, "op="+op, nil)) }
+	kept := func() []string {
+		return []string{status("GETACLSTATUS", "out"), status("GETACLSTATUS", "out/part-00000"), status("GETFILESTATUS", "other"), status("GETFILESTATUS", "out/inner")}
+	}
+	before = kept()
+	c.Bobbin(t, "run", jobFolder(t, "job.yaml", fmt.Sprintf("version: 1\njt: local\nproperties: {fs.trash.interval: 60, bobbin.output.by.key: true}\n"+
+		"steps: [{input: %s/keyed, mapper: cat, output: %[1]s/table, exists: replace_partitions}]", dir))).OK(t)
+	if after := kept(); !slices.Equal(before, after) {
+		t.Errorf("before: %s\nafter: %s", before, after)
+	}
+	for file, want := range map[string]string{
+		dir + "/table/out/part-00000": "newer\n", dir + "/table/added/a/part-00000": "newer\n", dir + "/table/_SUCCESS": "",
+		"/user/alice/.Trash/Current" + dir + "/table/out/part-00000": "new\t\n",
+	} {
+		if got := c.Read(t, file); got != want {
+			t.Errorf("%s has %q, want %q", file, got, want)
+		}
+	}
 }
 
 func applicationOf(jobID string) string { return strings.Replace(jobID, "job_", "application_", 1) }
