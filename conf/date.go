@@ -113,6 +113,11 @@ func (c calendar) text(d date) string {
 // repeats reports whether the clock has shown the hour d before.
 func (c calendar) repeats(d date) bool { return c.firstHourFrom(wallHour(d.at)).Before(d.at) }
 
+// lastLike returns the second of two hours with the number of d, or else d.
+func (c calendar) lastLike(d date) time.Time {
+	return addHours(c.firstHourFrom(wallHour(d.at).Add(time.Hour)), -1)
+}
+
 // named returns what today, yesterday or now stands for.
 func (c calendar) named(word string) (date, bool) {
 	now := c.now.In(c.zone)
@@ -179,6 +184,9 @@ func (c calendar) shift(d date, shifts string) (date, error) {
 		}
 		switch unit := strings.ToLower(shift[3]); {
 		case unit == "h":
+			if n > 0 && d.hourly && !c.exact {
+				d.at = c.lastLike(d) // else ${hour+1h} would be no end for ${hour}
+			}
 			d = date{addHours(c.start(d), n), true, d.spelling}
 		case unit == "d":
 			d = c.addDays(d, n)

@@ -95,8 +95,9 @@ type jobParser struct {
 	hasDateInPath bool // which version 1 once refused, so it can turn dates on
 	usesInstants  bool // a format tells apart the two hours that have one number
 
-	first        *JobFile // of the runs; nil while that is read
-	firstOptions []option // at its top
+	first        *JobFile        // of the runs; nil while that is read
+	firstOptions []option        // at its top
+	checked      map[string]bool // the steps that need no second check, by what bears on one
 
 	vars     map[string]string
 	budget   int
@@ -104,11 +105,11 @@ type jobParser struct {
 	err      error
 }
 
-// warnf heeds the first run only, since the others would repeat it.
+// warnf leaves out what another run or step has said.
 func (p *jobParser) warnf(line int, format string, args ...any) {
 	const most = 100
 	w := warning{text: filePlace(p.file, line) + ": " + fmt.Sprintf(format, args...)}
-	if p.first == nil && len(p.warnings) < most && !slices.Contains(p.warnings, w) {
+	if len(p.warnings) < most && !slices.Contains(p.warnings, w) {
 		p.warnings = append(p.warnings, w)
 	}
 }

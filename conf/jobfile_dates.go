@@ -5,9 +5,9 @@ import (
 )
 
 var (
-	dateFormPattern = lazyPattern(`(?s)^(` + namePattern + `)(` + shiftPattern + `) *(?:\.\. *(` + namePattern + `)(` + shiftPattern + `) *)?(?::(.*%.*))?$`)
+	dateFormPattern = lazyPattern(`(?s)^(` + namePattern + `)(` + shiftPattern + `) *(?:\.\. *(` + namePattern + `)(` + shiftPattern + `) *)?(?::((?:[^+].*)?%.*))?$`)
 	// shellForm follows a name in ${x:-word}, ${x:=word}, ${x:?word}, ${x:+word} and ${x:0:3}.
-	shellForm = lazyPattern(`^:(?:[-=?]|\+(?:[^%]|$)|[\d (][^%]*$|.*\$)`)
+	shellForm = lazyPattern(`^:(?:[-=?]|\+(?:[^%]|$)|[\d (][^%]*$|\w+:\d+$|.*\$)`)
 	// nearDateForm follows a name where a date form may have been meant.
 	nearDateForm = lazyPattern(`^ *(?:[-+] *(?:\d|[hdwmy]?$)|\.\.|:)`)
 )
@@ -41,12 +41,12 @@ func (p *jobParser) fillDate(body string, line int, use *valueUse) (string, bool
 		}
 		return "", false
 	case !p.dated:
-		if isForm {
+		if _, err := p.calendar.evaluate(value + form.first.shifts); isForm && err == nil {
 			p.warnf(line, "${%s} stays as it is typed in version 1; write \"version: 2\" to make it a date", body)
 		}
 		return "", false
 	}
-	_, notDate := p.calendar.parse(value)
+	from, notDate := p.calendar.parse(value)
 	rest := body[len(name):]
 	switch {
 	case !isForm && notDate == nil && nearDateForm().MatchString(rest) && !shellForm().MatchString(rest):
@@ -55,7 +55,11 @@ func (p *jobParser) fillDate(body string, line int, use *valueUse) (string, bool
 	case form.last.name != "":
 		return p.fillWindow(form, body, line, use), true
 	default:
-		return p.writeDate(p.dateAt(form.first, body, line, use), form, body, line), true
+		d := p.dateAt(form.first, body, line, use)
+		if c := p.calendar; from.hourly && d.hourly && !c.exact && c.repeats(d) && !d.at.Equal(from.at) && !addHours(d.at, 1).Equal(from.at) {
+			p.warnf(line, "${%s} is %s for %s and for the hour before, since the clocks go back; to keep the hours apart, put %%z in the paths or use \"timezone: UTC\"", body, c.text(d), value)
+		}
+		return p.writeDate(d, form, body, line), true
 	}
 	return "", false
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 )
 
 const maxRuns = 10_000
@@ -119,7 +118,7 @@ func (c calendar) between(from, to string, s spelling) ([]string, error) {
 	first.spelling = s
 	// A range that ends in an hour which the clock repeats has both, or the next range would start too late.
 	if last.hourly && !c.repeats(last) {
-		last.at = addHours(c.firstHourFrom(wallHour(last.at).Add(time.Hour)), -1)
+		last.at = c.lastLike(last)
 	}
 	dates, err := c.span(first, last, 2*maxRuns)
 	if err != nil {

@@ -57,6 +57,7 @@ func loadJobFiles(path string, site *Config, set map[string]string, each []strin
 func (p *jobParser) settledRuns(root *yaml.Node, top map[string]field, variables []eachVariable) []*JobFile {
 	for {
 		p.err, p.warnings, p.first, p.budget = nil, nil, nil, jobFileBudget
+		p.checked = map[string]bool{}
 		jobs := p.runs(root, top, slices.Clone(variables))
 		if p.settled() {
 			return jobs
@@ -103,7 +104,7 @@ func (p *jobParser) runs(root *yaml.Node, top map[string]field, variables []each
 // prepareEach finds the time zone and the values of --each. Both may depend on the variables, as those
 // do on them, so the variables are first tried without.
 func (p *jobParser) prepareEach(top map[string]field, variables []eachVariable) {
-	const unknown = "\x00"
+	const unknown = "\uffff"
 	trial := *p
 	trial.vars, trial.warnings = map[string]string{}, nil
 	like, text := map[string]date{}, map[string]bool{}
@@ -159,4 +160,35 @@ func (o option) leadsToCluster() bool {
 		o.name == "D" && slices.ContainsFunc([]string{"fs.", "dfs.", "hadoop.security.", "bobbin.kerberos.", GatewayProperty}, func(prefix string) bool {
 			return strings.HasPrefix(canonical(o.property()), prefix)
 		})
+}
+
+// isNew reports whether a step differs from its like in all earlier runs by more than free text. A check
+// goes through the whole site, which is too slow to do for each day. [Step.Job] makes its own anyway.
+func (p *jobParser) isNew(s *Step, index int) bool {
+	if p.first != nil && slices.Equal(s.options, p.first.Steps[index].options) {
+		s.options = p.first.Steps[index].options
+	}
+	key := fmt.Appendln(nil, index, s.Exists)
+	for _, o := range s.options {
+		key = append(append(key, o.checkedPart()...), 0)
+	}
+	known := p.checked[string(key)]
+	p.checked[string(key)] = true
+	return !known
+}
+
+func (o option) checkedPart() string {
+	switch o.name {
+	case "cmdenv", "mapper", "combiner", "reducer":
+		return ""
+	case "files", "archives", "libjars":
+		return zeroDigits(o.value)
+	case "D":
+		name := canonical(o.property())
+		if family, _, _ := strings.Cut(name, "."); name == "mapreduce.job.name" ||
+			!slices.Contains([]string{"mapreduce", "mapred", "stream", "yarn", "hadoop", "fs", "bobbin"}, family) {
+			return ""
+		}
+	}
+	return o.value
 }

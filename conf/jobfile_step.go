@@ -53,9 +53,7 @@ func (p *jobParser) step(node *yaml.Node, job *JobFile, shared *stepDefaults) St
 	if p.readWait(&s, fields, shared.waiting) {
 		shared.markerUsed = true
 	}
-	if p.first != nil && s.runsLike(p.first.Steps[len(job.Steps)]) {
-		s.options = p.first.Steps[len(job.Steps)].options
-	} else if p.err == nil {
+	if p.err == nil && p.isNew(&s, len(job.Steps)) {
 		p.checkStep(s, job.Site, cmp.Or(fields["exists"].line, shared.existsLine))
 	}
 	return s
@@ -118,11 +116,6 @@ func (p *jobParser) earlierSteps(f field, steps []Step) []string {
 		}
 	}
 	return listed
-}
-
-// runsLike reports whether what checkStep has found of other holds for s too.
-func (s Step) runsLike(other Step) bool {
-	return s.Exists == other.Exists && slices.Equal(s.options, other.options)
 }
 
 // checkStep finds what the command line would refuse, before any step has run.

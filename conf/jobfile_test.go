@@ -282,6 +282,7 @@ func TestJobFileErrors(t *testing.T) {
 func FuzzJobFile(f *testing.F) {
 	f.Add(cleanJob)
 	f.Add("version: 1\nenv: &e {A: b}\nsteps: [{input: a, env: {<<: *e}}, {from: step1, output: c, files: 'x#y'}]")
+	f.Add(datedJob(lordHowe, "d: today-1w, h: 2024-10-06T03", "/${d-2d..d:%Y/%-m/%H}", "${h-3h:%s} ${x:-${d}}"))
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
 		if strings.Contains(plainKey(text), "conf") {

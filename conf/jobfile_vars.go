@@ -83,7 +83,11 @@ func (p *jobParser) givenValue(e field, value string) string {
 	if startsNamed().MatchString(trim(value)) {
 		return p.namedDate(e, value, like.spelling)
 	}
-	if _, err := p.calendar.parse(value); p.dated && isDate && err != nil && !errors.Is(err, errNotDate) {
+	switch _, err := p.calendar.parse(value); {
+	case !p.dated || !isDate:
+	case value == "":
+		p.failf(e.line, "--set %s has an empty value; give a date, or drop it to use the default", e.key)
+	case err != nil && !errors.Is(err, errNotDate):
 		p.failf(e.line, "%s is %q, which %w", e.key, value, err)
 	}
 	return value
