@@ -22,6 +22,18 @@ func WouldRead(settings Settings, input, file string) bool {
 	return false
 }
 
+// Reaches is WouldRead for whatever a folder may come to hold.
+func Reaches(settings Settings, input, dir string) bool {
+	pattern, path := fspath.Parse(input), fspath.Parse(dir)
+	alternatives, _ := expandBraces(pattern.Name)
+	depth := strings.Count(path.Name, "/") + 1
+	return WouldRead(settings, input, Join(dir, "part-00000")) || slices.ContainsFunc(alternatives, func(alternative string) bool {
+		parts := strings.Split(alternative, "/")
+		pattern.Name = strings.Join(parts[:min(depth, len(parts))], "/")
+		return matches(pattern, path)
+	})
+}
+
 // Stem returns the folder above a pattern's first wildcard, or the pattern if it has none.
 func Stem(pattern string) string {
 	if i := strings.IndexAny(pattern, `*?[{\`); i >= 0 {

@@ -37,16 +37,33 @@ func kindOf(ctx context.Context, err error) job.Kind {
 	return kind
 }
 
-// printReport is what --json prints, of a job file's run or of one job.
+// An ending is how a run, or the whole command, has ended.
+type ending struct {
+	ExitStatus int      `json:"exit_status"`
+	Error      string   `json:"error,omitempty"`
+	ErrorKind  job.Kind `json:"error_kind,omitempty"`
+}
+
+func endingOf(ctx context.Context, status int, err error) ending {
+	if err == nil {
+		return ending{ExitStatus: status}
+	}
+	return ending{status, Message(err), kindOf(ctx, err)}
+}
+
+// printReport is what --json prints, of a job file's runs or of one job.
 func printReport(ctx context.Context, result pipeline.Report, status int, err error) error {
+	type run struct {
+		pipeline.RunReport
+		ending
+	}
 	whole := struct {
 		pipeline.Report
-		ExitStatus int      `json:"exit_status"`
-		Error      string   `json:"error,omitempty"`
-		ErrorKind  job.Kind `json:"error_kind,omitempty"`
-	}{Report: result, ExitStatus: status, ErrorKind: kindOf(ctx, err)}
-	if err != nil {
-		whole.Error = Message(err)
+		Runs []run `json:"runs,omitempty"`
+		ending
+	}{Report: result, ending: endingOf(ctx, status, err)}
+	for _, r := range result.Runs {
+		whole.Runs = append(whole.Runs, run{r, endingOf(ctx, runStatus(ctx, r.Err), r.Err)})
 	}
 	return printJSON(whole)
 }

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -32,23 +30,23 @@ const (
 	runInterrupted  = 130
 )
 
-// cleanupGrace is how long a run that must stop may take to kill its job and tidy up.
-const cleanupGrace = 2 * time.Minute
+const maxParallelRuns = 256
 
-const runHelp = `Run the steps of a YAML job file in order. A rerun resumes at the first unfinished step.
+const runHelp = `Run the steps of a YAML job file. A rerun does only what is left.
 
 Exit status:
     0  every step succeeded or was skipped
     1  a step failed, or the cluster could not be used
     2  the command line or the job file is wrong
     3  an output exists, and the job file does not allow for that
-    4  an input does not exist, is not whole, or has no files and would replace a result
+    4  an input does not exist, is not whole or not ready in time, or has no files and would replace a result
     5  another run is writing one of the outputs
     6  the deadline passed
   130  interrupted by SIGINT or SIGTERM`
 
 type runOptions struct {
-	set         []string
+	pipeline.Options
+	set, each   []string
 	quiet, json bool
 	cluster     clusterFlags
 }
@@ -56,16 +54,22 @@ type runOptions struct {
 func runCommand() *cobra.Command {
 	var o runOptions
 	cmd := &cobra.Command{
-		Use:     "run JOB.yaml",
-		Short:   "Run a job file of one or more steps",
-		Long:    runHelp,
-		Example: "  bobbin run --quiet --set day=2024-03-01 examples/nightly/job.yaml",
-		RunE:    func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), args) },
+		Use:   "run JOB.yaml",
+		Short: "Run a job file of one or more steps",
+		Long:  runHelp,
+		Example: "  bobbin run --quiet --set day=2024-03-01 examples/nightly/job.yaml\n" +
+			"  bobbin run --dry-run --each day=2024-03-01..2024-03-10 examples/nightly/job.yaml",
+		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), args) },
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return []string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt
 		},
 	}
 	cmd.Flags().StringArrayVar(&o.set, "set", nil, "give a variable a value, as `NAME=VALUE`; may be repeated")
+	cmd.Flags().StringArrayVar(&o.each, "each", nil, "run once for each value, as `NAME=FIRST..LAST` or NAME=A,B,C; may be repeated")
+	cmd.Flags().IntVar(&o.Parallel, "parallel", 1, "let up to `N` of those runs have jobs at once")
+	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "say which steps would run and why, and change nothing")
+	cmd.Flags().StringArrayVar(&o.Steps, "step", nil, "run only the step of this `NAME` and what it needs; may be repeated")
+	cmd.Flags().BoolVar(&o.Force, "force", false, "run that step, or else all, even if it is up to date")
 	cmd.Flags().BoolVarP(&o.quiet, "quiet", "q", false, "print only a failure, and warnings that bear on the result")
 	cmd.Flags().BoolVar(&o.json, "json", false, "print one report on standard output when the run ends")
 	o.cluster.addSecretsTo(cmd)
@@ -76,25 +80,34 @@ func runCommand() *cobra.Command {
 func (o runOptions) run(ctx context.Context, args []string) error {
 	outliveReaders()
 	result, status := pipeline.NewReport(), runInvalid
-	file, err := o.load(args)
+	files, err := o.load(args)
 	if err == nil {
-		result, err = o.execute(ctx, file)
+		result, err = o.execute(ctx, files)
 		status = runStatus(ctx, err)
 	}
-	if o.json {
-		if printErr := printReport(ctx, result, status, err); printErr != nil && err == nil {
-			return printErr
-		}
+	var printErr error
+	switch {
+	case o.json:
+		printErr = printReport(ctx, result, status, err)
+	case o.DryRun:
+		printErr = printPlan(result)
+	case result.Runs != nil && (!o.quiet || err != nil):
+		printErr = printRuns(result.Runs)
 	}
 	if err != nil {
 		return &exit.Error{Status: status, Err: err}
 	}
-	return nil
+	return printErr
 }
 
-func (o runOptions) load(args []string) (*conf.JobFile, error) {
-	if len(args) != 1 {
+func (o runOptions) load(args []string) ([]*conf.JobFile, error) {
+	switch {
+	case len(args) != 1:
 		return nil, errors.New("name one job file, as in: bobbin run job.yaml")
+	case o.Parallel < 1 || o.Parallel > maxParallelRuns:
+		return nil, fmt.Errorf("--parallel must be from 1 to %d", maxParallelRuns)
+	case o.Parallel > 1 && o.each == nil:
+		return nil, errors.New("--parallel is for the runs of --each; the steps of a file of version 2 run side by side without it")
 	}
 	set := map[string]string{}
 	for _, setting := range o.set {
@@ -108,20 +121,16 @@ func (o runOptions) load(args []string) (*conf.JobFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	return conf.LoadJobFile(args[0], site, set, os.Getenv)
+	return conf.LoadJobFiles(args[0], site, set, o.each, os.Getenv)
 }
 
-// execute returns soon after the deadline even if the cluster does not answer. Leaving a run
-// half done is as safe as a crash.
-func (o runOptions) execute(ctx context.Context, file *conf.JobFile) (pipeline.Report, error) {
-	var log io.Writer = os.Stderr
-	if o.quiet {
-		log = io.Discard
-	}
-	ctx, cancel := pipeline.WithDeadline(ctx, file)
+func (o runOptions) execute(ctx context.Context, files []*conf.JobFile) (pipeline.Report, error) {
+	limited, cancel := pipeline.WithDeadline(ctx, files[0])
 	defer cancel()
-	plain := console.NewPlain(log)
-	site, err := client.OnSite(ctx, file.Site, plain)
+	if o.each == nil { // a backfill's runs have a deadline each
+		ctx = limited
+	}
+	site, err := client.OnSite(limited, files[0].Site, o.surveyor())
 	if err != nil {
 		return pipeline.NewReport(), err
 	}
@@ -129,31 +138,27 @@ func (o runOptions) execute(ctx context.Context, file *conf.JobFile) (pipeline.R
 	if err != nil {
 		return pipeline.NewReport(), err
 	}
-	files := store.New(context.WithoutCancel(ctx), site, nil)
+	fsys := store.New(context.WithoutCancel(ctx), site, nil)
 	steps := newStepRunner(jobs, o.quiet)
 	defer steps.Close()
-	ctx = steps.untilHangup(ctx)
-	runner := pipeline.Runner{FS: files, Cluster: steps, Carrier: steps, Info: steps.Info, Warn: steps.Warn}
-
-	var overdue <-chan time.Time
-	if file.Deadline > 0 {
-		overdue = time.After(file.Deadline + cleanupGrace)
-	}
-	unfinished, done := pipeline.NewReport(), make(chan error, 1)
-	var result pipeline.Report
-	go func() {
-		var err error
-		result, err = runner.Run(ctx, file)
+	runner := pipeline.Runner{Options: o.Options, FS: fsys, Cluster: steps, Carrier: steps, Info: steps.Info, Warn: steps.Warn}
+	result, err := runner.Run(steps.untilHangup(ctx), files...)
+	if !errors.Is(err, pipeline.ErrNoAnswer) {
 		jobs.Close()
-		_ = files.Close()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return result, err
-	case <-overdue:
-		return unfinished, fmt.Errorf("%w, and the cluster does not answer; the next run will clean up", pipeline.ErrDeadline)
+		_ = fsys.Close()
 	}
+	return result, err
+}
+
+// surveyor is nil for a dry run, since a survey is an application.
+func (o runOptions) surveyor() client.Observer {
+	switch {
+	case o.DryRun:
+		return nil
+	case o.quiet:
+		return job.Silent{}
+	}
+	return console.NewPlain(os.Stderr)
 }
 
 func runStatus(ctx context.Context, err error) int {
@@ -170,7 +175,7 @@ func runStatus(ctx context.Context, err error) int {
 		return runOutputExists
 	case errors.As(err, new(*hdfsio.MissingInputError)):
 		return runInputMissing
-	case errors.As(err, new(*conf.JobFileError)):
+	case errors.As(err, new(*conf.JobFileError)), errors.Is(err, pipeline.ErrNoSuchStep):
 		return runInvalid
 	}
 	return runFailed

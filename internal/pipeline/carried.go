@@ -18,23 +18,17 @@ type Carrier interface {
 	Fetch(ctx context.Context, jobID, dir string) (bool, error)
 }
 
-// lockIntermediate returns the workspace for intermediate data. It is the last output's, unless the data
-// would then be fetched only to be uploaded again.
-func (r *run) lockIntermediate(ctx context.Context) (*workspace, error) {
-	last := r.steps[len(r.steps)-1]
+// intermediateWorkspace is the last output's, unless the data would then be fetched only to be uploaded again.
+func (r *run) intermediateWorkspace(carrier Carrier, find func(output string) (*workspace, error)) (*workspace, error) {
 	at := slices.IndexFunc(r.steps, func(s *step) bool { return s.output == "" && s.template.OnYARN })
-	if at < 0 || r.Carrier == nil || !hdfsio.IsLocal(last.output) {
-		return last.slot.workspace, nil
+	if at < 0 || carrier == nil || !hdfsio.IsLocal(r.home.output) {
+		return r.home.slot.workspace, nil
 	}
-	name, err := r.Carrier.Beside(ctx, r.steps[at].template, last.output)
+	name, err := carrier.Beside(r.ctx, r.steps[at].template, r.home.output)
 	if name == "" || err != nil {
-		return last.slot.workspace, err
+		return r.home.slot.workspace, err
 	}
-	w, err := lock(r.FS, name, r.me)
-	if err == nil {
-		r.workspaces = append(r.workspaces, w)
-	}
-	return w, err
+	return find(name)
 }
 
 // awaitsFetch marks the receipt of a job that has succeeded, if the cluster may still hold its output.

@@ -41,6 +41,9 @@ func (r *run) recipe(s *step) (string, error) {
 			fmt.Fprintf(digest, "%q=%q\n", name, props[name])
 		}
 	}
+	if s.Exists == conf.ExistsReplacePartitions { // half of its data may have been moved
+		fmt.Fprintln(digest, s.Exists)
+	}
 	if len(s.template.Requirements) > 0 {
 		packages, err := requirementsDigest(s.template)
 		if err != nil {
@@ -48,7 +51,7 @@ func (r *run) recipe(s *step) (string, error) {
 		}
 		fmt.Fprintln(digest, packages)
 	}
-	trees := shippedPaths(s.template)
+	trees := append(shippedPaths(s.template), s.mentioned...)
 	for _, source := range s.sources {
 		trees = append(trees, source.result())
 	}
@@ -87,15 +90,18 @@ func requirementsDigest(job *conf.Job) (string, error) {
 	return requirements.Digest()
 }
 
-// shippedPaths returns what a job ships, as the FS must be asked for it.
 func shippedPaths(job *conf.Job) []string {
 	var paths []string
 	for _, shipped := range slices.Concat(job.Files, job.Archives) {
-		path := shipped.Path
-		if filepath.IsAbs(path) {
-			path = "file:/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
-		}
-		paths = append(paths, path)
+		paths = append(paths, shippedPath(shipped.Path))
 	}
 	return paths
+}
+
+// shippedPath returns what a job ships, as the FS must be asked for it.
+func shippedPath(path string) string {
+	if filepath.IsAbs(path) {
+		return "file:/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
+	}
+	return path
 }

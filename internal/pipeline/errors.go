@@ -9,6 +9,14 @@ import (
 // ErrDeadline reports that the job file's deadline passed.
 var ErrDeadline = errors.New("the deadline passed")
 
+// ErrNoAnswer is ErrDeadline from a run that is still stuck in a call.
+var ErrNoAnswer = fmt.Errorf("%w, and the cluster does not answer; the next run will clean up", ErrDeadline)
+
+// ErrNoSuchStep reports a step that was asked for by a name which the job file does not have.
+var ErrNoSuchStep = errors.New("no step has that name")
+
+var errBlocked = errors.New("it needs the")
+
 // ExistsError reports an output that stands in a step's way.
 type ExistsError struct{ Output, Remedy string }
 

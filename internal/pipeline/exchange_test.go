@@ -175,7 +175,7 @@ func TestOneSlotsFailureDoesNotSpoilAnothersExchange(t *testing.T) {
 		}}
 		shared, err := lock(files, w.at("table"), thisProcess())
 		w.check(err)
-		r := &run{Runner: Runner{FS: files}}
+		r := &run{batch: &batch{Runner: Runner{FS: files}}}
 		first, second := w.finished(shared, "output-1", newParts), w.finished(shared, "output-2", laterPart)
 		if err := r.publish(first); !errors.Is(err, errInjected) {
 			t.Fatal(err)

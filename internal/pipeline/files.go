@@ -11,10 +11,10 @@ import (
 const (
 	holderVersion  = 1
 	receiptVersion = 2
-	maxStateBytes  = 1 << 20
+	originVersion  = 1
+	maxStateBytes  = 64 << 20
 
 	successMarker = "_SUCCESS"
-	originDir     = ".bobbin"
 )
 
 // writeState replaces a small file whole.

@@ -27,6 +27,9 @@ type world struct {
 	dir     string
 	fs      FS
 	lastErr error // of expect
+	options Options
+	each    []string
+	rests   int
 
 	mu          sync.Mutex
 	ran, killed []string
@@ -36,7 +39,10 @@ type world struct {
 
 func newWorld(t *testing.T, jobFile string) *world {
 	w := &world{T: t, dir: t.TempDir(), fs: store.New(context.Background(), conf.New(), nil)}
-	w.write("job.yaml", "version: 1\n"+jobFile)
+	if !strings.HasPrefix(jobFile, "version") {
+		jobFile = "version: 1\n" + jobFile
+	}
+	w.write("job.yaml", jobFile)
 	w.write("in/data", "in")
 	return w
 }
@@ -104,23 +110,26 @@ func (w *world) expectNoLitter() {
 }
 
 func (w *world) runAs(me holder, fsys FS) (Report, error) {
-	file, err := conf.LoadJobFile(filepath.Join(w.dir, "job.yaml"), conf.New(), nil, func(string) string { return "" })
+	files, err := conf.LoadJobFiles(filepath.Join(w.dir, "job.yaml"), conf.New(), nil, w.each, func(string) string { return "" })
 	if err != nil {
 		return Report{}, err
 	}
 	quiet := func(string) {}
-	return Runner{FS: fsys, Cluster: fakeCluster{w, fsys}, Info: quiet, Warn: quiet, me: me}.Run(w.Context(), file)
+	return Runner{Options: w.options, FS: fsys, Cluster: fakeCluster{w, fsys}, Info: quiet, Warn: quiet, me: me}.Run(w.Context(), files...)
 }
 
 func (w *world) run() (Report, error) { return w.runAs(holder{}, w.fs) }
 
-// expect runs the job file and compares the steps' outcomes and the error.
+// expect runs the job file and compares the error, and the outcomes of the steps or of a backfill's runs.
 func (w *world) expect(outcomes, problem string) {
 	w.Helper()
 	report, err := w.run()
 	var got []string
 	for _, s := range report.Steps {
 		got = append(got, string(s.Outcome))
+	}
+	for _, r := range report.Runs {
+		got = append(got, string(r.Outcome))
 	}
 	if strings.Join(got, " ") != outcomes || (err == nil) != (problem == "") || !strings.Contains(fmt.Sprint(err), problem) {
 		w.Fatalf("got %v and %v, want [%s] and %q", got, err, outcomes, problem)
@@ -157,7 +166,11 @@ func (c fakeCluster) Kill(_ context.Context, jobID string) (bool, error) {
 	return false, nil
 }
 
-func (fakeCluster) Rest() {}
+func (c fakeCluster) Rest() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.rests++
+}
 
 func (c fakeCluster) Run(ctx context.Context, _ string, job *conf.Job, announce func(string) error) (Result, error) {
 	files, _, err := hdfsio.ListInputs(c.fsys, hdfsio.ReadSettings(job.Props.Read()), job.Inputs)
@@ -203,4 +216,69 @@ func (c fakeCluster) Run(ctx context.Context, _ string, job *conf.Job, announce 
 
 func (w *world) timesRun(mapper string) int {
 	return len(slices.DeleteFunc(slices.Clone(w.ran), func(m string) bool { return m != mapper }))
+}
+
+// expectRan compares the mappers of the jobs since its last call, in any order.
+func (w *world) expectRan(mappers string) {
+	w.Helper()
+	if got, want := slices.Sorted(slices.Values(w.ran)), slices.Sorted(strings.FieldsSeq(mappers)); !slices.Equal(got, want) {
+		w.Errorf("the jobs were %v, want %v", got, want)
+	}
+	w.ran = nil
+}
+
+func (w *world) edit(name, from, to string) {
+	w.Helper()
+	text, err := os.ReadFile(filepath.Join(w.dir, name))
+	if w.check(err); !strings.Contains(string(text), from) {
+		w.Fatalf("%s lacks %q", name, from)
+	}
+	w.write(name, strings.Replace(string(text), from, to, 1))
+}
+
+// snapshot describes every file and folder.
+func (w *world) snapshot() (all string) {
+	w.check(filepath.Walk(w.dir, func(path string, info fs.FileInfo, err error) error {
+		if err == nil {
+			all += fmt.Sprintln(path, info.Size(), info.ModTime())
+		}
+		return err
+	}))
+	return all
+}
+
+// plan returns a line for each step of a dry run, which must change nothing. Paths start at the world's folder.
+func (w *world) plan() (lines string) {
+	w.Helper()
+	before := w.snapshot()
+	w.options.DryRun = true
+	report, _ := w.run()
+	if w.options.DryRun = false; w.snapshot() != before {
+		w.Errorf("a dry run changed\n%s\nto\n%s", before, w.snapshot())
+	}
+	for _, r := range append(report.Runs, RunReport{Steps: report.Steps}) {
+		for _, s := range r.Steps {
+			lines += fmt.Sprintf("%s %s: %s\n", strings.Join(append(slices.Clone(r.Each), s.Name), " "), s.Outcome, s.Reason)
+		}
+	}
+	return strings.NewReplacer("file:"+w.dir+"/", "", w.dir+"/", "").Replace(lines)
+}
+
+func (w *world) expectInPlan(parts ...string) {
+	w.Helper()
+	plan := w.plan()
+	for _, part := range parts {
+		if !strings.Contains(plan, part) {
+			w.Errorf("the plan lacks %q:\n%s", part, plan)
+		}
+	}
+}
+
+func (w *world) onJob(mapper string, do func()) {
+	w.during = func(_ context.Context, job *conf.Job) error {
+		if job.Map.Command == mapper {
+			do()
+		}
+		return nil
+	}
 }

@@ -66,6 +66,27 @@ func (w byName) sweep() (token string, h holder, err error) {
 	return token, h, nil
 }
 
+func (w byName) look() (found bool, err error) {
+	entries, err := w.fs.List(w.root)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	for _, entry := range entries {
+		var other holder
+		if name := hdfsio.Base(entry.Path); readState(w.fs, hdfsio.Join(entry.Path, stateDir, holderName(name)), holderVersion, &other) == nil {
+			if w.token = name; !other.gone(w.me) {
+				return true, &BusyError{Output: w.output, holder: &other}
+			}
+		}
+	}
+	return true, err
+}
+
+func (l *byNumber) look() (found bool, err error) {
+	numbers, err := l.allGone()
+	return len(numbers) > 0, err
+}
+
 // create brings the workspace into being already held.
 func (w byName) create() error {
 	draft := hdfsio.Join(w.drafts(), w.token)

@@ -172,7 +172,7 @@ func TestAReceiptNamesItsPartitionsAndHeedsNoOthers(t *testing.T) {
 		w := newTableWorld(t, inBucket, nil, nil)
 		shared, err := lock(w.fs, w.at("table"), thisProcess())
 		w.check(err)
-		r := &run{Runner: Runner{FS: w.fs}}
+		r := &run{batch: &batch{Runner: Runner{FS: w.fs}}}
 		steps := []*step{
 			w.finished(shared, "output-1", parts("1", "a", "y=1/m=1", "_rejected")),
 			w.finished(shared, "output-2", parts("2", "a/b", "y=1/m=2", "_rejected")),

@@ -146,7 +146,7 @@ func TestAnOriginArrivesWithItsOutputAndIsAsPrivate(t *testing.T) {
 			w.chmod(map[string]fs.FileMode{"table": 0o750, "table/part-0": 0o640,
 				hdfsio.Join(s.slot.data(), originDir, "origin.json"): 0o644, hdfsio.Join(s.slot.data(), originDir, "private"): 0o600})
 		}
-		w.check((&run{Runner: Runner{FS: files}}).publish(s))
+		w.check((&run{batch: &batch{Runner: Runner{FS: files}}}).publish(s))
 		if got := w.read("table/" + originDir); !maps.Equal(got, origin) {
 			t.Errorf("the origin is %q", got)
 		}

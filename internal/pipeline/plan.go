@@ -2,167 +2,174 @@ package pipeline
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
-	"bobbin/internal/format"
 )
 
-type step struct {
-	conf.Step
-	template *conf.Job // with stand-ins for its paths
-	listing  hdfsio.Settings
-	byKey    bool
-	inputs   []string // Inputs, qualified
-	output   string   // qualified; "" for intermediate data
-	sources  []*step
-	slot     slot
-	needed   bool
-	report   *StepReport
-
-	old        tree   // the output as the run found it, if the step is needed
-	emptyInput string // an input without files, its own or that of a step which feeds it
-}
-
-// result returns where the step's output is once it is finished.
-func (s *step) result() string {
-	if s.output != "" {
-		return s.output
+// plan decides which steps are needed, and finds what would stop one before any has run. It changes nothing.
+// A missing input is only its own step's failure, unless the steps go in order.
+func (r *run) plan() error {
+	for _, s := range r.steps {
+		s.judged, s.needed, s.why, s.err, s.emptyInput = false, false, "", nil, ""
 	}
-	return s.slot.data()
+	for _, s := range slices.Backward(r.steps) {
+		s.judge()
+		if s.output != "" && s.needed && s.err == nil {
+			s.err = r.inspectOutput(s)
+		}
+	}
+	stopper := r.stopper()
+	for _, s := range r.steps {
+		if stopper == nil && s.needed && s.err == nil {
+			s.err = r.checkInputs(s, true)
+			stopper = r.stopper()
+		}
+	}
+	for _, s := range r.steps {
+		if s.explain(s.why); stopper != nil && s.needed && s != stopper {
+			s.explain("the " + stopper.seenFrom(r) + " stops the run")
+		}
+	}
+	if stopper == nil {
+		return nil
+	}
+	stopper.explain(stopper.err.Error())
+	return stopper.blame(stopper.err)
 }
 
-// replaces reports whether an output that is there may go, whole or in part.
-func (s *step) replaces() bool { return s.Exists != conf.ExistsFail && s.Exists != conf.ExistsSkip }
-
-// prepare checks all that can be checked without looking at a file.
-func (r *run) prepare(file *conf.JobFile) error {
-	for i := range file.Steps {
-		s := &step{Step: file.Steps[i], report: &r.report.Steps[i]}
-		r.steps = append(r.steps, s)
-		if err := r.prepareStep(s); err != nil {
-			if _, located := errors.AsType[*conf.JobFileError](err); !located {
-				err = s.Locate(err)
-			}
-			return err
+// stopper returns the first step with a fault that ends the whole run.
+func (r *run) stopper() *step {
+	for _, s := range r.steps {
+		if s.err != nil && (r.file.InOrder || !errors.As(s.err, new(*hdfsio.MissingInputError))) {
+			return s
 		}
 	}
 	return nil
 }
 
-func (r *run) prepareStep(s *step) (err error) {
-	if s.template, err = s.Job([]string{"input"}, "output"); err != nil {
-		return err
+// judge decides whether a step is needed, and says why or why not. One that cannot be judged is needed.
+func (s *step) judge() {
+	if s.judged {
+		return
 	}
-	read := s.template.Props.Read() // Check reports a bad value
-	s.listing, s.byKey = hdfsio.ReadSettings(read), format.ByKey(read)
-	s.listing.Partitions = !s.listing.IgnoreFolders // if they are not a table's, the job says so
-	for _, name := range s.From {
-		s.sources = append(s.sources, r.steps[slices.IndexFunc(r.steps, func(e *step) bool { return e.Name == name })])
-	}
-	for _, input := range s.Inputs {
-		if qualified, err := r.FS.Qualify(input); err == nil { // any error comes again when it is listed
-			s.inputs = append(s.inputs, qualified)
+	r := s.run
+	switch s.judged = true; {
+	case !s.chosen:
+		s.why = "it was not asked for, and nothing that was needs it"
+	case s.standIn != nil:
+		s.why = "the run for " + s.maker().run.label() + " writes " + s.output
+	case s.output != "":
+		if s.slot.workspace == nil { // of a run that is yet to be opened
+			_, s.err = r.peek()
 		}
-	}
-	return r.Cluster.Check(s.template)
-}
-
-// placeOutputs refuses outputs that would overwrite each other, or the data that a rerun starts from.
-func (r *run) placeOutputs() (err error) {
-	for i, s := range r.steps {
-		if s.Output == "" {
-			continue
+		if s.needed = true; s.err == nil {
+			s.needed, s.why, s.err = r.judgeOutput(s)
 		}
-		if s.output, err = r.FS.Qualify(s.Output); err != nil {
-			return err
-		}
-		s.report.Output = s.output
-		if hdfsio.Base(s.output) == "" {
-			return s.Locate(fmt.Errorf("the output cannot be the root folder %s", s.output))
-		}
-		for _, other := range r.steps[:i+1] {
-			if other != s && other.output != "" && overlap(other.output, s.output) {
-				return s.Locate(fmt.Errorf("the output %s overlaps that of the step %q; give each a folder of its own", s.output, other.Name))
-			}
-			for _, input := range other.inputs {
-				if within(input, s.output) || within(input, conf.QuoteGlob(s.output)) ||
-					s.replaces() && hdfsio.WouldRead(other.listing, input, hdfsio.Join(s.output, "part-00000")) {
-					return s.holdsInput(other, input)
+	case r.names(s):
+		s.needed, s.why = true, "it was asked for"
+	default:
+		s.why = "no step that runs reads it"
+		for _, reader := range r.steps {
+			if slices.Contains(reader.sources, s) && !s.needed {
+				if reader.judge(); reader.needed {
+					s.needed, s.why, s.cause = true, "the "+reader.seenFrom(r)+" needs it: "+reader.cause, reader.cause
 				}
 			}
 		}
+		return
 	}
-	return nil
+	s.cause = s.why
 }
 
-func within(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }
-
-func overlap(a, b string) bool { return within(a, b) || within(b, a) }
-
-// plan decides which steps are needed, and finds what would stop one before any has run.
-func (r *run) plan() error {
-	for _, s := range slices.Backward(r.steps) {
-		if s.output != "" {
-			if err := r.planOutput(s); err != nil {
-				return fmt.Errorf("step %s: %w", s.Name, err)
-			}
-		}
-		for _, source := range s.sources {
-			source.needed = source.needed || s.needed
-		}
-	}
-	for i, s := range r.steps {
-		if !s.needed {
-			continue
-		}
-		if err := r.checkInputs(s, r.steps[:i]); err != nil {
-			return fmt.Errorf("step %s: %w", s.Name, err)
-		}
-	}
-	return nil
-}
-
-func (r *run) planOutput(s *step) (err error) {
-	if s.needed, err = r.outputIsDue(s); !s.needed || err != nil {
-		return err
-	}
-	if err := r.inspectOutput(s); err != nil {
-		return err
-	}
-	return r.shield(s)
-}
-
-func (r *run) outputIsDue(s *step) (bool, error) {
+func (r *run) judgeOutput(s *step) (due bool, why string, err error) {
 	info, err := r.FS.Stat(s.output)
 	if errors.Is(err, fs.ErrNotExist) {
-		return true, nil
+		return true, s.output + " does not exist", nil
 	} else if err != nil {
-		return false, err
+		return true, "", err
 	}
 	if !info.Dir {
-		return false, &ExistsError{s.output, " and is a file; remove it or name another output"}
+		return true, "", &ExistsError{s.output, " and is a file; remove it or name another output"}
 	}
 	complete, err := hdfsio.Exists(r.FS, hdfsio.Join(s.output, successMarker))
 	if err != nil || complete && s.Exists == conf.ExistsSkip {
-		return false, err
+		return err != nil, s.output + " is complete", err
+	}
+	why, changed := "\"exists\" is "+string(s.Exists), ""
+	if s.forced {
+		why = "it is forced"
+	} else if s.keepsOrigin() {
+		if why, err = r.whatChanged(s); why == "" || err != nil {
+			return err != nil, s.output + upToDate, err
+		}
+		changed = ", and " + why
 	}
 	earlier, err := s.slot.load()
 	if err != nil {
-		return false, err
+		return true, "", err
 	}
 	if ours, err := s.slot.holds(earlier, s.output); ours || err != nil {
-		return true, err
+		return true, why, err
 	}
 	switch s.Exists {
 	case conf.ExistsSkip:
-		return false, &ExistsError{s.output, " but is not complete, since it has no _SUCCESS; remove it, or set \"exists: replace\""}
+		return true, "", &ExistsError{s.output, " but is not complete, since it has no _SUCCESS; remove it, or set \"exists: replace\""}
 	case conf.ExistsFail:
-		return false, &ExistsError{s.output, "; remove it, or set \"exists: skip\" or \"exists: replace\""}
+		return true, "", &ExistsError{s.output, changed + "; remove it, or set \"exists: skip\", \"exists: refresh\" or \"exists: replace\""}
 	}
-	return true, nil
+	return true, why, nil
+}
+
+const upToDate = " is up to date"
+
+// whatChanged returns "" if a step's output is made from what the step would read now, and stays so.
+func (r *run) whatChanged(s *step) (string, error) {
+	var now []makings
+	for _, part := range s.lineage() {
+		for _, source := range part.reads {
+			if source.output != "" && source.isToChange() {
+				return "it reads the " + source.seenFrom(r) + ", which is due", nil
+			}
+		}
+		if missing, _ := r.missingInputs(part); missing != nil {
+			return "its input is not ready", nil
+		}
+		made, err := r.makingsOf(part, findNamed(part.template))
+		if err != nil { // which comes again, for the step that it belongs to
+			return "what it reads cannot be compared: " + err.Error(), nil //nolint:nilerr
+		}
+		now = append(now, made)
+	}
+	return r.compareWithOrigin(s, now)
+}
+
+// isToChange reports whether the output of a step is not yet what this batch is to make of it.
+func (s *step) isToChange() bool {
+	if s.phase != ended {
+		s.judge()
+	}
+	own := s.needed && (s.phase != ended || s.run.DryRun) || s.phase == ended && !s.report.Outcome.isGood()
+	return own || len(s.turn) > 0 && s.turn[0].isToChange()
+}
+
+// foresee is a dry run's stand-in for the work of a step that is needed.
+func (r *run) foresee(s *step) Outcome {
+	if slices.ContainsFunc(s.reads, func(source *step) bool { return source.report.Outcome == WouldRun }) {
+		return WouldRun
+	}
+	if missing, _ := r.missingInputs(s); missing != nil {
+		s.explain(s.why + "; it would wait up to " + s.patience() + " for " + summary(missing))
+		return WouldRun
+	}
+	// The run itself would report what goes wrong here.
+	recipe, _ := r.recipe(s)
+	earlier, _ := s.slot.load()
+	if found, _ := s.find(earlier, recipe, findNamed(s.template)); found == "" {
+		return WouldRun
+	}
+	s.explain("an earlier run has finished it, as " + earlier.Job)
+	return Resumed
 }

@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"errors"
+	"slices"
 	"time"
 
 	"bobbin/job/counters"
@@ -17,6 +19,7 @@ type Report struct {
 	Started  time.Time    `json:"started"`
 	Seconds  float64      `json:"seconds"`
 	Steps    []StepReport `json:"steps"`
+	Runs     []RunReport  `json:"-"` // of a backfill, which has no Steps of its own
 	Warnings []string     `json:"warnings,omitempty"`
 }
 
@@ -25,10 +28,54 @@ func NewReport() Report {
 	return Report{Version: reportVersion, Started: time.Now(), Steps: []StepReport{}}
 }
 
+func (b *batch) fill(report *Report) {
+	report.Seconds, report.Warnings = time.Since(report.Started).Seconds(), b.warnings
+	if !b.isBackfill() {
+		report.Steps = b.runs[0].result.Steps
+		return
+	}
+	for _, r := range b.runs {
+		if !r.result.started.IsZero() { // a mistake, or a twin, stops all before the first
+			report.Runs = append(report.Runs, r.result)
+		}
+	}
+}
+
+// RunReport is what became of one run of a backfill.
+type RunReport struct {
+	Each    []string     `json:"each"` // NAME=VALUE
+	Outcome Outcome      `json:"outcome"`
+	Seconds float64      `json:"seconds"`
+	Steps   []StepReport `json:"steps"`
+	Err     error        `json:"-"`
+
+	started time.Time
+}
+
+func (r *RunReport) end(err error, interrupted bool) {
+	r.Err, r.Seconds, r.Outcome = err, time.Since(r.started).Seconds(), Skipped
+	has := func(outcome Outcome) bool {
+		return slices.ContainsFunc(r.Steps, func(s StepReport) bool { return s.Outcome == outcome })
+	}
+	switch {
+	case errors.Is(err, errBlocked):
+		r.Outcome = Blocked
+	case err != nil && interrupted && !has(Failed):
+		r.Outcome = NotRun
+	case err != nil:
+		r.Outcome = Failed
+	case has(WouldRun):
+		r.Outcome = WouldRun
+	case has(Succeeded), has(Resumed):
+		r.Outcome = Succeeded
+	}
+}
+
 // StepReport is what became of one step.
 type StepReport struct {
 	Name     string       `json:"name"`
 	Outcome  Outcome      `json:"outcome"`
+	Reason   string       `json:"reason,omitempty"`
 	Output   string       `json:"output,omitempty"`
 	Job      string       `json:"job,omitempty"`
 	Seconds  float64      `json:"seconds"`
@@ -52,6 +99,12 @@ const (
 	Submitted Outcome = "submitted" // a single job that nobody has followed to its end
 	Succeeded Outcome = "succeeded"
 	Resumed   Outcome = "resumed" // an earlier run had finished it
-	Skipped   Outcome = "skipped" // its output is complete, or only skipped steps read it
+	Skipped   Outcome = "skipped" // its output is complete or up to date, or only skipped steps read it
 	Failed    Outcome = "failed"
+	WouldRun  Outcome = "would_run" // in a dry run
+	Blocked   Outcome = "blocked"   // a run that needs the output of one which has failed
 )
+
+func (o Outcome) isGood() bool {
+	return o == Succeeded || o == Resumed || o == Skipped || o == WouldRun
+}

@@ -28,7 +28,7 @@ type FS interface {
 	Move(from, to string) error
 }
 
-// Cluster runs streaming jobs, on YARN or on this machine.
+// Cluster runs streaming jobs, on YARN or on this machine, several at once.
 type Cluster interface {
 	// Check finds what is wrong with a job, apart from its paths.
 	Check(job *conf.Job) error
@@ -51,190 +51,217 @@ type Result struct {
 	Unfetched bool          // the job has succeeded, but its output is still on the cluster
 }
 
+// Options are the command line's say in what runs.
+type Options struct {
+	Steps    []string // only these, and what they need; none for all
+	Force    bool     // those run even if they are up to date
+	DryRun   bool
+	Parallel int // how many runs of a backfill may have jobs at once; 0 is 1
+}
+
 // Runner runs job files.
 type Runner struct {
+	Options
 	// FS must outlive the context of Run, which cleans up after that has ended.
 	FS      FS
 	Cluster Cluster
 	Carrier Carrier // may be nil if the nodes see every output
-	// Info and Warn take one line for the user.
+	// Info and Warn take one line for the user, from any goroutine.
 	Info, Warn func(string)
 
 	me holder // the zero holder stands for this process
 }
 
-type run struct {
+// A batch is one call of Run: a single run, or those of a backfill.
+type batch struct {
 	Runner
-	steps      []*step
-	workspaces []*workspace
-	report     Report
+	schedule
+	base     context.Context
+	runs     []*run
+	holdings map[string]*holding // by output
+	contents sync.Map            // the digests of shipped files, by path and version
+	warnings []string
 }
 
-// Run runs a job file. The report is good whatever the error.
-func (runner Runner) Run(ctx context.Context, file *conf.JobFile) (Report, error) {
-	r := &run{Runner: runner, report: NewReport()}
-	if r.me.PID == 0 {
-		r.me = thisProcess()
+// A run is the job file with one value for each variable.
+type run struct {
+	*batch
+	file  *conf.JobFile
+	steps []*step
+	home  *step // whose workspace has the intermediate data; nil if the run writes nothing
+
+	ctx      context.Context
+	stop     func()
+	held     []*holding
+	putAside bool // it has found an output busy, and gets one more try
+	jobs     int  // its steps at work
+	result   RunReport
+}
+
+// cleanupGrace is how long a run that is past its deadline may take to kill its jobs and tidy up.
+const cleanupGrace = 2 * time.Minute
+
+// Run runs a job file, or the files of a backfill. The report is good whatever the error. It returns soon after
+// a deadline even if the cluster does not answer, since leaving a run half done is as safe as a crash.
+func (runner Runner) Run(ctx context.Context, files ...*conf.JobFile) (Report, error) {
+	b := &batch{Runner: runner, schedule: newSchedule(), base: ctx, holdings: map[string]*holding{}}
+	if b.me.PID == 0 {
+		b.me = thisProcess()
 	}
-	secrets := file.Site.Secrets()
-	r.report.Name = secrets.Mask(file.Name)
-	for _, s := range file.Steps {
-		r.report.Steps = append(r.report.Steps, StepReport{Name: s.Name, Outcome: NotRun})
+	report, done := NewReport(), make(chan error, 1)
+	secrets := files[0].Site.Secrets()
+	report.Name = secrets.Mask(files[0].Name)
+	go func() { done <- b.work(files) }()
+	select {
+	case <-b.overdue:
+		return report, ErrNoAnswer
+	case err := <-done:
+		err = cmp.Or(err, b.failure())
+		b.fill(&report)
+		return report, secrets.MaskError(err)
 	}
-	ctx, cancel := WithDeadline(ctx, file)
-	defer cancel()
-	err := r.prepare(file)
-	if err == nil {
-		err = cmp.Or(r.placeOutputs(), r.checkBucketSettings(file.Site))
+}
+
+func (b *batch) work(files []*conf.JobFile) error {
+	for _, warning := range files[0].Warnings {
+		b.warn("%s", warning)
 	}
-	if err == nil {
-		err = r.leave(ctx, r.work(ctx))
-	}
-	r.report.Seconds = time.Since(r.report.Started).Seconds()
-	for _, s := range r.steps {
-		if s.template != nil {
-			own := s.template.Props.Secrets()
-			err, s.report.Output = own.MaskError(err), own.Mask(s.report.Output)
+	for _, file := range files {
+		r := newRun(b, file)
+		b.runs = append(b.runs, r)
+		if err := r.mask(r.prepare()); err != nil {
+			return r.named(err)
+		}
+		if len(files) > 1 {
+			r.forgetTemplates()
 		}
 	}
-	return r.report, secrets.MaskError(err)
-}
-
-func (r *run) work(ctx context.Context) error {
-	if err := r.lockOutputs(ctx); err != nil {
+	if err := b.link(); err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancelCause(ctx)
-	var heart sync.WaitGroup
-	defer heart.Wait()
-	defer stop(nil)
-	heart.Go(func() { stop(r.beat(ctx)) })
+	release, err := b.excludeTwin()
+	if err != nil {
+		return err
+	}
+	defer release()
+	b.loop()
+	return nil
+}
 
-	for _, w := range r.workspaces {
-		if _, err := w.tidy(func(left receipt) bool { return r.stopOrphan(ctx, left) }); err != nil {
-			return fmt.Errorf("cannot recover what an earlier run left in %s: %w", w.root, err)
+func newRun(b *batch, file *conf.JobFile) *run {
+	r := &run{batch: b, file: file, stop: func() {}}
+	r.result = RunReport{Each: file.Site.Secrets().MaskAll(file.Each), Outcome: NotRun, Steps: make([]StepReport, len(file.Steps))}
+	for i, given := range file.Steps {
+		r.result.Steps[i] = StepReport{Name: given.Name, Outcome: NotRun}
+		r.steps = append(r.steps, &step{Step: given, run: r, report: &r.result.Steps[i]})
+	}
+	return r
+}
+
+func (b *batch) isBackfill() bool { return len(b.runs[0].file.Each) > 0 }
+
+// label tells a run from the others of a backfill, and is "" outside one.
+func (r *run) label() string { return strings.Join(r.result.Each, " ") }
+
+func (r *run) named(err error) error {
+	if err == nil || !r.isBackfill() {
+		return err
+	}
+	return fmt.Errorf("%s: %w", r.label(), err)
+}
+
+func (r *run) mask(err error) error {
+	for _, s := range r.steps {
+		if err != nil && s.template != nil {
+			err = s.template.Props.Secrets().MaskError(err)
 		}
+	}
+	return err
+}
+
+// open takes the run's outputs and decides which steps are due. Its error ends the run before any step.
+func (r *run) open() error {
+	r.result.started = time.Now()
+	ctx, cancel := context.WithCancelCause(r.base)
+	ctx, endDeadline := WithDeadline(ctx, r.file)
+	overdue := time.AfterFunc(r.file.Deadline+cleanupGrace, r.giveUp)
+	if r.file.Deadline == 0 {
+		overdue.Stop()
+	}
+	unwatch := context.AfterFunc(ctx, r.poke)
+	r.ctx, r.stop = ctx, func() { unwatch(); overdue.Stop(); endDeadline(); cancel(nil) }
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	if r.DryRun || r.isBackfill() {
+		// Most days of a long backfill have nothing left to do, and are not worth a lock.
+		leftovers, err := r.peek()
+		if err == nil {
+			err = r.plan()
+		}
+		if r.DryRun || err == nil && !leftovers && !slices.ContainsFunc(r.steps, func(s *step) bool { return s.needed }) {
+			return err
+		}
+	}
+	if err := cmp.Or(r.loadTemplates(), r.lockOutputs(cancel)); err != nil {
+		return err
 	}
 	if err := r.plan(); err != nil {
 		return err
 	}
 	for _, s := range r.steps {
-		started := time.Now()
-		outcome, err := r.runStep(ctx, s)
-		s.report.Outcome, s.report.Seconds = outcome, time.Since(started).Seconds()
-		if err != nil {
-			if ctx.Err() != nil {
-				err = context.Cause(ctx)
+		if s.needed && s.err == nil && s.output != "" {
+			if err := r.shield(s); err != nil {
+				return s.blame(err)
 			}
-			return fmt.Errorf("step %s: %w", s.Name, err)
 		}
 	}
 	return nil
 }
 
-// lockOutputs goes in the order of the paths, so that of two runs that want the same ones, one gets all.
-func (r *run) lockOutputs(ctx context.Context) error {
-	for _, s := range slices.SortedFunc(slices.Values(r.steps), func(a, b *step) int { return strings.Compare(a.output, b.output) }) {
-		if s.output != "" {
-			w, err := lock(r.FS, s.output, r.me)
-			if err != nil {
-				return err
-			}
-			r.workspaces, s.slot = append(r.workspaces, w), slot{w, outputSlot}
-		}
-	}
-	last, err := r.lockIntermediate(ctx)
-	if err != nil {
-		return err
-	}
+// close ends a run of which no step is at work.
+func (r *run) close(err error) {
+	var failures []error
 	for _, s := range r.steps {
-		if s.output == "" {
-			s.slot = slot{last, "step-" + s.Name}
+		if s.phase = ended; s.err != nil && s.report.Outcome != NotRun {
+			failures = append(failures, s.blame(s.err))
 		}
 	}
-	// The intermediate data is the first thing to be cleaned up.
-	i := slices.Index(r.workspaces, last)
-	r.workspaces[0], r.workspaces[i] = last, r.workspaces[0]
-	return nil
-}
-
-// beat shows other runs that this one is alive, until ctx ends or one of them has taken over.
-func (r *run) beat(ctx context.Context) error {
-	ticker := time.NewTicker(heartbeatInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-ticker.C:
+	if i := slices.IndexFunc(r.steps, func(s *step) bool { return s.err != nil }); failures == nil && i >= 0 {
+		failures = []error{r.steps[i].blame(r.steps[i].err)}
+	}
+	if err == nil && failures != nil {
+		err = failures[0] // which alone decides the exit status
+		for _, other := range failures[1:] {
+			err = fmt.Errorf("%w\n%s", err, other.Error())
 		}
-		for _, w := range r.workspaces {
-			if w.renew() != nil && w.ousted() {
-				return &BusyError{Output: w.output}
-			}
-		}
+	}
+	r.result.end(r.mask(r.leave(err)), r.base.Err() != nil)
+	r.stop()
+	r.forgetTemplates()
+	if r.isBackfill() && !r.DryRun && r.result.Outcome == Failed {
+		r.Warn(r.named(r.result.Err).Error())
 	}
 }
 
-// stopOrphan mostly saves the cluster's time: the job loses its output folder when the workspace is renamed
-// or its slot is cleared.
-func (r *run) stopOrphan(ctx context.Context, left receipt) (succeeded bool) {
-	if left.Job == "" {
-		return false
+// failure is that of the first run to have failed of itself.
+func (b *batch) failure() error {
+	failed := slices.DeleteFunc(slices.Clone(b.runs), func(r *run) bool { return r.result.Err == nil })
+	if len(failed) == 0 {
+		return nil
 	}
-	r.Info(fmt.Sprintf("Stopping %s, which an earlier run left unfinished", left.Job))
-	succeeded, err := r.Cluster.Kill(ctx, left.Job)
-	if err != nil {
-		r.warn("cannot stop %s, which can do no harm but may still be running: %v", left.Job, err)
+	first := failed[max(0, slices.IndexFunc(failed, func(r *run) bool { return !errors.Is(r.result.Err, errBlocked) }))]
+	if !b.isBackfill() {
+		return first.result.Err
 	}
-	return succeeded
+	return fmt.Errorf("%d of %d runs are not complete; %w", len(failed), len(b.runs), first.named(first.result.Err))
 }
 
-func (r *run) warn(format string, args ...any) {
-	warning := fmt.Sprintf(format, args...)
-	r.report.Warnings = append(r.report.Warnings, warning)
-	r.Warn(warning)
-}
-
-// leave gives up the workspaces. After a failure it keeps those that a rerun can use.
-func (r *run) leave(ctx context.Context, failure error) error {
-	for _, w := range r.workspaces {
-		if w.ousted() {
-			if failure != nil {
-				failure = &BusyError{Output: w.output}
-			}
-			w.abandon()
-			continue
-		}
-		var keep bool
-		var err error
-		if failure != nil {
-			keep, err = w.tidy(func(left receipt) bool { return r.confirmEnded(ctx, left) })
-		}
-		if keep || err != nil {
-			err = errors.Join(err, w.release())
-		} else {
-			err = w.drop()
-		}
-		if err != nil {
-			r.warn("cannot clean up %s, which the next run will do: %v", w.root, err)
-		}
-	}
-	return failure
-}
-
-// confirmEnded covers a job that this run lost sight of, as when the ResourceManager could not be reached.
-func (r *run) confirmEnded(ctx context.Context, own receipt) (succeeded bool) {
-	if !own.OnYARN && !own.InPlace {
-		return false
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
-	defer cancel()
-	succeeded, err := r.Cluster.Kill(ctx, own.Job)
-	if err != nil {
-		r.warn("cannot make sure that %s has ended: %v", own.Job, err)
-	}
-	return succeeded
+// warn is for the goroutine of the loop.
+func (b *batch) warn(format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	b.warnings = append(b.warnings, text)
+	b.Warn(text)
 }
 
 // WithDeadline returns a context that ends when the job file's time, counted from now, is up.

@@ -1,80 +1,195 @@
 package pipeline
 
 import (
-	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
 )
 
-func (r *run) runStep(ctx context.Context, s *step) (Outcome, error) {
-	say := func(what string) {
-		r.Info(fmt.Sprintf("Step %d of %d, %s: %s", slices.Index(r.steps, s)+1, len(r.steps), s.Name, what))
+type step struct {
+	conf.Step
+	run    *run
+	report *StepReport
+
+	// What the job file says of it.
+	template        *conf.Job // with stand-ins for its paths
+	listing         hdfsio.Settings
+	byKey, forced   bool
+	inputs, shipped []string // qualified
+	output          string   // qualified; "" for intermediate data
+	mentioned       []string // earlier outputs that its commands or settings name
+	likeness        string   // the same in runs whose variables make no difference to it
+
+	// Its place in the graph.
+	sources   []*step // From
+	reads     []*step // all whose results it uses, in any run
+	after     []*step // others that must succeed first
+	turn      []*step // the output's writer in an earlier run, and its readers there, which end before this one publishes
+	standIn   *step   // of another run, which writes the output instead
+	contested bool    // other runs replace the output with results of their own
+	chosen    bool
+
+	// The plan.
+	slot           slot
+	judged, needed bool
+	why, cause     string // for intermediate data, cause is its last reader's why
+	old            tree   // the output as the run found it, if the step is needed
+	emptyInput     string // an input without files, its own or that of a step which feeds it
+
+	phase    phase
+	turnCame bool
+	made     makings
+	found    string // the folder that has its result
+	outcome  Outcome
+	err      error
+}
+
+// result returns where the step's output is once it is finished.
+func (s *step) result() string {
+	if s.output != "" {
+		return s.output
 	}
-	switch {
-	case !s.needed && s.output != "":
-		say("skipped, because " + s.output + " is complete")
-		return Skipped, nil
-	case !s.needed:
-		say("skipped, because no step that runs reads it")
-		return Skipped, nil
-	case ctx.Err() != nil:
-		return NotRun, ctx.Err()
+	return s.slot.data()
+}
+
+// replaces reports whether an output that is there may go, whole or in part.
+func (s *step) replaces() bool { return s.replacesWhole() || s.Exists == conf.ExistsReplacePartitions }
+
+func (s *step) replacesWhole() bool {
+	return s.Exists == conf.ExistsReplace || s.Exists == conf.ExistsRefresh
+}
+
+func (s *step) seenFrom(r *run) string {
+	if s.run != r {
+		return fmt.Sprintf("step %q of %s", s.Name, s.run.label())
 	}
-	if s != r.steps[0] { // the steps before it may have taken hours, and have written its input
-		if err := r.checkInputs(s, nil); err != nil {
-			return Failed, err
+	return fmt.Sprintf("step %q", s.Name)
+}
+
+func (s *step) mask(text string) string { return s.template.Props.Secrets().Mask(text) }
+
+func (s *step) blame(err error) error { return fmt.Errorf("step %s: %w", s.Name, err) }
+
+func (s *step) explain(reason string) { s.report.Reason = s.mask(reason) }
+
+func (s *step) say(what string) {
+	r, where := s.run, ""
+	if r.isBackfill() {
+		where = " for " + r.label()
+	}
+	if !r.DryRun {
+		r.Info(s.mask(fmt.Sprintf("Step %d of %d%s, %s: %s", slices.Index(r.steps, s)+1, len(r.steps), where, s.Name, what)))
+	}
+}
+
+func (s *step) end(outcome Outcome, err error) {
+	s.phase, s.report.Outcome, s.err = ended, outcome, err
+	if outcome == Failed {
+		s.explain(err.Error())
+	}
+}
+
+// label is "" if no other job can run beside the step's.
+func (s *step) label() string {
+	steps := s.run.steps
+	for i, later := range steps[1:] {
+		if !slices.Contains(later.reads, steps[i]) && !slices.Contains(later.after, steps[i]) {
+			return strings.TrimSpace(s.run.label() + " " + s.Name)
 		}
 	}
+	if s.run.isBackfill() {
+		return s.run.label() + " " + s.Name
+	}
+	return ""
+}
+
+// make finds a step's result, or has a job write it.
+func (r *run) make(s *step) (err error) {
+	if err := r.checkInputs(s, false); err != nil { // the steps before it may have taken hours, and have written its input
+		return err
+	}
 	named := findNamed(s.template)
+	// The makings come before the job, so a file that arrives meanwhile is new to the next run.
+	if slices.ContainsFunc(r.steps, func(last *step) bool { return last.keepsOrigin() && slices.Contains(last.lineage(), s) }) {
+		if s.made, err = r.makingsOf(s, named); err != nil {
+			return err
+		}
+	}
+	if s.keepsOrigin() && !s.forced && s.old != nil {
+		if change, err := r.compareWithOrigin(s, s.madeFrom()); err != nil {
+			return err
+		} else if change == "" {
+			s.outcome = Skipped
+			s.explain(s.output + upToDate)
+			s.say("skipped, because " + s.report.Reason)
+			return nil
+		}
+	}
+	if err := r.resumeOrRun(s, named); err != nil || !s.keepsOrigin() || s.Exists == conf.ExistsReplacePartitions {
+		return err
+	}
+	return r.writeOrigin(s, s.found)
+}
+
+func (r *run) resumeOrRun(s *step, named namedFiles) error {
 	recipe, err := r.recipe(s)
 	if err != nil {
-		return Failed, err
+		return err
 	}
 	earlier, err := s.slot.load()
 	if err == nil && earlier.Unfetched && earlier.Recipe == recipe && r.Carrier != nil {
-		earlier, err = r.fetchEarlier(ctx, s, earlier)
+		earlier, err = r.fetchEarlier(r.ctx, s, earlier)
 	}
-	if err != nil {
-		return Failed, err
+	if err == nil {
+		s.found, err = s.find(earlier, recipe, named)
 	}
-	found, err := s.find(earlier, recipe, named)
-	if err != nil {
-		return Failed, err
+	switch {
+	case err != nil:
+		return err
+	case s.found != "":
+		s.say("finished by an earlier run, as " + earlier.Job)
+		s.outcome, s.report.Job = Resumed, earlier.Job
+		if earlier.Named != nil {
+			s.made.Scripts = s.scripts(earlier.Named)
+		}
+		return nil
+	case earlier.Result != "" && !s.forced:
+		s.say("running again, because its settings, files, input or output have changed since " + earlier.Job)
+	case s.old != nil && s.keepsOrigin():
+		s.say("running, because " + s.why)
+	case s.label() == "": // otherwise each of its job's lines names it
+		s.say("running")
 	}
+	s.found, err = r.runJob(s, receipt{Recipe: recipe, Named: named})
+	s.outcome, s.made.Scripts = Succeeded, s.scripts(named) // which has lost the job's own logs
+	return err
+}
 
-	outcome := Resumed
-	if found != "" {
-		say("finished by an earlier run, as " + earlier.Job)
-		s.report.Job = earlier.Job
-	} else {
-		if earlier.Result != "" {
-			say("running again, because its settings, files, input or output have changed since " + earlier.Job)
-		} else {
-			say("running")
+// deliver gives a step's result the output's name.
+func (r *run) deliver(s *step) error {
+	if s.outcome == Skipped {
+		return nil
+	}
+	if s.found != s.result() {
+		if err := r.publish(s); err != nil {
+			return err
 		}
-		if found, err = r.runJob(ctx, s, receipt{Recipe: recipe, Named: named}); err != nil {
-			return Failed, err
-		}
-		outcome = Succeeded
 	}
-	if found == s.result() {
-		return outcome, nil
+	if s.outcome == Succeeded && (s.found != s.result() && s.label() == "" || r.names(s)) {
+		s.say("its output is in " + s.result())
 	}
-	if err := r.publish(s); err != nil {
-		return Failed, err
+	if s.keepsOrigin() && s.Exists == conf.ExistsReplacePartitions {
+		return r.writeOrigin(s, s.output)
 	}
-	if outcome == Succeeded {
-		say("its output is in " + s.output)
-	}
-	return outcome, nil
+	return nil
 }
 
 // find returns the folder in which an earlier run's result for this recipe lies unchanged, or "".
 func (s *step) find(earlier receipt, recipe string, named namedFiles) (string, error) {
-	if earlier.Recipe != recipe {
+	if earlier.Recipe != recipe || s.forced && (s.replaces() || s.output == "") {
 		return "", nil
 	}
 	for _, dir := range slices.Compact([]string{s.slot.data(), s.result()}) {
@@ -91,7 +206,7 @@ func (s *step) find(earlier receipt, recipe string, named namedFiles) (string, e
 }
 
 // runJob returns the folder that has the job's result.
-func (r *run) runJob(ctx context.Context, s *step, own receipt) (string, error) {
+func (r *run) runJob(s *step, own receipt) (string, error) {
 	if s.output != "" {
 		taken, err := hdfsio.Exists(r.FS, s.output)
 		if err != nil {
@@ -99,7 +214,8 @@ func (r *run) runJob(ctx context.Context, s *step, own receipt) (string, error) 
 		} else if taken && !s.replaces() {
 			return "", &ExistsError{s.output, ", but was not made from the present settings, files and input; remove it, or set \"exists: replace\""}
 		}
-		own.InPlace = !taken && s.slot.inBucket() && s.Exists != conf.ExistsReplacePartitions // its own commit is as good as a move there, and copies nothing
+		// Its own commit is as good as a move there, and copies nothing.
+		own.InPlace = !taken && s.slot.inBucket() && s.Exists != conf.ExistsReplacePartitions && !s.contested
 	}
 	if err := s.slot.clear(); err != nil {
 		return "", err
@@ -114,7 +230,7 @@ func (r *run) runJob(ctx context.Context, s *step, own receipt) (string, error) 
 	}
 	_, secrets := job.Props.Withhold()
 	own.OnYARN, own.Private = job.OnYARN, len(secrets) > 0
-	result, err := r.Cluster.Run(ctx, "", job, func(jobID string) error {
+	result, err := r.Cluster.Run(r.ctx, s.label(), job, func(jobID string) error {
 		own.Job, s.report.Job = jobID, jobID
 		return s.slot.save(own)
 	})

@@ -36,6 +36,8 @@ type locking interface {
 	drop() error
 	// fence comes before a step that only the holder may take.
 	fence() error
+	// look turns to the workspace as others have left it, and fails with a *BusyError if one is at work there.
+	look() (found bool, err error)
 }
 
 // stateDir is made only with the workspace. An ousted job may make its
@@ -52,8 +54,7 @@ func (w *workspace) inBucket() bool { return w.fs.IsBucket(w.root) }
 
 func holderName(token string) string { return "holder-" + token }
 
-// lock takes an output's workspace, with whatever an earlier run left in it.
-func lock(fsys FS, output string, me holder) (*workspace, error) {
+func newWorkspace(fsys FS, output string, me holder) *workspace {
 	w := &workspace{
 		fs: fsys, output: output, token: newToken(), me: me,
 		root: hdfsio.Join(hdfsio.Dir(output), "_bobbin_"+hdfsio.Base(output)),
@@ -61,7 +62,12 @@ func lock(fsys FS, output string, me holder) (*workspace, error) {
 	if w.locking = (byName{w}); w.inBucket() {
 		w.locking, w.token = &byNumber{w: w}, "work"
 	}
-	var err error
+	return w
+}
+
+// lock takes an output's workspace, with whatever an earlier run left in it.
+func lock(fsys FS, output string, me holder) (w *workspace, err error) {
+	w = newWorkspace(fsys, output, me)
 	for range lockTries {
 		if err = w.take(); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
 			break

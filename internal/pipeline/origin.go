@@ -1,0 +1,121 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"bobbin/conf"
+	"bobbin/hdfsio"
+)
+
+// originDir is a folder, since `hadoop fs -cat` and -getmerge would take a file of any name for data.
+const originDir = ".bobbin"
+
+// An origin is stored with an output, and says what that was made from.
+type origin struct {
+	Version    int       `json:"version"`
+	Job        string    `json:"job"`
+	Steps      []makings `json:"steps"` // those of its lineage
+	Result     string    `json:"result"`
+	Partitions []string  `json:"partitions,omitempty"`
+}
+
+// keepsOrigin reports whether a step writes an origin, and is skipped if that still holds. A backfill has no
+// other memory of what it has done.
+func (s *step) keepsOrigin() bool {
+	return s.output != "" && !s.contested && (s.Exists == conf.ExistsRefresh || s.run.isBackfill() && s.Exists != conf.ExistsSkip)
+}
+
+// lineage returns a step, and the intermediate ones that feed it.
+func (s *step) lineage() []*step {
+	line := []*step{s}
+	for i := 0; i < len(line); i++ {
+		for _, source := range line[i].sources {
+			if source.output == "" && !slices.Contains(line, source) {
+				line = append(line, source)
+			}
+		}
+	}
+	return line
+}
+
+// originPath has a name for each run that writes some of a table's partitions.
+func (s *step) originPath(dir string) string {
+	if s.Exists == conf.ExistsReplacePartitions {
+		return hdfsio.Join(dir, originDir, "origin-"+shortDigest(s.run.label()+" "+s.Name)+".json")
+	}
+	return hdfsio.Join(dir, originDir, "origin.json")
+}
+
+// madeFrom is for a step that has begun.
+func (s *step) madeFrom() (all []makings) {
+	for _, part := range s.lineage() {
+		all = append(all, part.made)
+	}
+	return all
+}
+
+// writeOrigin is for the folder that has the step's result.
+func (r *run) writeOrigin(s *step, dir string) error {
+	own, err := s.slot.load()
+	if err != nil {
+		return err
+	}
+	o := origin{Version: originVersion, Job: own.Job, Steps: s.madeFrom(), Partitions: own.Partitions}
+	if o.Result, err = r.resultDigest(s, dir, o.Partitions); err != nil {
+		return err
+	}
+	if err := s.slot.fence(); err != nil {
+		return err
+	}
+	if err := r.FS.MkdirAll(hdfsio.Join(dir, originDir), 0); err != nil {
+		return err
+	}
+	if err := writeState(r.FS, s.originPath(dir), hdfsio.PutOptions{}, o); err != nil {
+		return err
+	}
+	return s.slot.save(own) // fails for an ousted run, which has just made its data's folder again
+}
+
+// resultDigest changes when a job's file is lost or cut, but not when the output is copied or a README is added.
+// Partitions count with their times, since another run may replace them and leave the origin.
+func (r *run) resultDigest(s *step, dir string, partitions []string) (string, error) {
+	if s.Exists == conf.ExistsReplacePartitions {
+		return partitionsDigest(partitions, true, s.slot.published)
+	}
+	result, err := readTree(r.FS, dir)
+	var listing []byte
+	for _, name := range result.files() {
+		if s.isUsual(name) && (!isHidden(name) || name == successMarker) {
+			listing = fmt.Appendf(listing, "%q %d\n", name, result[name].Size)
+		}
+	}
+	return shortDigest(string(listing)), err
+}
+
+// compareWithOrigin says how the makings of a step's lineage differ from those of its output, or returns "".
+func (r *run) compareWithOrigin(s *step, now []makings) (string, error) {
+	var then origin
+	if err := readState(r.FS, s.originPath(s.output), originVersion, &then); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	switch {
+	case len(then.Steps) == 0:
+		return "nothing says what the output was made from", nil
+	case len(then.Steps) != len(now):
+		return "other steps feed it now", nil
+	}
+	var all []string
+	for i := range now {
+		all = append(all, s.differences(then.Steps[i], now[i])...)
+	}
+	if all != nil {
+		return summary(all), nil
+	}
+	if result, err := r.resultDigest(s, s.output, then.Partitions); result == then.Result || err != nil {
+		return "", err
+	}
+	return "the output's own files have changed", nil
+}
