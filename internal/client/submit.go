@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"bobbin/internal/app/handover"
@@ -52,7 +53,8 @@ func (plan *Plan) Submit(ctx context.Context, options Options) (_ *Job, err erro
 			}
 		}
 	}
-	s := &submitter{Plan: plan, Options: options}
+	s := &submitter{Plan: plan, Options: options, told: func() error { return nil }}
+	defer func() { _ = s.told() }()
 	if s.home, err = plan.client.home(ctx, !plan.onCluster()); err == nil {
 		err = s.submit(ctx)
 	}
@@ -74,7 +76,8 @@ type submitter struct {
 	home  home
 	given *Plan // before it had an ID
 
-	largestMB int // of the cluster's containers
+	told      func() error // waits for BeforeSubmit
+	largestMB int          // of the cluster's containers
 	spec      *staging.Spec
 	withheld  map[string]string // the secrets that its stored copy lacks
 	tokens    []token.Token     // that were fetched for its application
@@ -150,15 +153,17 @@ func (s *submitter) prepare(ctx context.Context) (err error) {
 	if err := checkSizes(s.Plan, largest); err != nil {
 		return err
 	}
-	if s.BeforeSubmit != nil {
-		if err := s.BeforeSubmit(id); err != nil {
-			return err
+	s.told = sync.OnceValue(func() error {
+		if s.BeforeSubmit == nil {
+			return nil
 		}
-	}
-	switch {
-	case s.shares(): // only the first job needs the rest
+		return s.BeforeSubmit(id)
+	})
+	if s.shares() {
+		// It is likely to write a file, which takes as long as the spec does. Only the first job stages more than this.
+		go func(told func() error) { _ = told() }(s.told) // record has the error
 		s.spec.Shipped, err = c.uploadCache(ctx, s.Plan, s.home, s.Observer).Stage(ctx, s.Shipped)
-	case s.onCluster():
+	} else if err = s.told(); err == nil && s.onCluster() {
 		err = c.stage(ctx, s.Plan, s.spec, s.home, s.Observer)
 	}
 	return err
@@ -194,7 +199,7 @@ func (s *submitter) record(ctx context.Context, shared ids.App) (err error) {
 	if s.withheld, err = s.spec.Write(record.FS, record.SpecPath()); err != nil {
 		return err
 	}
-	return s.sealPoints(ctx)
+	return cmp.Or(s.told(), s.sealPoints(ctx))
 }
 
 // withID returns a copy of the plan in which other properties can name the job's ID.

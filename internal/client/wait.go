@@ -32,6 +32,9 @@ const (
 // Wait follows the job to its end. Ending ctx leaves the job running.
 func (j *Job) Wait(ctx context.Context, observer Observer) (stat.Status, error) {
 	w := &watch{Job: j, observer: observer, began: time.Now(), readAt: time.Now(), seenAt: time.Now(), stillSince: time.Now(), announced: j.announced}
+	if j.Shared && j.announced { // its submitter has just had a report
+		w.reportedAt = w.began
+	}
 	if w.pace = directPace; j.byGateway {
 		w.pace = gatewayPace
 	}

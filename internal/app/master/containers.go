@@ -71,6 +71,13 @@ func (j *job) wanted() (counts [2]int) {
 
 func (j *job) asks() bool { return j.wanted() != [2]int{} }
 
+// hurry follows a change in what the job wants, which is no news to YARN during a head start.
+func (j *job) hurry() {
+	if a := j.app; j.asks() || slices.Contains(a.beat.asking, j) {
+		a.beat.hurry(a.now)
+	}
+}
+
 func (j *job) endHeadStart() {
 	j.demand.heldUntil = time.Time{}
 	j.app.beat.hurry(j.app.now)

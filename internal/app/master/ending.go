@@ -12,6 +12,9 @@ import (
 	"bobbin/job/stat"
 )
 
+// briefMoves is the size of a verdict that is as quick to read as an end. Where jobs follow one another, it stands for that.
+const briefMoves = 100
+
 // proceed takes a job on from a chore that has succeeded, or has failed for good.
 func (j *job) proceed(e Done) {
 	a := j.app
@@ -40,6 +43,7 @@ func (j *job) proceed(e Done) {
 			a.exit(Exit{Err: fmt.Errorf("the result of %s is unknown, since its record cannot be written: %w", j.id, e.Err)})
 		} else if j.phase = draining; e.Verdict.Commit != nil || j.verdict.Commit != nil {
 			j.verdict = *e.Verdict
+			j.record.Output.Brief = a.config.Inbox != nil && j.verdict.Commit != nil && len(j.verdict.Commit.Moves) <= briefMoves
 		} else {
 			j.obey(*e.Verdict)
 		}
@@ -97,7 +101,7 @@ func (j *job) stopTasks() {
 	j.ledger.status.MapProgress, j.ledger.status.ReduceProgress = j.schedule.Progress()
 	j.countAttempts()
 	j.app.dismissWorkers(j)
-	j.app.beat.hurry(j.app.now)
+	j.hurry()
 }
 
 // propose waits for a heartbeat, so that a master which YARN has replaced does not end a healthy job.

@@ -13,7 +13,8 @@ const (
 	// linger is how long a shared application waits for another job once it has none.
 	linger = time.Minute
 
-	quickestLook = 10 * time.Millisecond
+	quickestLook = 4 * time.Millisecond
+	busyLook     = 25 * time.Millisecond // the quickest while a job runs
 	slowestLook  = time.Second
 )
 
@@ -69,7 +70,11 @@ func (a *App) inboxWake() time.Time {
 	if !a.awaitsJobs() || a.inbox.chore != nil {
 		return a.inbox.retryAt
 	}
-	return a.inbox.readAt.Add(min(max(a.inbox.readAt.Sub(a.inbox.activeAt)/10, quickestLook), slowestLook))
+	least := quickestLook
+	if len(a.jobs) > 0 {
+		least = busyLook
+	}
+	return a.inbox.readAt.Add(min(max(a.inbox.readAt.Sub(a.inbox.activeAt)/10, least), slowestLook))
 }
 
 func (a *App) pollInbox() {
@@ -93,7 +98,7 @@ func (a *App) inboxRead(e Done) {
 		a.inbox.closed = true
 	default:
 		a.inbox.next++
-		a.inbox.readAt = a.now.Add(-quickestLook) // jobs often come together
+		a.inbox.readAt = a.now.Add(-busyLook) // jobs often come together
 		if a.inbox.activeAt = a.now; e.Err == nil {
 			a.addJob(*e.Joiner)
 		}

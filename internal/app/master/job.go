@@ -154,10 +154,10 @@ func (j *job) carryOut(actions []sched.Action) {
 		case sched.Release:
 			a.takeBack(a.workers[action.Worker])
 		case sched.Want:
-			if action.Maps > j.demand.want.Maps || action.Reduces > j.demand.want.Reduces || action.Maps+action.Reduces == 0 {
-				a.beat.hurry(a.now)
+			pressing := action.Maps > j.demand.want.Maps || action.Reduces > j.demand.want.Reduces || action.Maps+action.Reduces == 0
+			if j.demand.want = action; pressing {
+				j.hurry()
 			}
-			j.demand.want = action
 		case sched.AvoidNode:
 			j.avoid(action)
 		case sched.MapLost:
@@ -184,7 +184,7 @@ func (j *job) onTick() {
 		status.MapProgress, status.ReduceProgress = j.schedule.Progress()
 		status.Waiting = j.waitingFor()
 		j.lookForOutliers()
-		if j.progress.chore == nil && j.pace.Due(a.now, *status) {
+		if j.progress.chore == nil && a.now.Sub(status.Started) >= tick && j.pace.Due(a.now, *status) {
 			a.begin(&j.progress, Publish{j.record, *status})
 		}
 		if j.poll.chore == nil && (a.config.Local || a.now.Sub(j.polledAt) >= pollEvery) {

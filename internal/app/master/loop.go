@@ -24,6 +24,10 @@ type Containers interface {
 	Start(context.Context, Launch) error
 }
 
+// archiveAfter keeps the history of a job in a shared application, which is a third of all that a tiny one writes,
+// out of the way of the jobs that follow it at once.
+const archiveAfter = 5 * time.Second
+
 // errAbandoned ends a master that must leave everything as it is for its successor.
 var errAbandoned = errors.New("this master has been told to stop")
 
@@ -133,7 +137,13 @@ func (l *loop) carryOut(action Action) {
 			}
 		})
 	case Archive:
-		l.followUp(action.Do)
+		l.followUp(func(ctx context.Context) {
+			select {
+			case <-l.unregistered:
+			case <-time.After(archiveAfter):
+			}
+			action.Do(ctx)
+		})
 	case Chore:
 		l.helpers.Go(func() { l.post(action.Do()) })
 	}

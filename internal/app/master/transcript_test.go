@@ -74,7 +74,7 @@ func (p *player) first() Job { return p.jobs[p.jobID("1")] }
 
 func (p *player) run(verb string, args []string) (actions []string) {
 	switch verb {
-	case "job": // NUMBER MAPS PROPERTY...
+	case "job": // NUMBER MAPS [ships=BYTES] PROPERTY...
 		p.define(p.jobID(args[0]), p.number(args[1]), args[2:])
 	case "master": // NUMBER [shared]
 		config := Config{
@@ -122,6 +122,9 @@ func (p *player) define(id ids.Job, maps int, properties []string) {
 	p.must(err)
 	spec := &staging.Spec{JobID: id, Record: "memory:/jobs/" + id.String(), Props: job.Props, Splits: slices.Repeat([]hdfsio.Split{{Hosts: []string{"data"}}}, maps)}
 	spec.Binaries = []staging.Resource{{Size: 99e6}}
+	if size := job.Props.Get("ships"); size != "" {
+		spec.Shipped = []staging.Resource{{Path: size, Size: int64(p.number(size))}}
+	}
 	p.must(p.files.MkdirAll(spec.Record, 0))
 	p.jobs[id], err = NewJob(spec, job, p.files)
 	p.must(err)
@@ -225,6 +228,9 @@ func (p *player) describe(action Action) string {
 		text := "heartbeat"
 		for _, ask := range a.Request.Asks {
 			text += fmt.Sprintf(" ask=%dx%dMB", ask.Count, ask.Size.MemoryMB)
+			if ask.Priority < 10_000 {
+				text += " first"
+			}
 			if ask.NodeLabel != "" {
 				text += fmt.Sprint(" label=", ask.NodeLabel, " near=", ask.Hosts)
 			}
@@ -234,7 +240,11 @@ func (p *player) describe(action Action) string {
 		}
 		return text
 	case Launch:
-		return fmt.Sprint("launch ", a.Container.ID.Number)
+		text := fmt.Sprint("launch ", a.Container.ID.Number)
+		for _, resource := range a.Shipped {
+			text += " ships=" + resource.Path
+		}
+		return text
 	case Send:
 		return fmt.Sprintf("tell %d: %s", number(a.Worker), describeOrder(a.Order))
 	case Drop:

@@ -49,6 +49,8 @@ type Output struct {
 	History history.Folder
 	// Serial makes one call at a time, from the caller's goroutine.
 	Serial bool
+	// Brief lets the verdict stand for the end of a commit. Whoever sets it settles the verdict just as it is stored.
+	Brief bool
 }
 
 func (o Output) temporary() string { return hdfsio.Join(o.Dir, temporary) }

@@ -59,7 +59,12 @@ func (o Output) Settle(verdict history.Verdict) (stat.Status, error) {
 	} else if err != nil {
 		return stat.Status{}, fmt.Errorf("cannot commit the output in %s: %w", o.Dir, err)
 	}
-	if end, err = o.History.SetEnd(end); err != nil {
+	if o.Brief && end.State == stat.Succeeded {
+		end, err = o.History.EndAsDecided(verdict)
+	} else {
+		end, err = o.History.SetEnd(end)
+	}
+	if err != nil {
 		return end, err
 	}
 	return end, o.Tidy(end)

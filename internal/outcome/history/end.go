@@ -49,6 +49,15 @@ func (f Folder) SetEnd(status stat.Status) (stat.Status, error) {
 	return f.End()
 }
 
+// EndAsDecided is SetEnd for the status of the verdict that stands. It writes no bytes, which is quicker on HDFS,
+// but leaves the whole verdict to be read in the end's place.
+func (f Folder) EndAsDecided(verdict Verdict) (stat.Status, error) {
+	if err := f.touch(endName); err != nil {
+		return f.SetEnd(verdict.Status)
+	}
+	return verdict.Status, nil
+}
+
 // Sweep removes what was being written when a process died or the store turned read-only. It is for after
 // the end, and what it misses goes when the record is pruned.
 func (f Folder) Sweep() {

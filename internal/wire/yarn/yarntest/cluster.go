@@ -116,6 +116,14 @@ func (c *Cluster) Applications() (lines []string) {
 	return lines
 }
 
+// Describe returns what YARN shows of an application that it has.
+func (c *Cluster) Describe(id ids.App) (name, diagnostics string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	app, _ := c.find(&hadooppb.AppId{Cluster: &id.Cluster, Sequence: &id.Sequence})
+	return app.GetName(), app.GetDiagnostics()
+}
+
 func (c *Cluster) answer(method, user string, request []byte) (proto.Message, *exception) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
