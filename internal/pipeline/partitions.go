@@ -162,7 +162,7 @@ func (r *run) publishPartitions(s *step) error {
 	} else if err != nil {
 		return err
 	}
-	if own.InPlace = true; s.slot.inBucket() { // where a copy has a time of its own
+	if own.Exchanging = false; s.slot.inBucket() { // where a copy has a time of its own
 		if own.Result, err = partitionsDigest(own.Partitions, true, s.slot.published); err != nil {
 			return err
 		}
@@ -317,7 +317,7 @@ func (p *partitioning) checkNotInput() error {
 
 // record names the partitions in the receipt, by which they are found from now on, in the slot or in the table.
 func (p *partitioning) record(own *receipt) error {
-	own.Partitions = []string{}
+	own.Partitions, own.Exchanging = []string{}, true
 	for _, name := range slices.Sorted(maps.Keys(p.fresh)) {
 		if name != "" && !isHidden(name) && len(p.fresh[name].files()) > 0 {
 			own.Partitions = append(own.Partitions, name)
@@ -353,7 +353,7 @@ func (w *workspace) published(name string) (tree, error) {
 // holdsPartitions is holds once an exchange has begun. The slot holds the result until all of it has left.
 func (s slot) holdsPartitions(r receipt, dir string) (bool, error) {
 	unfinished, err := hdfsio.Exists(s.fs, s.data())
-	if unfinished = unfinished && !r.InPlace; err != nil || unfinished != (dir == s.data()) {
+	if unfinished = unfinished && r.Exchanging; err != nil || unfinished != (dir == s.data()) {
 		return false, err
 	}
 	if there, err := hdfsio.Exists(s.fs, dir); !there {
@@ -373,6 +373,6 @@ func (s slot) holdsPartitions(r receipt, dir string) (bool, error) {
 			return s.published(name)
 		}
 	}
-	digest, err := partitionsDigest(r.Partitions, r.InPlace || !s.inBucket(), read)
+	digest, err := partitionsDigest(r.Partitions, !r.Exchanging || !s.inBucket(), read)
 	return digest == r.Result, err
 }

@@ -187,6 +187,12 @@ func TestAReceiptNamesItsPartitionsAndHeedsNoOthers(t *testing.T) {
 				t.Errorf("the receipt has %#v, want %q", got, want)
 			}
 		}
+		// Those two fields are all that a later run has, whatever is in its slot by then.
+		own := w.expectHeld(steps[0], "output")
+		w.put(steps[0].slot.data(), parts("other", "a"))
+		if holds, err := steps[0].slot.holds(receipt{Result: own.Result, Partitions: own.Partitions}, shared.output); !holds {
+			t.Errorf("they were not found again: %v", err)
+		}
 		w.put("table", contents{"a/part-00000": "changed"})
 		w.expectHeld(steps[0], "")
 		w.expectHeld(steps[1], "output")

@@ -36,6 +36,7 @@ type receipt struct {
 	Result    string     // a digest of the listing of what came out; "" until then
 	// Partitions are the folders that the job wrote, from the start of their way into a table. Result then covers only them.
 	Partitions []string `json:",omitzero"`
+	Exchanging bool     `json:",omitempty"` // some of them may still be in the slot
 }
 
 func (s slot) data() string { return hdfsio.Join(s.dir(), s.name+dataSuffix) }
