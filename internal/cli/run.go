@@ -140,6 +140,7 @@ func (o runOptions) execute(ctx context.Context, files []*conf.JobFile) (pipelin
 	}
 	fsys := store.New(context.WithoutCancel(ctx), site, nil)
 	steps := newStepRunner(jobs, o.quiet)
+	steps.name = files[0].Name
 	defer steps.Close()
 	runner := pipeline.Runner{Options: o.Options, FS: fsys, Cluster: steps, Carrier: steps, Info: steps.Info, Warn: steps.Warn}
 	result, err := runner.Run(steps.untilHangup(ctx), files...)

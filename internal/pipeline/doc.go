@@ -1,6 +1,9 @@
 // Package pipeline runs the steps of a job file so that a crash at any moment
 // loses no output, a rerun resumes, and overlapping runs keep out of each other's way.
 //
+// The steps of a run, and of all runs of a backfill, make one graph (graph.go). A run is planned when it is
+// opened (plan.go), by its outputs and their origins, and one loop starts each step when it can (schedule.go).
+//
 // No job writes to a final name. Each output DIR/NAME has a workspace beside
 // it, whose underscore hides it from jobs that read DIR:
 //
@@ -11,6 +14,7 @@
 //	    state/output.json      a receipt: which job writes the data, from what, and whether it finished
 //	    state/step-S.json
 //	    state/previous/        the old DIR/NAME, between the two renames of a replacement
+//	    state/exchange         a note, while partitions are exchanged; beside it are the old one and the table's _SUCCESS
 //
 // If the last output is on this machine and the nodes cannot see it, the intermediate data has a workspace
 // of its own on the cluster.
