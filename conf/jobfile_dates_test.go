@@ -285,6 +285,7 @@ func TestDateErrors(t *testing.T) {
 	datedRun{text: datedJob("UTC", "d: today-1", "/in", "x")}.wantError(t, `:3: d is "today-1", which has a shift that is not`)
 	datedRun{text: datedJob("UTC", "d: today", "/in", "x"), set: []string{"d=2024-04-31"}}.wantError(t, `:3: d is "2024-04-31", which is not in the calendar`)
 	datedRun{text: datedJob("UTC", "d: today", "/in", "x"), set: []string{"d="}}.wantError(t, `:3: --set d has an empty value`)
+	datedRun{text: datedJob(newYork, "h: ", "/in", "x"), set: []string{"h=2024-03-10T02"}}.wantError(t, `:3: h is "2024-03-10T02", which is skipped`)
 	datedRun{text: datedJob("Europe/Berln", "", "/in", "x")}.wantError(t, `:2: timezone is "Europe/Berln"; it must be an IANA name`)
 }
 

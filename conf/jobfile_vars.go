@@ -84,7 +84,7 @@ func (p *jobParser) givenValue(e field, value string) string {
 		return p.namedDate(e, value, like.spelling)
 	}
 	switch _, err := p.calendar.parse(value); {
-	case !p.dated || !isDate:
+	case !p.dated:
 	case value == "":
 		p.failf(e.line, "--set %s has an empty value; give a date, or drop it to use the default", e.key)
 	case err != nil && !errors.Is(err, errNotDate):
