@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
@@ -35,8 +36,9 @@ type Job struct {
 	// Serial makes one call to a store at a time, from the caller's goroutine, and never waits for a master.
 	Serial bool
 
-	client    *Client // nil for a job whose FS reaches its output as it is
-	pool      *Pool   // if it was submitted with one
+	client    *Client      // nil for a job whose FS reaches its output as it is
+	pool      *Pool        // if it was submitted with one
+	submitted *stat.Status // spares the submitter of a shared job the reading of its spec
 	announced bool
 	byGateway bool
 	localized atomic.Int64 // the spec's LocalizedBytes, once they are known
@@ -92,6 +94,9 @@ func (j *Job) recorded(ctx context.Context) (stat.Status, error) {
 	status, err := j.history(ctx).Status()
 	if !errors.Is(err, fs.ErrNotExist) {
 		return status, err
+	}
+	if j.submitted != nil && time.Since(j.submitted.Submitted) < time.Minute { // or else its record may have gone
+		return *j.submitted, nil
 	}
 	spec, job, err := j.resolve(ctx)
 	if err != nil {

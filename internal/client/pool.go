@@ -195,6 +195,19 @@ func (p *Pool) close(chosen func(*sharedApp) bool) {
 	})
 }
 
+// unfinished counts the jobs in the open applications. A nil Pool has none.
+func (p *Pool) unfinished() (jobs int32) {
+	if p == nil {
+		return 0
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, app := range p.apps {
+		jobs += app.unfinished.Load()
+	}
+	return jobs
+}
+
 // makeRoom is for a job that waits, perhaps for the place in its queue that an idle master holds.
 func (p *Pool) makeRoom() {
 	p.close(func(app *sharedApp) bool { return app.unfinished.Load() == 0 })

@@ -184,8 +184,11 @@ func (s *submitter) recordAsFirst(ctx context.Context) error {
 // record stores the spec. shared is the job's application, if other jobs may run in that.
 func (s *submitter) record(ctx context.Context, shared ids.App) (err error) {
 	s.spec.Application, s.spec.Props = shared, s.Job.Props
-	s.job = s.client.newJob(s.home, s.spec.JobID).describedBy(s.spec.Status(s.Job))
-	s.job.fetchTo = s.destination
+	status := s.spec.Status(s.Job)
+	s.job = s.client.newJob(s.home, s.spec.JobID).describedBy(status)
+	if s.job.fetchTo = s.destination; s.shares() {
+		s.job.submitted = new(status.Masked(s.Secrets))
+	}
 	s.job.client = nil // this one has the job's own settings
 	defer func() {
 		if err != nil {

@@ -45,9 +45,9 @@ func (j *Job) Wait(ctx context.Context, observer Observer) (stat.Status, error) 
 			return status, err
 		}
 		// Nothing can announce the end of a job on a cluster. A pause is a fixed share of the time spent so
-		// far, so a short job is noticed at once and a long one costs a call a second.
+		// far, so a short job is noticed at once and a long one costs a call a second. Jobs side by side share the pace.
 		select {
-		case <-time.After(min(max(time.Since(w.began)/50, w.pace.looks), time.Second)):
+		case <-time.After(min(max(time.Since(w.began)/50, w.pace.looks*time.Duration(max(1, w.pool.unfinished()))), time.Second)):
 		case <-w.report.Ends:
 		case <-ctx.Done():
 			return stat.Status{}, context.Cause(ctx)

@@ -49,6 +49,7 @@ type demand struct {
 	want              sched.Want
 	held              [2]bool // see Settings.HeadStart
 	heldUntil         time.Time
+	inLineUntil       time.Time // at most, for the worker in the master
 	starting          [2]int
 	avoided           map[string]bool // nodes
 	busyAt            time.Time       // when it last had an attempt running, or was granted a first container

@@ -14,6 +14,9 @@ import (
 const (
 	// idleLimit is how long a shared application keeps a container that no job is using.
 	idleLimit = 10 * time.Second
+	// quickTurn is how long a job may keep the master's own worker before those in line ask for containers,
+	// which take longer than that to start.
+	quickTurn = 300 * time.Millisecond
 	// mostFetched is the size of shipped files above which a job is better off with new containers, for which a
 	// node fetches them once, than with warm ones that each fetch their own.
 	mostFetched = 32 << 20
@@ -79,22 +82,47 @@ func (j *job) lackedBy(w *peer) (bytes int64) {
 	return bytes
 }
 
-// lendInside gives a job that is starting the master's own workers, and with them its head start.
+// lendInside gives a job that is starting the master's own workers, and with them its head start. If another
+// job has them, a small one stands in line for as long as that moves quickly.
 func (a *App) lendInside(j *job) {
 	headStart := j.Settings.HeadStart(j.Splits)
-	for _, w := range slices.Clone(a.free) {
+	for _, w := range slices.Clone(a.all) {
 		if !w.inMaster || !j.canUse(w) {
 			continue
 		}
-		j.demand.held, j.demand.heldUntil = j.runs(w), a.now.Add(headStart)
-		a.lend(w, j)
+		j.demand.held, j.demand.inLineUntil = j.runs(w), a.now.Add(headStart/2)
+		if j.standInLine(w); w.job == nil {
+			a.lend(w, j)
+		}
+	}
+}
+
+func (j *job) standInLine(w *peer) {
+	if j.demand.heldUntil = w.lentAt.Add(quickTurn); j.demand.inLineUntil.Before(j.demand.heldUntil) {
+		j.demand.heldUntil = j.demand.inLineUntil
 	}
 }
 
 func (a *App) lend(w *peer, j *job) {
-	a.free = slices.DeleteFunc(a.free, func(other *peer) bool { return other == w })
+	a.free, w.lentAt = slices.DeleteFunc(a.free, func(other *peer) bool { return other == w }), a.now
+	if w.inMaster {
+		a.moveLine(w, j)
+	}
 	if j.borrow(w); !w.inMaster {
 		j.reportCapacity() // the worker was not one of those that it had starting
+	}
+}
+
+// moveLine gives the job whose turn has come its head start.
+func (a *App) moveLine(w *peer, next *job) {
+	for _, j := range a.jobs {
+		switch {
+		case !a.now.Before(j.demand.inLineUntil):
+		case j == next:
+			j.demand.heldUntil, j.demand.inLineUntil = a.now.Add(j.Settings.HeadStart(j.Splits)), time.Time{}
+		case a.now.Before(j.demand.heldUntil):
+			j.standInLine(w)
+		}
 	}
 }
 

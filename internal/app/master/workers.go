@@ -32,13 +32,13 @@ type peer struct {
 	leaving    bool      // it is to start no further attempt
 	deadline   time.Time // when its silence becomes its loss; zero in the master
 	// job is the one that it is lent to or, until it is up, the one that asked for it.
-	job       *job
-	running   *attempt
-	told      map[*job]int // for each job that it knows, how much of the map output log it has
-	spurnedBy []*job       // those that have given it back since it last worked
-	promised  *job         // has the first call on it once it is free
-	freeSince time.Time
-	holds     map[string]bool // the shipped files that it was started with or has fetched, by CopyName
+	job               *job
+	running           *attempt
+	told              map[*job]int // for each job that it knows, how much of the map output log it has
+	spurnedBy         []*job       // those that have given it back since it last worked
+	promised          *job         // has the first call on it once it is free
+	lentAt, freeSince time.Time
+	holds             map[string]bool // the shipped files that it was started with or has fetched, by CopyName
 }
 
 // attempt is one that has been started.
