@@ -124,13 +124,13 @@ func (r *run) stampInputs(s *step) (map[string]string, error) {
 		return nil, hdfsio.HintLocal(r.FS, err, s.Inputs, s.template.StartDir)
 	}
 	root, err := r.FS.Qualify("/")
-	stamps, secrets := map[string]string{}, s.template.Props.Secrets()
+	stamps := map[string]string{}
 	for _, file := range files {
 		path := file.Path
 		if rest, onDefault := strings.CutPrefix(path, root); onDefault {
 			path = "/" + rest
 		}
-		stamps[s.portable(secrets.Mask(path))] += fmt.Sprintf("%d@%d;", file.Size, file.ModTime.UnixNano()) // one may be read twice
+		stamps[s.portable(s.secrets.Mask(path))] += fmt.Sprintf("%d@%d;", file.Size, file.ModTime.UnixNano()) // one may be read twice
 	}
 	if len(stamps) > maxNamedInputs {
 		stamps = map[string]string{fmt.Sprintf("of over %d files", maxNamedInputs): shortDigest(fmt.Sprint(stamps))}

@@ -165,8 +165,11 @@ func (r *run) foresee(s *step) Outcome {
 		return WouldRun
 	}
 	// The run itself would report what goes wrong here.
-	recipe, _ := r.recipe(s)
 	earlier, _ := s.slot.load()
+	if earlier.Result == "" {
+		return WouldRun
+	}
+	recipe, _ := r.recipe(s)
 	if found, _ := s.find(earlier, recipe, findNamed(s.template)); found == "" {
 		return WouldRun
 	}

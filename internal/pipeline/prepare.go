@@ -35,6 +35,7 @@ func (r *run) prepareStep(s *step, earlier []*step) error {
 	if err := s.loadTemplate(); err != nil {
 		return err
 	}
+	s.secrets = s.template.Props.Secrets()
 	read := s.template.Props.Read() // Check reports a bad value
 	s.listing, s.byKey = hdfsio.ReadSettings(read), format.ByKey(read)
 	s.listing.Partitions = !s.listing.IgnoreFolders // if they are not a table's, the job says so
@@ -99,7 +100,7 @@ func (r *run) placeOutputs() (err error) {
 		if s.output, err = r.FS.Qualify(s.Output); err != nil {
 			return err
 		}
-		s.report.Output = s.mask(s.output)
+		s.report.Output = s.secrets.Mask(s.output)
 		if hdfsio.Base(s.output) == "" {
 			return s.Locate(fmt.Errorf("the output cannot be the root folder %s", s.output))
 		}

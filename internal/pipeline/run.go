@@ -172,8 +172,8 @@ func (r *run) named(err error) error {
 
 func (r *run) mask(err error) error {
 	for _, s := range r.steps {
-		if err != nil && s.template != nil {
-			err = s.template.Props.Secrets().MaskError(err)
+		if s.secrets != nil {
+			err = s.secrets.MaskError(err)
 		}
 	}
 	return err

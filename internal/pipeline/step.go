@@ -16,6 +16,7 @@ type step struct {
 
 	// What the job file says of it.
 	template        *conf.Job // with stand-ins for its paths
+	secrets         *conf.Secrets
 	listing         hdfsio.Settings
 	byKey, forced   bool
 	inputs, shipped []string // qualified
@@ -69,11 +70,9 @@ func (s *step) seenFrom(r *run) string {
 	return fmt.Sprintf("step %q", s.Name)
 }
 
-func (s *step) mask(text string) string { return s.template.Props.Secrets().Mask(text) }
-
 func (s *step) blame(err error) error { return fmt.Errorf("step %s: %w", s.Name, err) }
 
-func (s *step) explain(reason string) { s.report.Reason = s.mask(reason) }
+func (s *step) explain(reason string) { s.report.Reason = s.secrets.Mask(reason) }
 
 func (s *step) say(what string) {
 	r, where := s.run, ""
@@ -81,7 +80,7 @@ func (s *step) say(what string) {
 		where = " for " + r.label()
 	}
 	if !r.DryRun {
-		r.Info(s.mask(fmt.Sprintf("Step %d of %d%s, %s: %s", slices.Index(r.steps, s)+1, len(r.steps), where, s.Name, what)))
+		r.Info(s.secrets.Mask(fmt.Sprintf("Step %d of %d%s, %s: %s", slices.Index(r.steps, s)+1, len(r.steps), where, s.Name, what)))
 	}
 }
 
