@@ -155,11 +155,16 @@ func TestAnExchangeInABucketDiesAtEveryWrite(t *testing.T) {
 }
 
 func TestWhatIsLeftOfAnExchangeIsNotTakenForTheWhole(t *testing.T) {
-	w := newTableWorld(t, false, oldTable, newParts)
-	w.crashAt("y=1/m=2")
-	w.check(w.fs.RemoveAll(w.at("table")))
-	w.check(w.run())
-	w.expectTable(contents{}.after(newParts))
+	for _, change := range []func(w *tableWorld){
+		func(w *tableWorld) { w.check(w.fs.RemoveAll(w.at("table"))) },
+		func(w *tableWorld) { w.define(strings.Replace(tableJob, "replace_partitions", "replace", 1)) },
+	} {
+		w := newTableWorld(t, false, parts("old", "a", "y=1/m=2", "z"), newParts)
+		w.crashAt("y=1/m=2")
+		change(w)
+		w.check(w.run())
+		w.expectTable(contents{}.after(newParts))
+	}
 }
 
 // In a backfill the next run's exchange follows at once.
