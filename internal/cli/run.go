@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -143,7 +144,11 @@ func (o runOptions) execute(ctx context.Context, files []*conf.JobFile) (pipelin
 	steps.name = files[0].Name
 	defer steps.Close()
 	runner := pipeline.Runner{Options: o.Options, FS: fsys, Cluster: steps, Carrier: steps, Info: steps.Info, Warn: steps.Warn}
+	for _, warning := range files[0].Warnings {
+		steps.log.Warn(warning) // under --quiet too, since they bear on the result
+	}
 	result, err := runner.Run(steps.untilHangup(ctx), files...)
+	result.Warnings = slices.Concat(files[0].Warnings, result.Warnings)
 	if !errors.Is(err, pipeline.ErrNoAnswer) {
 		jobs.Close()
 		_ = fsys.Close()

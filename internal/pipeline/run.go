@@ -123,9 +123,6 @@ func (runner Runner) Run(ctx context.Context, files ...*conf.JobFile) (Report, e
 }
 
 func (b *batch) work(files []*conf.JobFile) error {
-	for _, warning := range files[0].Warnings {
-		b.warn("%s", warning)
-	}
 	for _, file := range files {
 		r := newRun(b, file)
 		b.runs = append(b.runs, r)
