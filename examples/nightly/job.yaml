@@ -1,32 +1,59 @@
 # yaml-language-server: $schema=../../docs/job.schema.json
-# The most requested pages of one day. Try:  bobbin run --set day=2024-03-01 job.yaml
-version: 1
-name: top pages
-deadline: 2h
+# Reports on a web site's visits. Try:  bobbin run --each day=2024-03-01..2024-03-10 job.yaml
+version: 2
+name: nightly
+timezone: UTC      # that of the logs; it decides which day is yesterday
+exists: refresh    # make an output again only if its inputs, scripts or settings have changed
+deadline: 6h
 
 vars:
-  day:      # no default, so it must come from --set or the environment
+  day: yesterday
+  data: data       # has logs/DAY/ and users.tsv
+  reports: reports
   top: 3
 
 steps:
-  # Its output is intermediate data, removed when the run has succeeded.
-  - name: count
-    input: logs/${day}.log
-    files: pages.awk
-    mapper: awk -f pages.awk
-    reducer: aggregate
+  # With no output, the sessions are intermediate data, removed when the run has succeeded.
+  - name: sessionize
+    input: ${data}/logs/${day}
+    wait: 2h       # for the folder and its _SUCCESS
+    files: [views.awk, sessions.awk]
+    mapper: awk -f views.awk
+    reducer: awk -f sessions.awk
     reduces: 2
+    partitioner: KeyFieldBasedPartitioner
+    properties:    # sort by user, time and page, but partition by user
+      stream.num.map.output.key.fields: 3
+      mapreduce.partition.keypartitioner.options: -k1,1
 
-  # With no input of its own, a step reads the one before it.
-  - name: rank
-    files: top.awk
+  # join and top need only the sessions, so they run side by side.
+  - name: join
+    from: sessionize
+    input: ${data}/users.tsv
+    files: [tag.awk, join.awk]
+    mapper: awk -f tag.awk
+    reducer: awk -f join.awk
+    partitioner: KeyFieldBasedPartitioner
+    properties:
+      stream.num.map.output.key.fields: 3
+      mapreduce.partition.keypartitioner.options: -k1,1
+    output: ${reports}/visits/${day:%G-W%V}/${day}
+
+  - name: top
+    from: sessionize
+    files: top.sh
     env:
       TOP: ${top}
-    mapper: cat
-    reducer: awk -f top.awk
-    properties:
-      stream.num.map.output.key.fields: 2
-      mapreduce.job.output.key.comparator.class: KeyFieldBasedComparator
-      mapreduce.partition.keycomparator.options: -k2,2nr -k1,1
-    output: reports/${day}
-    exists: replace
+    mapper: cut -f 4
+    reducer: sh top.sh
+    reduces: 1
+    output: ${reports}/top/${day}
+
+  # It follows join, whose output it reads. Of a backfill's runs, only the week's last writes it.
+  - name: weekly
+    input: ${reports}/visits/${day:%G-W%V}/*
+    files: countries.awk
+    mapper: awk -f countries.awk
+    reducer: aggregate
+    reduces: 1
+    output: ${reports}/weekly/${day:%G-W%V}
