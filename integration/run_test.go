@@ -13,8 +13,6 @@ import (
 	"testing"
 )
 
-const nightlyReport = "/\t4\n/docs\t3\n/pricing\t2\n"
-
 type runReport struct {
 	ExitStatus int `json:"exit_status"`
 	Steps      []struct {
@@ -53,7 +51,7 @@ func jobFolder(t *testing.T, files ...string) string {
 
 func copyOfNightly(t *testing.T) string {
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS("../examples/nightly")); err != nil {
+	if err := os.CopyFS(dir, os.DirFS(nightlyExample)); err != nil {
 		t.Fatal(err)
 	}
 	return dir
@@ -68,17 +66,17 @@ func expectLocalResult(t *testing.T, output, want string) {
 	}
 }
 
+// TestOracleRunNightlyExample runs it as it is, with its own places for data and reports.
 func TestOracleRunNightlyExample(t *testing.T) {
-	dir := copyOfNightly(t)
-	job := filepath.Join(dir, "job.yaml")
+	n := newNightly(t, nil, "2024-03-01")
+	n.root = copyOfNightly(t)
 	for range 2 {
-		if o := localBobbin(t, "run", "--quiet", "--set", "day=2024-03-01", job).OK(t); o.Stdout+o.Stderr != "" {
+		if o := localBobbin(t, "run", "--quiet", "--set", "day=2024-03-01", n.root+"/job.yaml").OK(t); o.Stdout+o.Stderr != "" {
 			t.Errorf("--quiet printed something\n%v", o)
 		}
-		expectLocalResult(t, filepath.Join(dir, "reports/2024-03-01"), nightlyReport)
+		n.checkReports()
 	}
-	expectRun(t, localBobbin(t, "run", "--json", job), 2, "")
-	expectRun(t, localBobbin(t, "run", "--json", "--set", "day=never", job), 4, "not_run not_run")
+	expectRun(t, localBobbin(t, "run", "--json", "--set", "day=never", n.root+"/job.yaml"), 2, "")
 }
 
 // gatedJobFile's second step runs whatever the variable "second" says.
@@ -161,22 +159,12 @@ steps:
 
 func TestKerberosRunNightlyExampleWithAKeytab(t *testing.T) {
 	c := useCluster(t, "kerberos")
-	home, local := c.Dir(t), copyOfNightly(t)
-	read := func(name string) string {
-		content, err := os.ReadFile(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return string(content)
-	}
-	c.Put(t, home+"/logs/2024-03-01.log", read(local+"/logs/2024-03-01.log"))
-	text := strings.NewReplacer("logs/", home+"/logs/", "reports/", home+"/reports/").Replace(read(local + "/job.yaml"))
-	job := jobFolder(t, "job.yaml", text+"keytab: own.keytab\nprincipal: "+c.Getenv("BOBBIN_CLUSTER_PRINCIPAL")+"\n",
-		"own.keytab", read(c.Keytab()), "pages.awk", read(local+"/pages.awk"), "top.awk", read(local+"/top.awk"))
+	local := copyOfNightly(t)
+	n := newNightly(t, c, "2024-03-01")
+	n.file, n.env = local+"/job.yaml", c.With("KRB5CCNAME="+local+"/no-ticket", "day=2024-03-01").Env
+	n.must(os.WriteFile(n.file, []byte(n.readLocal(n.file)+"keytab: own.keytab\nprincipal: "+c.Getenv("BOBBIN_CLUSTER_PRINCIPAL")+"\n"), 0o644))
+	n.must(os.WriteFile(local+"/own.keytab", []byte(n.readLocal(c.Keytab())), 0o600))
 
-	o := c.With("KRB5CCNAME="+local+"/no-ticket", "day=2024-03-01").Bobbin(t, "run", "--json", job)
-	expectRun(t, o, 0, "succeeded succeeded")
-	if got := c.Read(t, home+"/reports/2024-03-01/part-00000"); got != nightlyReport {
-		t.Errorf("got %q", got)
-	}
+	expectRun(t, n.start("--json").Wait(t), 0, "succeeded succeeded succeeded succeeded")
+	n.checkReports()
 }
