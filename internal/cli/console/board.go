@@ -19,6 +19,8 @@ const (
 	widestBar   = 60
 	thinnestBar = 7
 	leastName   = 6 // columns, so that "reduce" does not move the bar of "map"
+
+	lineUp, eraseLine = "\x1b[A", "\x1b[K"
 )
 
 // board keeps rows of progress at the foot of a terminal, and prints text above them. It is safe for
@@ -101,8 +103,9 @@ func (b *board) empty() bool {
 // draw writes once, so that the rows do not flicker.
 func (b *board) draw(above string) {
 	if b.drawn > 0 {
-		// The return undoes the echo of a key such as ^C.
-		above = fmt.Sprintf("\r\x1b[%dA\x1b[J%s", b.drawn, above)
+		// The first erasure is for the echo of a key such as ^C. They go line by line, since tmux keeps a
+		// screen that is erased at once in its history.
+		above = "\r" + eraseLine + strings.Repeat(lineUp+eraseLine, b.drawn) + above
 	}
 	lines := b.layOut()
 	if b.drawn = len(lines); above != "" || b.drawn > 0 {

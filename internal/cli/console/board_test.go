@@ -15,7 +15,7 @@ import (
 	"bobbin/job/stat"
 )
 
-// screen is a terminal that knows the one escape of a board. It fails the test if that cannot erase what was drawn.
+// screen is a terminal that knows how a board erases. It fails the test if that would leave a trace.
 type screen struct {
 	t               *testing.T
 	columns, height int
@@ -24,14 +24,14 @@ type screen struct {
 	lines []string
 }
 
-var erase = regexp.MustCompile(`^\r\x1b\[(\d+)A\x1b\[J`)
+var erase = regexp.MustCompile(`^\r\x1b\[K(\x1b\[A\x1b\[K)+`)
 
 func (s *screen) Write(frame []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	text := string(frame)
 	if match := erase.FindStringSubmatch(text); match != nil {
-		up, _ := strconv.Atoi(match[1])
+		up := strings.Count(match[0], lineUp)
 		kept := len(s.lines) - up
 		if up >= s.height || slices.ContainsFunc(s.lines[kept:], func(line string) bool { return runewidth.StringWidth(line) > s.columns }) {
 			s.t.Errorf("%d by %d is too small for %q", s.columns, s.height, s.lines[kept:])
@@ -69,7 +69,7 @@ func TestStepsShareABoard(t *testing.T) {
 	top.TaskStderr("one\ntwo\n")
 	const above = "Running in application_1_0001\n[day=1 top] one\n[day=1 top] two\n"
 	if got, want := look(), above+`day=1 join  [====>---------------]   25%  map
-day=1 top   [--------------------]    0%  waiting
+day=1 top   [--------------------]    0%  starting
 a\x0ab\x1b  [--------------------]    0%  starting`; got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}

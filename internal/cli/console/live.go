@@ -104,10 +104,8 @@ func (l *Live) Submitted(job ids.Job, app ids.App, trackingURL string) {
 		l.print(strings.TrimSpace("Running "+job.String()+"  "+trackingURL) + "\n")
 		return
 	}
-	if l.draw("waiting", "", 0); !job.Local {
-		if _, named := l.apps.LoadOrStore(app, nil); !named {
-			l.board.print(strings.TrimSpace("Running in "+app.String()+"  "+trackingURL) + "\n")
-		}
+	if _, named := l.apps.LoadOrStore(app, nil); !named && !job.Local {
+		l.board.print(strings.TrimSpace("Running in "+app.String()+"  "+trackingURL) + "\n")
 	}
 }
 
@@ -128,7 +126,7 @@ func (l *Live) drawPhases(status stat.Status) {
 			l.draw("reduce", count(status.Reduces, "task"), status.ReduceProgress)
 		}
 	case status.State == stat.Waiting:
-		l.draw("waiting", "", 0)
+		l.draw("starting", "", 0)
 	case status.MapProgress < 1 || status.Reduces == 0:
 		l.draw("map", "", status.Progress())
 	default:
