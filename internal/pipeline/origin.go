@@ -15,11 +15,12 @@ const originDir = ".bobbin"
 
 // An origin is stored with an output, and says what that was made from.
 type origin struct {
-	Version    int       `json:"version"`
-	Job        string    `json:"job"`
-	Steps      []makings `json:"steps"` // those of its lineage
-	Result     string    `json:"result"`
-	Partitions []string  `json:"partitions,omitempty"`
+	Version int       `json:"version"`
+	Job     string    `json:"job"`
+	Steps   []makings `json:"steps"` // those of its lineage
+	Result  string    `json:"result,omitempty"`
+	// Partitions stand in for a table's Result. Their digests have times in them, since another run may replace them and leave the origin.
+	Partitions map[string]string `json:"partitions,omitempty"`
 }
 
 // keepsOrigin reports whether a step writes an origin, and is skipped if that still holds. A backfill has no
@@ -63,8 +64,16 @@ func (r *run) writeOrigin(s *step, dir string) error {
 	if err != nil {
 		return err
 	}
-	o := origin{Version: originVersion, Job: own.Job, Steps: s.madeFrom(), Partitions: own.Partitions}
-	if o.Result, err = r.resultDigest(s, dir, o.Partitions); err != nil {
+	o := origin{Version: originVersion, Job: own.Job, Steps: s.madeFrom(), Partitions: map[string]string{}}
+	if s.Exists != conf.ExistsReplacePartitions {
+		o.Result, err = r.resultDigest(s, dir)
+	}
+	for _, name := range own.Partitions {
+		if o.Partitions[name] = ""; err == nil && s.ceded[name] == nil {
+			o.Partitions[name], err = s.slot.partitionDigest(name)
+		}
+	}
+	if err != nil {
 		return err
 	}
 	if err := s.slot.fence(); err != nil {
@@ -80,11 +89,7 @@ func (r *run) writeOrigin(s *step, dir string) error {
 }
 
 // resultDigest changes when a job's file is lost or cut, but not when the output is copied or a README is added.
-// Partitions count with their times, since another run may replace them and leave the origin.
-func (r *run) resultDigest(s *step, dir string, partitions []string) (string, error) {
-	if s.Exists == conf.ExistsReplacePartitions {
-		return partitionsDigest(partitions, true, s.slot.published)
-	}
+func (r *run) resultDigest(s *step, dir string) (string, error) {
 	result, err := readTree(r.FS, dir)
 	var listing []byte
 	for _, name := range result.files() {
@@ -95,13 +100,20 @@ func (r *run) resultDigest(s *step, dir string, partitions []string) (string, er
 	return shortDigest(string(listing)), err
 }
 
+// readOrigin returns the zero origin if there is none.
+func (r *run) readOrigin(s *step) (o origin, err error) {
+	if err = readState(r.FS, s.originPath(s.output), originVersion, &o); errors.Is(err, fs.ErrNotExist) {
+		return o, nil
+	}
+	return o, err
+}
+
 // compareWithOrigin says how the makings of a step's lineage differ from those of its output, or returns "".
 func (r *run) compareWithOrigin(s *step, now []makings) (string, error) {
-	var then origin
-	if err := readState(r.FS, s.originPath(s.output), originVersion, &then); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
-	}
+	then, err := r.readOrigin(s)
 	switch {
+	case err != nil:
+		return "", err
 	case len(then.Steps) == 0:
 		return "nothing says what the output was made from", nil
 	case len(then.Steps) != len(now):
@@ -114,7 +126,10 @@ func (r *run) compareWithOrigin(s *step, now []makings) (string, error) {
 	if all != nil {
 		return summary(all), nil
 	}
-	if result, err := r.resultDigest(s, s.output, then.Partitions); result == then.Result || err != nil {
+	if s.Exists == conf.ExistsReplacePartitions {
+		return r.changedPartition(s, then)
+	}
+	if result, err := r.resultDigest(s, s.output); result == then.Result || err != nil {
 		return "", err
 	}
 	return "the output's own files have changed", nil

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"bobbin/executor"
 	"bobbin/hdfsio"
 	"bobbin/hdfsio/driver"
 )
@@ -136,6 +137,9 @@ func (r *run) publishPartitions(s *step) error {
 		return err
 	}
 	own, err := s.slot.load()
+	if err == nil && own.Result != "" {
+		err = s.slot.fileRejected(own)
+	}
 	if err != nil {
 		return err
 	}
@@ -157,6 +161,9 @@ func (r *run) publishPartitions(s *step) error {
 			return err
 		}
 	}
+	if err := r.warnOfRivals(s, own.Partitions); err != nil {
+		return err
+	}
 	if err := p.exchange(own); errors.Is(err, driver.ErrCrossFS) {
 		return fmt.Errorf("%w: a link or a mount leads away from the disk of %s; name the folder that it leads to as the output", err, s.slot.root)
 	} else if err != nil {
@@ -171,6 +178,22 @@ func (r *run) publishPartitions(s *step) error {
 		return err
 	}
 	return r.FS.RemoveAll(s.slot.data())
+}
+
+// fileRejected puts a job's bad records in a folder of their own, so that they replace no other job's.
+func (s slot) fileRejected(own receipt) error {
+	dir := hdfsio.Join(s.data(), executor.RejectedFolder)
+	rejected, err := readFolder(s.fs, dir)
+	if err != nil || len(rejected.files()) == 0 {
+		return err
+	}
+	if err := s.fs.MkdirAll(hdfsio.Join(dir, own.Job), 0); err != nil {
+		return err
+	}
+	if err := eachFile(rejected, func(name string) error { return s.fs.Move(rejected[name].Path, hdfsio.Join(dir, own.Job, name)) }); err != nil {
+		return err
+	}
+	return s.finish(own)
 }
 
 // prepare finds the moves and all that speaks against them. It changes nothing in the table.
@@ -214,7 +237,7 @@ func (p *partitioning) visit(name string, above hdfsio.Info) (err error) {
 			return err
 		}
 	}
-	isPartition := len(m.fresh.files()) > 0
+	isPartition := len(m.fresh.files()) > 0 && (m.old == nil || p.s.ceded[name] == nil)
 	if p.s.slot.inBucket() {
 		if isPartition {
 			p.moves = append(p.moves, m)
@@ -344,6 +367,11 @@ func partitionsDigest(names []string, withTimes bool, read func(name string) (tr
 		}
 	}
 	return hex.EncodeToString(digest.Sum(nil)), nil
+}
+
+func (w *workspace) partitionDigest(name string) (string, error) {
+	digest, err := partitionsDigest([]string{name}, true, w.published)
+	return shortDigest(digest), err
 }
 
 func (w *workspace) published(name string) (tree, error) {

@@ -23,7 +23,7 @@ func TestOnlyWrittenPartitionsAreReplaced(t *testing.T) {
 		"escaped names":           {parts("old", "%2Fetc", "%empty", "a b", "é", "%5FSUCCESS"), parts("fresh", "%2Fetc", "%empty", "a b", "é", "%2E./x")},
 		"of Hive and Spark":       {contents{"d=1/000000_0": "h", "d=1/.000000_0.crc": "c", "d=1/_SUCCESS": ""}, contents{"d=1/part-00000.parquet": "p"}},
 		"a person's folder":       {contents{"d=1/part-0": "o", "d=1/kept/notes": "n"}, parts("fresh", "d=1")},
-		"side files":              {contents{"d=1/side-1": "o"}, contents{"d=1/part-0": "n", "d=2/side-2": "n", "_rejected/map-0": "r"}},
+		"side files":              {contents{"d=1/side-1": "o"}, contents{"d=1/part-0": "n", "d=2/side-2": "n"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBothStores(t, func(t *testing.T, inBucket bool) {
@@ -118,6 +118,22 @@ func TestSideFilesThatARunPutInAPartitionGoWithIt(t *testing.T) {
 		w.check(w.run())
 	}
 	w.expectTable(parts("2", "b").after(parts("4", "a")))
+}
+
+func TestEachJobKeepsItsBadRecords(t *testing.T) {
+	onBothStores(t, func(t *testing.T, inBucket bool) {
+		w := newTableWorld(t, inBucket, nil, contents{"a/part-0": "1", "_rejected/map-0": "first"})
+		w.check(w.run())
+		w.writes = contents{"b/part-0": "2", "_rejected/map-0": "second"}
+		w.put("table", contents{"b/README": "r"})
+		w.expectRefusal("holds README")
+		w.check(w.fs.RemoveAll(w.at("table/b")))
+		w.check(w.run())
+		w.writes = contents{"_rejected/map-0": "third"}
+		w.check(w.run())
+		w.expectTable(contents{"a/part-0": "1", "b/part-0": "2", successMarker: "",
+			"_rejected/job_0/map-0": "first", "_rejected/job_1/map-0": "second", "_rejected/job_2/map-0": "third"})
+	})
 }
 
 // listingFS notes the folders that are listed.

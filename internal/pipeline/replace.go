@@ -96,8 +96,10 @@ func (r *run) seal(s *step, fresh tree) error {
 // inspectOutput reads the output of a step that is due, and refuses one that may not be replaced. It changes nothing.
 func (r *run) inspectOutput(s *step) (err error) {
 	if s.Exists == conf.ExistsReplacePartitions {
-		s.old, err = r.inspectTable(s)
-		return err
+		if s.old, err = r.inspectTable(s); err != nil || len(r.runs) < 2 {
+			return err
+		}
+		return r.cede(s)
 	}
 	if s.old, err = readTree(r.FS, s.output); err != nil || s.old == nil || !s.replaces() {
 		return err

@@ -80,6 +80,7 @@ type batch struct {
 	runs     []*run
 	holdings map[string]*holding // by output
 	contents sync.Map            // the digests of shipped files, by path and version
+	claims   claims
 	warnings []string
 }
 

@@ -36,9 +36,10 @@ type step struct {
 	// The plan.
 	slot           slot
 	judged, needed bool
-	why, cause     string // for intermediate data, cause is its last reader's why
-	old            tree   // the output as the run found it, if the step is needed
-	emptyInput     string // an input without files, its own or that of a step which feeds it
+	why, cause     string           // for intermediate data, cause is its last reader's why
+	old            tree             // the output as the run found it, if the step is needed
+	ceded          map[string]*step // partitions that stay as these later steps have written them
+	emptyInput     string           // an input without files, its own or that of a step which feeds it
 
 	phase    phase
 	turnCame bool
