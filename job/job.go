@@ -81,6 +81,13 @@ func (j *Job) Kill(ctx context.Context) (stat.Status, error) {
 	return j.ask(func() (stat.Status, error) { return j.job.Kill(ctx) })
 }
 
+// EndSharing lets the job's application, if it is a shared one, end with its last job. It is for one whose
+// submitter has died: see [Client.EndSharing] for your own.
+func (j *Job) EndSharing(ctx context.Context) error {
+	_, err := j.ask(func() (stat.Status, error) { return stat.Status{}, j.job.EndSharing(ctx) })
+	return err
+}
+
 // Logs returns the attempts that have ended, oldest first, each with the end of its stderr. Inspect has the others.
 func (j *Job) Logs(ctx context.Context) (attempts []stat.Attempt, err error) {
 	_, err = j.ask(func() (stat.Status, error) {

@@ -126,6 +126,21 @@ func TestAJobThatItsApplicationNeverBeganIsStranded(t *testing.T) {
 	check(job.Err(startShared(t, client, "second", "cat").Wait(t.Context())))
 }
 
+func TestAnotherClientEndsTheApplicationOfOneThatDied(t *testing.T) {
+	cluster, client := onCluster(t)
+	check(job.Err(startShared(t, client, "done", "cat").Wait(t.Context())))
+	orphan := must(client.Job(t.Context(), startShared(t, client, "held", "sleep 600").ID()))
+	check(orphan.EndSharing(t.Context()))
+	later := must(startShared(t, client, "later", "cat").Wait(t.Context()))
+	if end := must(orphan.Kill(t.Context())); end.State != stat.Killed || exists("held") || later.State != stat.Succeeded || later.App() == end.App() {
+		t.Errorf("the orphan has %+v, and a later job %+v", end, later)
+	}
+	client.EndSharing()
+	if results := endedApplications(cluster); !slices.Equal(results, []string{"KILLED", "SUCCEEDED"}) {
+		t.Errorf("the cluster has %q", cluster.Applications())
+	}
+}
+
 func TestPruningSparesAnOpenInbox(t *testing.T) {
 	_, client := onCluster(t)
 	first, second := startShared(t, client, "first", "cat"), startShared(t, client, "second", "cat")

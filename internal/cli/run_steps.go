@@ -155,6 +155,7 @@ func (r *stepRunner) Kill(ctx context.Context, jobID string) (succeeded bool, er
 	if orphan == nil {
 		return false, err
 	}
+	_ = orphan.EndSharing(ctx) // or else the dead run's master holds its place in the queue for a minute
 	end, err := orphan.Kill(ctx)
 	return end.State == stat.Succeeded, err
 }

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"time"
 
+	"bobbin/hdfsio"
+	"bobbin/internal/outcome/commit"
 	"bobbin/internal/outcome/history"
 	"bobbin/internal/wire/yarn"
+	"bobbin/job/ids"
 	"bobbin/job/stat"
 )
 
@@ -45,7 +48,7 @@ func (j *Job) kill(ctx context.Context, why string, patience time.Duration) (sta
 	output := j.output(ctx, status)
 	verdict, err := output.History.Decide(history.Verdict{Status: status.Ended(stat.Killed, time.Now(), why)})
 	// As with YARNRunner.killJob, the master gets a moment to do it, since only that knows of the running attempts.
-	hasMaster := !j.ID.Local && err == nil && verdict.Commit == nil && j.isRunning(ctx)
+	hasMaster := !j.ID.Local && err == nil && verdict.Commit == nil && j.isRunning(ctx) && (!j.Shared || !isUnclaimed(status, output))
 	if hasMaster && patience > 0 && j.await(ctx, patience, output.History.HasEnded) {
 		j.await(ctx, unregisterGrace, func() bool { return j.Shared || !j.isRunning(ctx) })
 		return j.settled(output.Settle(verdict))
@@ -66,6 +69,32 @@ func (j *Job) kill(ctx context.Context, why string, patience time.Duration) (sta
 		status.Notices = append(status.Notices, fmt.Sprintf("%s could not be stopped, but can commit nothing: %v", j.App, stopErr))
 	}
 	return status, err
+}
+
+// isUnclaimed tells a job that no master has begun, and that may never have reached an inbox. One that claims the
+// output from now on finds the verdict.
+func isUnclaimed(status stat.Status, output commit.Output) bool {
+	if status.State != stat.Waiting {
+		return false
+	}
+	claimed, err := hdfsio.Exists(output.FS, output.Dir)
+	return err == nil && !claimed
+}
+
+// EndSharing lets the job's application end with its last job, if it is a shared one.
+func (j *Job) EndSharing(ctx context.Context) error {
+	if !j.Shared {
+		return nil
+	}
+	if report, err := j.Cluster.Report(ctx, j.App); errors.Is(err, yarn.ErrNotFound) || report.State.Ended() {
+		return nil
+	}
+	inbox := history.Folder{FS: j.FS.With(ctx), Dir: hdfsio.Join(hdfsio.Dir(j.Record), ids.Job(j.App).String())}
+	joined, err := inbox.Joined(0)
+	if err == nil {
+		_, _, err = inbox.Post(len(joined), history.Slot{Closed: true})
+	}
+	return err
 }
 
 func (j *Job) isRunning(ctx context.Context) bool {

@@ -13,7 +13,6 @@ import (
 	"bobbin/internal/outcome/history"
 	"bobbin/internal/wire/token"
 	"bobbin/internal/wire/yarn"
-	"bobbin/job/ids"
 	"bobbin/staging"
 )
 
@@ -126,10 +125,15 @@ func (app *sharedApp) join(ctx context.Context, s *submitter) (joined bool, _ er
 		return false, context.Cause(ctx)
 	}
 	s.spec.Binaries, s.spec.Racks = app.first.Binaries, app.first.Racks
-	if err := s.record(ctx, app.first.App()); err != nil {
+	tickets := make(chan history.Ticket)
+	go func() { tickets <- history.Folder{FS: s.client.FS, Dir: app.first.Record}.Ticket(s.spec.JobID) }()
+	err = s.record(ctx, app.first.App())
+	ticket := <-tickets
+	if err != nil {
+		ticket.Discard()
 		return false, err
 	}
-	switch joined, err = app.post(s.client, s.job.ID); {
+	switch joined, err = app.post(ticket); {
 	case joined:
 		s.announce(report.TrackingURL)
 	case err == nil || errors.Is(err, fs.ErrNotExist): // someone has removed the inbox
@@ -140,13 +144,14 @@ func (app *sharedApp) join(ctx context.Context, s *submitter) (joined bool, _ er
 	return joined, err
 }
 
-func (app *sharedApp) post(c *Client, id ids.Job) (taken bool, _ error) {
+func (app *sharedApp) post(ticket history.Ticket) (taken bool, _ error) {
 	app.mu.Lock()
 	defer app.mu.Unlock()
 	if app.closed || app.slot+1 >= mostJobs {
+		ticket.Discard()
 		return false, nil
 	}
-	at, slot, err := history.Folder{FS: c.FS, Dir: app.first.Record}.Post(app.slot, history.Slot{Job: id})
+	at, slot, err := ticket.Post(app.slot)
 	if taken = err == nil && !slot.Closed; taken {
 		app.slot = at + 1
 	}

@@ -6,9 +6,9 @@ import (
 
 	"bobbin/conf"
 	"bobbin/internal/hadoop/writable"
+	"bobbin/internal/outcome/history"
 	"bobbin/internal/wire/token"
 	"bobbin/job/ids"
-	"bobbin/staging"
 )
 
 func TestWhatKeepsJobsApart(t *testing.T) {
@@ -62,11 +62,14 @@ func TestAnApplicationTakesJobsWhileItsTokensAreYoung(t *testing.T) {
 func TestAFullInboxTakesNoJob(t *testing.T) {
 	c := Open(conf.New())
 	defer c.Close()
-	app := &sharedApp{first: &staging.Spec{Record: "file:" + t.TempDir()}, slot: mostJobs - 2}
+	app, inbox := &sharedApp{slot: mostJobs - 2}, history.Folder{FS: c.FS, Dir: "file:" + t.TempDir()}
 	for i, want := range []bool{true, false} {
-		if taken, err := app.post(c, ids.Job{Cluster: 1, Sequence: int32(i + 1)}); taken != want || err != nil {
+		if taken, err := app.post(inbox.Ticket(ids.Job{Cluster: 1, Sequence: int32(i + 1)})); taken != want || err != nil {
 			t.Errorf("job %d is taken: %t, %v", mostJobs+i, taken, err)
 		}
+	}
+	if entries, _ := c.FS.List(inbox.Dir); len(entries) != 1 {
+		t.Errorf("the inbox has %v", entries)
 	}
 }
 

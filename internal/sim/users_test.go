@@ -131,7 +131,7 @@ func (j *job) submit() {
 		j.watch()
 	}
 	submitter.spawn(ids.Job{}, func() {
-		at, slot, err := shared.first.history(submitter.files).Post(shared.nextSlot, history.Slot{Job: j.id})
+		at, slot, err := shared.first.history(submitter.files).Ticket(j.id).Post(shared.nextSlot)
 		switch shared.nextSlot = at; {
 		case err != nil:
 			submitter.die()

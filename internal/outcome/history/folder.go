@@ -16,6 +16,7 @@
 //	ROOT/JOB/output/              an output for the client's machine, until it is fetched
 //	ROOT/JOB/fetched              where that went, written once
 //	ROOT/JOB/inbox-N              the Nth job to join its application, written once
+//	ROOT/JOB/ticket-JOB           what is about to be renamed to the next of those
 //
 // Version 1 has neither a verdict nor an end, and its last status is in status.json.
 package history

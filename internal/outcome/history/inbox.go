@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"bobbin/hdfsio"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
 )
@@ -43,6 +44,38 @@ func (f Folder) Fill(n int, proposed Slot) (slot Slot, err error) {
 		return err
 	})
 	return slot, err
+}
+
+// A Ticket is a job's slot that has been written ahead under another name, so that posting it takes one call.
+type Ticket struct {
+	inbox Folder
+	slot  Slot
+	path  string // "" if it could not be written, or renamed
+}
+
+// Ticket is followed by Post or Discard.
+func (f Folder) Ticket(job ids.Job) Ticket {
+	t, name := Ticket{inbox: f, slot: Slot{Version: stat.Version, Job: job}}, "ticket-"+job.String()
+	if folders, _ := f.FS.HasFolders(f.Dir); folders && f.put(name, t.slot, true) == nil {
+		t.path = hdfsio.Join(f.Dir, name)
+	}
+	return t
+}
+
+// Post is the inbox's, for the ticket's job.
+func (t Ticket) Post(n int) (int, Slot, error) {
+	if t.path != "" && t.inbox.FS.Rename(t.path, hdfsio.Join(t.inbox.Dir, slotName(n))) == nil {
+		return n, t.slot, nil
+	}
+	t.Discard()
+	return t.inbox.Post(n, t.slot)
+}
+
+// Discard leaves what it cannot remove to be pruned with the record.
+func (t Ticket) Discard() {
+	if t.path != "" {
+		_ = t.inbox.FS.Remove(t.path)
+	}
 }
 
 // Post fills the first empty slot from n on, unless it comes to one that closes the inbox. It returns
