@@ -3,10 +3,8 @@ package conf
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -141,28 +139,23 @@ func (c calendar) named(word string) (date, bool) {
 const shiftPattern = `(?: *[-+] *\d+ *[A-Za-z]+)*`
 
 var (
-	oneShift = lazyPattern(`([-+]) *(\d+) *([A-Za-z]+)`)
+	oneShift = lazyPattern{text: `([-+]) *(\d+) *([A-Za-z]+)`}
 	// shiftedText is a date or a word for one, and its shifts.
-	shiftedText = lazyPattern(`^(.+?)(` + shiftPattern + `)$`)
+	shiftedText = lazyPattern{text: `^(.+?)(` + shiftPattern + `)$`}
 	// startsNamed also finds a word whose shift is mistyped.
-	startsNamed = lazyPattern(`^(?i:today|yesterday|now) *($|[-+] *\d)`)
+	startsNamed = lazyPattern{text: `^(?i:today|yesterday|now) *($|[-+] *\d)`}
 )
-
-// lazyPattern keeps the compiling out of every start.
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // evaluate reads text such as 2024-03-01, yesterday or now-3h. Its errors do not repeat the text.
 func (c calendar) evaluate(text string) (date, error) {
-	parts := shiftedText().FindStringSubmatch(text)
+	parts := shiftedText.compiled().FindStringSubmatch(text)
 	if parts == nil {
 		return date{}, errNotDate
 	}
 	d, named := c.named(parts[1])
 	if !named {
 		var err error
-		if d, err = c.parse(parts[1]); err != nil && startsNamed().MatchString(text) {
+		if d, err = c.parse(parts[1]); err != nil && startsNamed.compiled().MatchString(text) {
 			return d, errShift
 		} else if err != nil {
 			return d, err
@@ -177,7 +170,7 @@ var errShift = errors.New("has a shift that is not a number and a unit; the unit
 
 // shift applies shifts such as -1mo+2d from the left.
 func (c calendar) shift(d date, shifts string) (date, error) {
-	for _, shift := range oneShift().FindAllStringSubmatch(shifts, -1) {
+	for _, shift := range oneShift.compiled().FindAllStringSubmatch(shifts, -1) {
 		n, err := strconv.Atoi(shift[1] + shift[2])
 		if err != nil || max(n, -n) > maxShift {
 			return d, fmt.Errorf("has a shift of more than %d", maxShift)

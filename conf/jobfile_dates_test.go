@@ -181,6 +181,17 @@ func TestNamedDates(t *testing.T) {
 	}
 }
 
+func TestTextInPlaceOfADate(t *testing.T) {
+	for value, warns := range map[string]bool{"yesteday": true, "2024-3-1": true, "20240231": true, "2024-03-01:2024-03-03": true, "20240301": false, "today": false} {
+		for _, run := range []datedRun{{set: []string{"d=" + value}}, {each: []string{"d=" + value}}} {
+			run.text = datedJob("UTC", "d: yesterday, word: text", "/in/${d}", "x")
+			if w := run.mustLoad(t)[0].Warnings; warns != (len(w) > 0) || warns && !strings.Contains(w[0], fmt.Sprintf(":3: d is %q, which is taken as text", value)) {
+				t.Errorf("%+v: got %q", run, w)
+			}
+		}
+	}
+}
+
 func TestTimezoneDefaultsToTheMachines(t *testing.T) {
 	files := datedRun{text: strings.Replace(datedJob("", "h: now", "/in", "${h}"), "timezone: \n", "", 1)}.mustLoad(t)
 	if got, want := echoed(t, files[0]), time.Date(2024, 3, 1, 2, 30, 0, 0, time.UTC).Local().Format("2006-01-02T15"); got != want {
@@ -272,6 +283,7 @@ func TestDateErrors(t *testing.T) {
 		"/${dya:%Y %m}":                  `dya in ${dya:%Y %m} is not listed`,
 		"/${day-1d..dya}":                `dya in ${day-1d..dya} is not listed`,
 		"/${today-1d}":                   `today in ${today-1d} is not listed under "vars"; in version 2, list a variable such as "day: today"`,
+		"/${day-1d/x":                    "${day-1d/x lacks its closing }",
 		"/${day..day-1d}":                "${day..day-1d} goes backward",
 		"/${day..day-1d:%H}":             "${day..day-1d:%H} goes backward",
 		"/${day..hour}":                  "${day..hour} goes between a day and an hour",

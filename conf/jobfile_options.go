@@ -103,10 +103,13 @@ func (p *jobParser) expandPath(written string, f field) string {
 		p.failf(f.line, "%s must be %w", f.key, err)
 	}
 	start, end := findVariable(name)
-	if start < 0 && p.dated { // Hadoop passes over one with a blank in it
-		if at := jobReference().FindStringIndex(name); at != nil && name[at[1]-1] == '}' {
-			start, end = at[0], at[1]
+	if open := strings.Index(name, "${"); start < 0 && open >= 0 && p.dated { // Hadoop passes over one with a blank in it
+		length := strings.IndexByte(name[open:], '}')
+		if length < 0 {
+			p.failf(f.line, "%s lacks its closing }", name[open:])
+			return name
 		}
+		start, end = open, open+length+1
 	}
 	if start < 0 {
 		return name

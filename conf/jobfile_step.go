@@ -4,18 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"gopkg.in/yaml.v3"
 
 	"bobbin/internal/hadoop/fspath"
 )
 
-// stepName is safe as part of a file name. Compiling it takes longer than all else at start.
-var stepName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN_. -]{0,49}$`) })
+// stepName is safe as part of a file name.
+var stepName = lazyPattern{text: `^[\pL\pN][\pL\pN_. -]{0,49}$`}
 
 // stepDefaults is what the top of the file says for all steps.
 type stepDefaults struct {
@@ -31,7 +29,7 @@ func (p *jobParser) step(node *yaml.Node, job *JobFile, shared *stepDefaults) St
 	if s.Name == "" {
 		s.Name = fmt.Sprintf("step%d", len(job.Steps)+1)
 	}
-	if !stepName().MatchString(s.Name) {
+	if !stepName.compiled().MatchString(s.Name) {
 		p.failf(fields["name"].line, "%q cannot name a step; use up to 50 letters, digits, blanks, dots, - and _", s.Name)
 	}
 	if i := slices.IndexFunc(job.Steps, func(other Step) bool { return strings.EqualFold(other.Name, s.Name) }); i >= 0 {

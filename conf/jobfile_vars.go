@@ -13,9 +13,9 @@ const namePattern = `[A-Za-z_][A-Za-z0-9_]*`
 
 var (
 	plainName   = regexp.MustCompile(`^` + namePattern + `$`)
-	leadingName = lazyPattern(`^` + namePattern)
+	leadingName = lazyPattern{text: `^` + namePattern}
 	// jobReference may hold plain references, as ${day-${n}d} does.
-	jobReference = lazyPattern(`\$\$\{|\$\{ *` + namePattern + `(?:[^${}]|\$\{ *` + namePattern + ` *\})*\}`)
+	jobReference = lazyPattern{text: `\$\$\{|\$\{ *` + namePattern + `(?:[^${}]|\$\{ *` + namePattern + ` *\})*\}`}
 )
 
 // valueUse says where a value stands, which decides what it may refer to.
@@ -50,6 +50,10 @@ func (p *jobParser) readVars(f field, each map[string]string) {
 		}
 		if p.vars[e.key] = value; looksSecret(e.key, value) {
 			p.knowSecret(e.key, value)
+		} else if _, err := p.calendar.parse(value); err != nil && p.dated {
+			if _, isDate := p.defaultDate(e); isDate { // only a warning, since a glob may be meant
+				p.warnf(e.line, "%s is %q, which is taken as text although its default is a date; write a day as 2024-03-01, and a range as --each %[1]s=FIRST..LAST", e.key, value)
+			}
 		}
 	}
 }
@@ -65,14 +69,12 @@ func (p *jobParser) knowSecret(name, value string) {
 func (p *jobParser) defaultValue(e field) string {
 	written := p.literal(e)
 	value := p.fill(written, e.line, &valueUse{inDefault: true})
-	if !startsNamed().MatchString(trim(leadingText(written))) {
+	// A digit stands in for each reference, so that today-${n}d is seen to be shifted.
+	if !startsNamed.compiled().MatchString(trim(jobReference.compiled().ReplaceAllString(written, "0"))) {
 		return value
 	}
 	return p.namedDate(e, value, spellings[0])
 }
-
-// leadingText stands a digit in for the references in text, so that today-${n}d is seen to be shifted.
-func leadingText(text string) string { return jobReference().ReplaceAllString(text, "0") }
 
 // givenValue makes a date of yesterday and the like, unless the variable's default shows that it holds other text.
 func (p *jobParser) givenValue(e field, value string) string {
@@ -80,7 +82,7 @@ func (p *jobParser) givenValue(e field, value string) string {
 	if !isDate && !isBlank(e.node) {
 		return value
 	}
-	if startsNamed().MatchString(trim(value)) {
+	if startsNamed.compiled().MatchString(trim(value)) {
 		return p.namedDate(e, value, like.spelling)
 	}
 	switch _, err := p.calendar.parse(value); {
@@ -148,7 +150,7 @@ func (p *jobParser) fill(text string, line int, use *valueUse) string {
 	if !strings.Contains(text, "${") {
 		return text
 	}
-	return jobReference().ReplaceAllStringFunc(text, func(reference string) string {
+	return jobReference.compiled().ReplaceAllStringFunc(text, func(reference string) string {
 		if reference == "$${" {
 			return "${"
 		}
