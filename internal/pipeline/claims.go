@@ -78,27 +78,31 @@ func (r *run) superseded(s *step, then origin) (map[string]*step, error) {
 	return rivals, err
 }
 
-// cede finds the partitions that a step is to leave as they are, since a later run that is up to date has them.
-func (r *run) cede(s *step) error {
+// judgeRivals finds out early which later runs are up to date, so that a step need not put them out of date.
+func (r *run) judgeRivals(s *step) error {
 	then, err := r.readOrigin(s)
-	if err == nil {
-		s.ceded, err = r.superseded(s, then)
+	if err != nil {
+		return err
 	}
-	maps.DeleteFunc(s.ceded, func(_ string, later *step) bool { later.judge(); return later.needed })
+	superseded, err := r.superseded(s, then)
+	for _, later := range superseded {
+		later.judge()
+	}
 	return err
 }
 
-// warnOfRivals is for the job that was meant to add to a partition.
-func (r *run) warnOfRivals(s *step, partitions []string) error {
+// claim returns the partitions that a step is to leave as they are, since a later run that is up to date has them.
+func (r *run) claim(s *step, partitions []string) (ceded map[string]*step, err error) {
 	rivals, err := r.rivals(s, partitions)
-	if len(rivals) > 0 {
+	if len(rivals) > 0 { // the job may have been meant to add to it
 		name := slices.Min(slices.Collect(maps.Keys(rivals)))
 		text := s.secrets.Mask(fmt.Sprintf("the runs for %s and %s both write %s, which holds the records of only one; if it needs both, let one run read all its input",
 			rivals[name].run.label(), r.label(), hdfsio.Join(s.output, name)))
 		s.report.Warnings = append(s.report.Warnings, text)
 		r.Warn(text)
 	}
-	return err
+	maps.DeleteFunc(rivals, func(_ string, other *step) bool { return other.run.comesBefore(r) || !other.intact.Load() })
+	return rivals, err
 }
 
 // changedPartition says which partition is neither as a step has left it nor a later run's, or returns "".
@@ -115,5 +119,6 @@ func (r *run) changedPartition(s *step, then origin) (string, error) {
 			return "its partition " + name + " has changed", err
 		}
 	}
+	s.intact.Store(true)
 	return "", nil
 }

@@ -2,8 +2,6 @@ package pipeline
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -153,6 +151,9 @@ func (r *run) publishPartitions(s *step) error {
 	for _, name := range fresh.files() {
 		p.shapes[shapeOf(path.Base(name))] = true
 	}
+	if s.ceded, err = r.claim(s, p.names()); err != nil {
+		return err
+	}
 	if err := p.prepare(); err != nil {
 		return err
 	}
@@ -160,9 +161,6 @@ func (r *run) publishPartitions(s *step) error {
 		if err := p.record(&own); err != nil {
 			return err
 		}
-	}
-	if err := r.warnOfRivals(s, own.Partitions); err != nil {
-		return err
 	}
 	if err := p.exchange(own); errors.Is(err, driver.ErrCrossFS) {
 		return fmt.Errorf("%w: a link or a mount leads away from the disk of %s; name the folder that it leads to as the output", err, s.slot.root)
@@ -338,69 +336,23 @@ func (p *partitioning) checkNotInput() error {
 	return nil
 }
 
-// record names the partitions in the receipt, by which they are found from now on, in the slot or in the table.
-func (p *partitioning) record(own *receipt) error {
-	own.Partitions, own.Exchanging = []string{}, true
+// names returns those of the partitions that are still in the slot, and never nil.
+func (p *partitioning) names() []string {
+	names := []string{}
 	for _, name := range slices.Sorted(maps.Keys(p.fresh)) {
 		if name != "" && !isHidden(name) && len(p.fresh[name].files()) > 0 {
-			own.Partitions = append(own.Partitions, name)
+			names = append(names, name)
 		}
 	}
+	return names
+}
+
+// record names the partitions in the receipt, by which they are found from now on, in the slot or in the table.
+func (p *partitioning) record(own *receipt) error {
+	own.Partitions, own.Exchanging = p.names(), true
 	if names, err := json.Marshal(own.Partitions); err != nil || len(names) > maxStateBytes/2 {
 		return cmp.Or(err, fmt.Errorf("the names of the job's %d partitions take over %d bytes; use a coarser key, or write fewer in one run", len(own.Partitions), maxStateBytes/2))
 	}
 	own.Result, _ = partitionsDigest(own.Partitions, !p.s.slot.inBucket(), func(name string) (tree, error) { return p.fresh[name], nil })
 	return p.s.slot.save(*own)
-}
-
-func partitionsDigest(names []string, withTimes bool, read func(name string) (tree, error)) (string, error) {
-	digest := sha256.New()
-	for _, name := range names {
-		folder, err := read(name)
-		if err != nil {
-			return "", err
-		}
-		for _, file := range folder.files() {
-			if fmt.Fprintf(digest, "%q %q %d\n", name, file, folder[file].Size); withTimes {
-				fmt.Fprintln(digest, folder[file].ModTime.UnixNano())
-			}
-		}
-	}
-	return hex.EncodeToString(digest.Sum(nil)), nil
-}
-
-func (w *workspace) partitionDigest(name string) (string, error) {
-	digest, err := partitionsDigest([]string{name}, true, w.published)
-	return shortDigest(digest), err
-}
-
-func (w *workspace) published(name string) (tree, error) {
-	return readFolder(w.fs, hdfsio.Join(w.output, name))
-}
-
-// holdsPartitions is holds once an exchange has begun. The slot holds the result until all of it has left.
-func (s slot) holdsPartitions(r receipt, dir string) (bool, error) {
-	unfinished, err := hdfsio.Exists(s.fs, s.data())
-	if unfinished = unfinished && r.Exchanging; err != nil || unfinished != (dir == s.data()) {
-		return false, err
-	}
-	if there, err := hdfsio.Exists(s.fs, dir); !there {
-		return false, err
-	}
-	read := s.published
-	if unfinished {
-		note, _, err := s.readNote()
-		if err != nil {
-			return false, err
-		}
-		read = func(name string) (tree, error) {
-			waiting, err := readFolder(s.fs, hdfsio.Join(s.data(), name))
-			if n := len(waiting.files()); err != nil || n > 0 && (note.Slot != s.name || note.Partition != name || n >= note.Files) {
-				return waiting, err
-			}
-			return s.published(name)
-		}
-	}
-	digest, err := partitionsDigest(r.Partitions, !r.Exchanging || !s.inBucket(), read)
-	return digest == r.Result, err
 }

@@ -99,7 +99,7 @@ func (r *run) inspectOutput(s *step) (err error) {
 		if s.old, err = r.inspectTable(s); err != nil || len(r.runs) < 2 {
 			return err
 		}
-		return r.cede(s)
+		return r.judgeRivals(s)
 	}
 	if s.old, err = readTree(r.FS, s.output); err != nil || s.old == nil || !s.replaces() {
 		return err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
@@ -36,15 +37,16 @@ type step struct {
 	// The plan.
 	slot           slot
 	judged, needed bool
-	why, cause     string           // for intermediate data, cause is its last reader's why
-	old            tree             // the output as the run found it, if the step is needed
-	ceded          map[string]*step // partitions that stay as these later steps have written them
-	emptyInput     string           // an input without files, its own or that of a step which feeds it
+	why, cause     string // for intermediate data, cause is its last reader's why
+	old            tree   // the output as the run found it, if the step is needed
+	emptyInput     string // an input without files, its own or that of a step which feeds it
 
 	phase    phase
 	turnCame bool
 	made     makings
-	found    string // the folder that has its result
+	found    string           // the folder that has its result
+	ceded    map[string]*step // partitions that stay as these later steps have written them
+	intact   atomic.Bool      // its partitions have been found up to date
 	outcome  Outcome
 	err      error
 }
