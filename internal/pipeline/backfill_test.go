@@ -159,6 +159,7 @@ func TestABackfillAndOtherRuns(t *testing.T) {
 }
 
 func TestEveryOperationOfABackfillFails(t *testing.T) {
+	t.Parallel()
 	eachFault(t, crash, func(t *testing.T, faulty *faultyFS) {
 		w := newBackfill(t, "fail", daily)
 		w.each, faulty.FS = []string{"day=2024-03-01,2024-03-02"}, w.fs

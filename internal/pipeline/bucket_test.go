@@ -152,6 +152,7 @@ func (b *dyingBucket) Complete(ctx context.Context, u object.Upload, once bool) 
 }
 
 func TestARunInABucketDiesAtEveryWrite(t *testing.T) {
+	t.Parallel()
 	for _, exists := range []string{"replace", "skip", "fail"} {
 		for writes, died := 0, true; died; writes++ {
 			w := newBucketWorld(t, exists)

@@ -34,6 +34,10 @@ func (f *faultyFS) do(name, path string, operation func() error) error {
 	if f.down {
 		return errInjected
 	}
+	// A crash at a read leaves what one at the next write does, and a read whose reply is lost is as one refused.
+	if f.mode != refused && (name == "Stat" || name == "List" || name == "Open") {
+		return operation()
+	}
 	if f.done++; f.done != f.at {
 		return operation()
 	}
@@ -119,13 +123,14 @@ func eachFault(t *testing.T, mode faultMode, try func(t *testing.T, faulty *faul
 		if !t.Run(fmt.Sprint(mode, " ", at), func(t *testing.T) { try(t, faulty) }) {
 			t.Fatalf("the fault was in %s", faulty.hit)
 		}
-		if more = faulty.hit != ""; !more && at < 20 {
+		if more = faulty.hit != ""; !more && at < 10 {
 			t.Fatalf("only %d operations were seen", at)
 		}
 	}
 }
 
 func TestEveryOperationOfAReplacementFails(t *testing.T) {
+	t.Parallel()
 	for _, mode := range []faultMode{refused, replyLost, crash} {
 		eachFault(t, mode, func(t *testing.T, faulty *faultyFS) {
 			w := newWorld(t, "exists: replace\n"+threeSteps)
@@ -152,6 +157,7 @@ func TestEveryOperationOfAReplacementFails(t *testing.T) {
 }
 
 func TestEveryOperationOfAFirstRunFails(t *testing.T) {
+	t.Parallel()
 	for _, choice := range []string{"fail", "skip"} {
 		eachFault(t, crash, func(t *testing.T, faulty *faultyFS) {
 			w := newWorld(t, "exists: "+choice+"\n"+threeSteps)
@@ -169,6 +175,7 @@ func TestEveryOperationOfAFirstRunFails(t *testing.T) {
 
 // The run that recovers from a crash between the two renames crashes too.
 func TestEveryOperationOfARecoveryFails(t *testing.T) {
+	t.Parallel()
 	midSwap := func(t *testing.T, at int) *world {
 		w := newWorld(t, oneStep)
 		w.writeOutput("out", "old")

@@ -17,6 +17,15 @@ import (
 	"bobbin/internal/store"
 )
 
+// TestMain keeps the tests' files in memory where it can, since they make thousands of folders and flush each replacement.
+func TestMain(m *testing.M) {
+	if dir, err := os.MkdirTemp("/dev/shm", "pipeline"); err == nil {
+		defer os.RemoveAll(dir)
+		_ = os.Setenv("TMPDIR", dir)
+	}
+	m.Run()
+}
+
 // deadPID is above any system's limit.
 const deadPID = 1 << 30
 

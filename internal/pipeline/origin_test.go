@@ -30,6 +30,7 @@ func newRefreshedWorld(t *testing.T) *world {
 }
 
 func TestRefresh(t *testing.T) {
+	t.Parallel()
 	remove := func(name string) func(*world) {
 		return func(w *world) { w.check(os.RemoveAll(filepath.Join(w.dir, name))) }
 	}
@@ -122,6 +123,7 @@ func TestAnOriginOfVersion1StillHolds(t *testing.T) {
 }
 
 func TestEveryOperationOfARefreshFails(t *testing.T) {
+	t.Parallel()
 	eachFault(t, crash, func(t *testing.T, faulty *faultyFS) {
 		w := newWorld(t, "exists: refresh\n"+threeSteps)
 		w.expect("succeeded succeeded succeeded", "")
