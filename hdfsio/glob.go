@@ -21,7 +21,7 @@ func Glob(fsys FS, pattern string) ([]Info, error) {
 type globber struct {
 	fsys FS
 	list func(dir string) ([]Info, error)
-	// check, if set, sees each folder in which names are wanted that may not all be there.
+	// check is set for a job's input. It sees each folder in which names are wanted that may not all be there.
 	check func(entries []Info, wanted func(name string) bool) error
 }
 
@@ -98,7 +98,7 @@ func (g globber) descend(dir string, elements []element) ([]Info, error) {
 		case !elements[0].wildcard.MatchString(Base(entry.Path)):
 		case len(elements) == 1:
 			matches = append(matches, entry)
-		case entry.Dir:
+		case entry.Dir && (g.check == nil || !IsWorkingFolder(entry.Path)):
 			found, err := g.descend(entry.Path, elements[1:])
 			if err != nil {
 				return nil, err

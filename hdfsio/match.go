@@ -42,6 +42,10 @@ func Stem(pattern string) string {
 	return pattern
 }
 
+// IsWorkingFolder reports whether a folder is one that `bobbin run` keeps beside an output. No wildcard
+// of an input leads through it, or else OUTPUTS/*/* would read results that are not yet in place.
+func IsWorkingFolder(dir string) bool { return strings.HasPrefix(Base(dir), "_bobbin_") }
+
 // matches is false for a bad pattern, which is reported when it is listed.
 func matches(pattern, path fspath.Path) bool {
 	alternatives, _ := expandBraces(pattern.Name)

@@ -43,7 +43,7 @@ func TestARunNeverReadsWhatItReplaces(t *testing.T) {
 		"an output named through one":  `{input: data/out, output: alias/out}`,
 		"an earlier step's input":      `{input: link}, {output: data/out}`,
 		"a shipped file":               `{input: in, files: link/part-0, output: data/out}`,
-		"its workspace, through globs": `{` + recursive + `input: "data/*/????????????", output: data/out}`,
+		"its workspace, through globs": `{` + recursive + `input: "d*/_bobbin_out/????????????", output: data/out}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, "exists: replace\nsteps: ["+steps+"]")
