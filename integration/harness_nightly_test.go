@@ -21,7 +21,7 @@ import (
 
 const nightlyExample = "../examples/nightly"
 
-var outputFiles = []string{"part-00000", "_SUCCESS", ".bobbin/origin.json"}
+var outputFiles = []string{"part-00000", "_SUCCESS", ".bobbin/_origin.json"}
 
 // nightly is examples/nightly with its data in a folder of the test's, and knows what it should make of them.
 type nightly struct {

@@ -128,6 +128,27 @@ func TestRunsTakeTurnsAtAScratchOutput(t *testing.T) {
 	w.expectNoLitter()
 }
 
+func TestOneStepOfABackfillUsesTheOutputsThatAreThere(t *testing.T) {
+	w := newBackfill(t, "fail", daily, "name: next, mapper: 'n#', output: 'next/#'")
+	w.writeOutput("daily/2", "theirs")
+	w.options.Steps = []string{"next"}
+	w.expect("succeeded succeeded succeeded succeeded", "")
+	w.expectOutput("next/2", "theirs>n2")
+	w.options.Steps = nil
+	w.expect("skipped failed skipped skipped", "already exists")
+}
+
+func TestTheDataOfANamedStepIsKeptForTheWholeBackfill(t *testing.T) {
+	w := newBackfill(t, "refresh", "name: first, input: 'logs/#', mapper: 'i#'", "name: a, mapper: 'a#', output: 'a/#'",
+		"from: first, mapper: 'b#', output: 'b/#'", "input: 'b/*', mapper: t, output: total")
+	w.options.Steps = []string{"first", "a"}
+	w.expect("succeeded succeeded succeeded succeeded", "")
+	w.options.Steps = nil
+	w.expect("succeeded succeeded succeeded succeeded", "")
+	w.expectRan("i1 i2 i3 i4 a1 a2 a3 a4 b1 b2 b3 b4 t")
+	w.expectNoLitter()
+}
+
 func TestMistakesBetweenRuns(t *testing.T) {
 	for problem, steps := range map[string][]string{
 		"job.yaml:6: the runs for day=2024-03-01 and day=2024-03-02 would both write": {"input: 'logs/#', output: out"},

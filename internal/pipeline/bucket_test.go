@@ -26,6 +26,7 @@ import (
 type bucketWorld struct {
 	*testing.T
 	file      string
+	each      []string
 	bucket    *memory.Bucket
 	files     *store.FS
 	succeeded map[string]bool
@@ -41,7 +42,7 @@ const twoSteps = `steps:
 func newBucketWorld(t *testing.T, exists string) *bucketWorld {
 	w := &bucketWorld{T: t, file: filepath.Join(t.TempDir(), "job.yaml"), bucket: memory.NewBucket(), succeeded: map[string]bool{}}
 	w.files = onBucket(w.bucket)
-	if err := os.WriteFile(w.file, []byte("version: 1\nexists: "+exists+"\n"+twoSteps), 0o600); err != nil {
+	if err := os.WriteFile(w.file, []byte("version: 1\nvars: {v: x}\nexists: "+exists+"\n"+twoSteps), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	w.put("memory://b/in", "in")
@@ -116,9 +117,9 @@ func (w *bucketWorld) Run(_ context.Context, _ string, job *conf.Job, announce f
 }
 
 func (w *bucketWorld) run(me holder, bucket object.Bucket) error {
-	file, err := conf.LoadJobFile(w.file, conf.New(), nil, func(string) string { return "" })
+	files, err := conf.LoadJobFiles(w.file, conf.New(), nil, w.each, func(string) string { return "" })
 	if err == nil {
-		_, err = Runner{FS: onBucket(bucket), Cluster: w, Info: func(string) {}, Warn: func(string) {}, me: me}.Run(w.Context(), file)
+		_, err = Runner{FS: onBucket(bucket), Cluster: w, Info: func(string) {}, Warn: func(string) {}, me: me}.Run(w.Context(), files...)
 	}
 	return err
 }
@@ -171,6 +172,31 @@ func TestARunInABucketDiesAtEveryWrite(t *testing.T) {
 			w.expectOnly("in>a>b.")
 			if died = dying.left < 0; exists != "replace" && len(w.ran) > 3 || !died && writes < 8 {
 				t.Fatalf("%s, after %d writes: ran %q", exists, writes, w.ran)
+			}
+		}
+	}
+}
+
+func TestAnOriginInABucketOutlivesADeathAtEveryWrite(t *testing.T) {
+	t.Parallel()
+	for _, exists := range []string{"refresh", "fail"} {
+		for writes, died := 0, true; died; writes++ {
+			w := newBucketWorld(t, exists)
+			if exists == "fail" { // only a backfill remembers such an output, which its job writes in place
+				w.each = []string{"v=1,2"}
+			} else if err := w.run(holder{}, w.bucket); err != nil {
+				t.Fatal(err)
+			}
+			w.put("memory://b/in", "late")
+			before := len(w.ran)
+			dying := &dyingBucket{Bucket: w.bucket, left: writes}
+			_ = w.run(doomed(), dying)
+			err := w.run(holder{}, w.bucket)
+			recovered := len(w.ran)
+			err = errors.Join(err, w.run(holder{}, w.bucket))
+			all := slices.Sorted(maps.Keys(w.read("memory://b/")))
+			if died = dying.left < 0; err != nil || w.output() != "late>a>b." || recovered > before+3 || len(w.ran) > recovered || len(all) != 7 {
+				t.Fatalf("%s, after %d writes: got %v and %q, having run %q; the bucket has %q", exists, writes, err, w.output(), w.ran, all)
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"sync"
 	"testing"
 
 	"bobbin/hdfsio"
@@ -28,9 +29,12 @@ type faultyFS struct {
 	at, done int
 	down     bool
 	hit      string
+	mu       sync.Mutex
 }
 
 func (f *faultyFS) do(name, path string, operation func() error) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if f.down {
 		return errInjected
 	}

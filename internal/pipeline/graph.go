@@ -204,13 +204,8 @@ func (b *batch) choose(all []*step) error {
 		}
 	}
 	for _, s := range all {
-		if len(b.Steps) == 0 || b.names(s) {
+		if b.asksFor(s) {
 			mark(s)
-		}
-	}
-	for _, s := range all {
-		if s.chosen && s.Exists == conf.ExistsFail && len(b.Steps) > 0 && !b.names(s) && !b.isBackfill() {
-			s.Exists = conf.ExistsSkip // it is only needed, and may well be there
 		}
 	}
 	return nil
@@ -218,14 +213,21 @@ func (b *batch) choose(all []*step) error {
 
 func (s *step) takesPart() bool { return s.chosen && s.standIn == nil }
 
+// keepsIntermediate reports whether a step without an output was asked for, and would otherwise run for nothing.
+func (r *run) keepsIntermediate() bool {
+	return slices.ContainsFunc(r.steps, func(s *step) bool { return s.output == "" && r.names(s) })
+}
+
+// findHome puts data that is to be kept where a run of all steps will look for it.
 func (r *run) findHome() {
+	keeps := r.keepsIntermediate()
+	if keeps {
+		r.home = r.steps[len(r.steps)-1]
+	}
 	for _, s := range r.steps {
-		if s.output != "" && s.takesPart() || s.output == "" && r.names(s) {
+		if s.output != "" && s.standIn == nil && (s.chosen || keeps) {
 			r.home = s
 		}
-	}
-	if r.home != nil && r.home.output == "" {
-		r.home = r.steps[len(r.steps)-1]
 	}
 	for _, s := range r.writers() {
 		if h := r.expect(s.output); s == r.home { // the intermediate data is the first thing to be cleaned up

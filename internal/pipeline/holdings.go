@@ -103,8 +103,9 @@ func (r *run) lockOutputs(ousted context.CancelCauseFunc) error {
 			h.hold(w)
 			fresh = append(fresh, h)
 		}
-		context.AfterFunc(h.lost, func() {
-			if busy, ok := errors.AsType[*BusyError](context.Cause(h.lost)); ok {
+		lost := h.lost // which is replaced if the workspace is let go and locked again
+		context.AfterFunc(lost, func() {
+			if busy, ok := errors.AsType[*BusyError](context.Cause(lost)); ok {
 				ousted(busy)
 			}
 		})
@@ -159,8 +160,7 @@ func (r *run) stopOrphan(left receipt) (succeeded bool) {
 
 // leave gives up the workspaces that no other run is to use.
 func (r *run) leave(failure error) error {
-	// An intermediate step that was asked for by name would otherwise have run for nothing.
-	keep := failure != nil || slices.ContainsFunc(r.steps, func(s *step) bool { return s.output == "" && r.names(s) })
+	keep := failure != nil || r.keepsIntermediate()
 	for _, s := range r.steps {
 		if !keep && !r.DryRun && s.output == "" && s.needed && r.holdings[r.home.output].shared {
 			_ = s.slot.clear() // or else it goes with the workspace

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -69,10 +70,22 @@ func (s *step) settings() map[string]string {
 	return settings
 }
 
+var endsInPath = regexp.MustCompile(`/[^\s"'=,:;#()<>|&]*[^\s"'=,:;#/()<>|&]$`)
+
 // portable writes the job file's folder as a dot.
 func (s *step) portable(text string) string {
-	if dir := filepath.ToSlash(s.template.StartDir); len(dir) > 1 {
-		return strings.ReplaceAll(text, dir+"/", "./")
+	dir := strings.TrimSuffix(filepath.ToSlash(s.template.StartDir), "/") + "/"
+	if dir == "/" {
+		return text
+	}
+	parts := strings.Split(text, dir)
+	text = parts[0]
+	for _, part := range parts[1:] {
+		if endsInPath.MatchString(text) { // /etl is not the /etl of /data/etl
+			text += dir + part
+		} else {
+			text += "./" + part
+		}
 	}
 	return text
 }

@@ -36,6 +36,9 @@ var (
 func findNamed(job *conf.Job) namedFiles {
 	found := namedFiles{}
 	for i, command := range []string{job.Map.Command, job.CombineCommand, job.Reduce.Command} {
+		if command == "" {
+			continue
+		}
 		env := executor.Environment(job, i < 2)
 		command = os.Expand(strings.ReplaceAll(command, " ~/", " $HOME/"), func(name string) string { return env[name] })
 		command = redirection.ReplaceAllString(command, "")

@@ -18,6 +18,7 @@ type origin struct {
 	Version int       `json:"version"`
 	Job     string    `json:"job"`
 	Steps   []makings `json:"steps"` // those of its lineage
+	Feeds   [][]int   `json:"feeds"` // for each of those, the others that it reads
 	Result  string    `json:"result,omitempty"`
 	// Partitions stand in for a table's Result. Their digests have times in them, since another run may replace them and leave the origin.
 	Partitions map[string]string `json:"partitions,omitempty"`
@@ -42,12 +43,26 @@ func (s *step) lineage() []*step {
 	return line
 }
 
-// originPath has a name for each run that writes some of a table's partitions.
+func (s *step) feeds() [][]int {
+	line := s.lineage()
+	feeds := make([][]int, len(line))
+	for i, part := range line {
+		for _, source := range part.sources {
+			if at := slices.Index(line, source); at >= 0 {
+				feeds[i] = append(feeds[i], at)
+			}
+		}
+	}
+	return feeds
+}
+
+// originPath has a name for each run that writes some of a table's partitions. The file is hidden too, since
+// FileInputFormat looks only at the last name of what a glob such as OUTPUT/*/* matches.
 func (s *step) originPath(dir string) string {
 	if s.Exists == conf.ExistsReplacePartitions {
-		return hdfsio.Join(dir, originDir, "origin-"+shortDigest(s.run.label()+" "+s.Name)+".json")
+		return hdfsio.Join(dir, originDir, "_origin-"+shortDigest(s.run.label()+" "+s.Name)+".json")
 	}
-	return hdfsio.Join(dir, originDir, "origin.json")
+	return hdfsio.Join(dir, originDir, "_origin.json")
 }
 
 // madeFrom is for a step that has begun.
@@ -64,7 +79,7 @@ func (r *run) writeOrigin(s *step, dir string) error {
 	if err != nil {
 		return err
 	}
-	o := origin{Version: originVersion, Job: own.Job, Steps: s.madeFrom(), Partitions: map[string]string{}}
+	o := origin{Version: originVersion, Job: own.Job, Steps: s.madeFrom(), Feeds: s.feeds(), Partitions: map[string]string{}}
 	if s.Exists != conf.ExistsReplacePartitions {
 		o.Result, err = r.resultDigest(s, dir)
 	}
@@ -116,7 +131,7 @@ func (r *run) compareWithOrigin(s *step, now []makings) (string, error) {
 		return "", err
 	case len(then.Steps) == 0:
 		return "nothing says what the output was made from", nil
-	case len(then.Steps) != len(now):
+	case len(then.Steps) != len(now), !slices.EqualFunc(then.Feeds, s.feeds(), slices.Equal):
 		return "other steps feed it now", nil
 	}
 	var all []string

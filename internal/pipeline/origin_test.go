@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"bobbin/conf"
 )
 
 const refreshed = `version: 2
@@ -59,7 +61,7 @@ func TestRefresh(t *testing.T) {
 		"lost part":       {remove("daily/part-1"), "a b c", `total would_run: it reads the step "daily", which is due`},
 		"README":          {write("apart/README", "x"), "", "up to date"},
 		"lost origin":     {remove("apart/.bobbin"), "d", "nothing says what the output was made from"},
-		"garbled origin":  {write("apart/.bobbin/origin.json", "{"), "d", "nothing says"},
+		"garbled origin":  {write("apart/.bobbin/_origin.json", "{"), "d", "nothing says"},
 		"touched input": {func(w *world) {
 			w.check(os.Chtimes(filepath.Join(w.dir, "other/data"), time.Time{}, time.Unix(1, 0)))
 		}, "d", "has changed"},
@@ -85,6 +87,48 @@ func TestRefresh(t *testing.T) {
 	}
 }
 
+func TestRefreshSeesWhichStepFeedsWhich(t *testing.T) {
+	w := newWorld(t, "exists: refresh\nsteps: [{name: a, input: in, mapper: a}, {name: b, mapper: b}, {from: [b, a], mapper: c, output: out}]")
+	w.expect("succeeded succeeded succeeded", "")
+	w.edit("job.yaml", "[b, a]", "b")
+	w.expect("succeeded succeeded succeeded", "")
+	w.expectOutput("out", "in>a>b>c")
+}
+
+func TestOnlyPathsThatStartAtTheJobFileArePortable(t *testing.T) {
+	s := &step{template: &conf.Job{StartDir: "/etl"}}
+	for text, want := range map[string]string{
+		"/etl/in":                         "./in",
+		"awk -f/etl/a X=file:/etl/b/etl/": "awk -f./a X=file:./b/etl/",
+		"file:///etl/in":                  "file://./in",
+		"/data/etl/in /etl2/in":           "/data/etl/in /etl2/in",
+	} {
+		if got := s.portable(text); got != want {
+			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestAGlobReadsNoOriginOrWorkingFolder(t *testing.T) {
+	w := newWorld(t, `version: 2
+exists: refresh
+steps:
+  - {input: in, mapper: a, output: days/1}
+  - {input: 'days/*/*', wait: 1ms, mapper: b, output: all}
+  - {input: 'days/*/*/*', mapper: c, output: deep}
+`)
+	w.writeOutput("days/0/more", "0")
+	w.expect("succeeded succeeded succeeded", "")
+	w.expectOutput("all", "0in>a>b")
+	w.expectOutput("deep", "0>c")
+	w.expect("skipped skipped skipped", "")
+}
+
+func TestAReasonHasNoSecretOfAnotherStep(t *testing.T) {
+	w := newWorld(t, "steps: [{input: in, mapper: a}, {mapper: b, env: {API_TOKEN: first-secret}, output: out/first-secret}]")
+	w.expectInPlan(`step1 would_run: the step "step2" needs it: out/<redacted> does not exist`)
+}
+
 func TestRefreshKeepsAnOutputWhoseInputIsGone(t *testing.T) {
 	w := newRefreshedWorld(t)
 	w.check(os.Remove(filepath.Join(w.dir, "other/data")))
@@ -104,11 +148,11 @@ func TestAFileThatArrivesDuringTheJobIsNew(t *testing.T) {
 
 func TestAnOriginHasNoSecretOrCommand(t *testing.T) {
 	w := newRefreshedWorld(t)
-	text, err := os.ReadFile(filepath.Join(w.dir, "daily/.bobbin/origin.json"))
+	text, err := os.ReadFile(filepath.Join(w.dir, "daily/.bobbin/_origin.json"))
 	if w.check(err); strings.Contains(string(text), "secret") || strings.Contains(string(text), "sh named") {
 		t.Errorf("it has %s", text)
 	}
-	w.edit("daily/.bobbin/origin.json", `"version":1`, `"version":2`)
+	w.edit("daily/.bobbin/_origin.json", `"version":1`, `"version":2`)
 	w.expect("not_run not_run not_run not_run", "upgrade bobbin")
 }
 
@@ -118,7 +162,7 @@ func TestAnOriginOfVersion1StillHolds(t *testing.T) {
 	w.check(os.Chtimes(filepath.Join(w.dir, "in/data"), time.Time{}, time.Unix(1_700_000_000, 0)))
 	stored, err := os.ReadFile("testdata/origin-version1.json")
 	w.check(err)
-	w.write("daily/.bobbin/origin.json", string(stored))
+	w.write("daily/.bobbin/_origin.json", string(stored))
 	w.expectInPlan("daily skipped: daily is up to date")
 }
 

@@ -81,7 +81,7 @@ func (s *step) judge() {
 		}
 		return
 	}
-	s.cause = s.why
+	s.cause = s.secrets.Mask(s.why) // the step that repeats it has other secrets
 }
 
 func (r *run) judgeOutput(s *step) (due bool, why string, err error) {
@@ -95,7 +95,8 @@ func (r *run) judgeOutput(s *step) (due bool, why string, err error) {
 		return true, "", &ExistsError{s.output, " and is a file; remove it or name another output"}
 	}
 	complete, err := hdfsio.Exists(r.FS, hdfsio.Join(s.output, successMarker))
-	if err != nil || complete && s.Exists == conf.ExistsSkip {
+	// A step that is only needed by one that was asked for may well have run before.
+	if err != nil || complete && (s.Exists == conf.ExistsSkip || s.Exists == conf.ExistsFail && !r.asksFor(s)) {
 		return err != nil, s.output + " is complete", err
 	}
 	why, changed := "\"exists\" is "+string(s.Exists), ""

@@ -47,7 +47,7 @@ func (r *run) prepareStep(s *step, earlier []*step) error {
 	}
 	s.sources, s.after = named(s.From), named(s.After)
 	s.inputs, s.shipped = r.qualified(s.Inputs), r.qualified(shippedPaths(s.template))
-	if s.forced = r.Force && (len(r.Steps) == 0 || r.names(s)); s.forced && s.Exists == conf.ExistsSkip {
+	if s.forced = r.Force && r.asksFor(s); s.forced && s.Exists == conf.ExistsSkip {
 		s.Exists = conf.ExistsReplace
 	}
 	return r.Cluster.Check(s.template)
@@ -67,6 +67,8 @@ func (r *run) qualified(paths []string) (all []string) {
 func (b *batch) names(s *step) bool {
 	return slices.ContainsFunc(b.Steps, func(name string) bool { return strings.EqualFold(name, s.Name) })
 }
+
+func (b *batch) asksFor(s *step) bool { return len(b.Steps) == 0 || b.names(s) }
 
 func (s *step) loadTemplate() (err error) {
 	if s.template == nil {

@@ -125,6 +125,9 @@ func (runner Runner) Run(ctx context.Context, files ...*conf.JobFile) (Report, e
 
 func (b *batch) work(files []*conf.JobFile) error {
 	for _, file := range files {
+		if err := context.Cause(b.base); err != nil && b.runs != nil { // thousands take a while to check
+			return err
+		}
 		r := newRun(b, file)
 		b.runs = append(b.runs, r)
 		if err := r.mask(r.prepare()); err != nil {
