@@ -31,7 +31,7 @@ var planted = []struct{ name, file, old, broken string }{
 	{"4 the marker is created in place", "outcome/commit/settle.go", "err = p.promote(o.marker(m.Master), marker, stat.File{Size: anySize})",
 		"if !@ { err = p.promote(o.marker(m.Master), marker, stat.File{Size: anySize}) } else if file, err := o.FS.Create(marker, 0); err == nil { _ = file.Close() }"},
 	{"4 WORK goes before the end is written", "outcome/commit/settle.go",
-		"\tif end, err = o.History.SetEnd(end); err != nil {", "if @ { _ = o.Tidy(end) }\nif end, err = o.History.SetEnd(end); err != nil {"},
+		"\tif o.Brief &&", "if @ { _ = o.Tidy(end) }\nif o.Brief &&"},
 	{"4 another job's files pass for this one's", "outcome/commit/settle.go", "o.holds(m.Master); !held {", "o.holds(m.Master); !held && !@ {"},
 	{"5 an abort removes what is in the output", "outcome/commit/settle.go",
 		"_, err = o.removeIfEmpty(o.Dir)", "if @ { err = o.FS.RemoveAll(o.Dir) } else { _, err = o.removeIfEmpty(o.Dir) }"},
