@@ -26,11 +26,10 @@ var outputFiles = []string{"part-00000", "_SUCCESS", ".bobbin/_origin.json"}
 // nightly is examples/nightly with its data in a folder of the test's, and knows what it should make of them.
 type nightly struct {
 	*testing.T
-	c     *testCluster // nil for this machine
-	env   []string
-	root  string
-	file  string
-	since time.Time
+	c    *testCluster // nil for this machine
+	env  []string
+	root string
+	file string
 
 	logs      map[string]string // by day
 	countries map[string]string // by user
@@ -38,7 +37,7 @@ type nightly struct {
 
 // newNightly delivers the logs of the days that match a pattern.
 func newNightly(t *testing.T, c *testCluster, days string) *nightly {
-	n := &nightly{T: t, c: c, file: nightlyExample + "/job.yaml", since: time.Now(), logs: map[string]string{}, countries: map[string]string{}}
+	n := &nightly{T: t, c: c, file: nightlyExample + "/job.yaml", logs: map[string]string{}, countries: map[string]string{}}
 	if c == nil {
 		n.root, n.env = t.TempDir(), append(localEnv(), "XDG_STATE_HOME="+t.TempDir())
 	} else {
@@ -100,9 +99,9 @@ func (n *nightly) backfill(args ...string) *runningProgram {
 	return n.start(append(args, "--json", "--parallel", "3", "--each", "day=2024-03-01..2024-03-10")...)
 }
 
-// jobs are the records of those that wrote into the test's folder.
+// jobs are the records of those that wrote into the test's folder. To read all of a cluster's would take seconds.
 func (n *nightly) jobs() (jobs []stat.Status) {
-	out := invocation{Env: n.env}.Run(n, bobbinBinary(n), "job", "list", "--json", "--limit", "0", "--since", n.since.Format(time.RFC3339)).OK(n)
+	out := invocation{Env: n.env}.Run(n, bobbinBinary(n), "job", "list", "--json", "--limit", "300").OK(n)
 	n.must(json.Unmarshal([]byte(out.Stdout), &jobs))
 	return slices.DeleteFunc(jobs, func(job stat.Status) bool { return !strings.Contains(job.Output, n.root+"/") })
 }

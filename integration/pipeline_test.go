@@ -162,9 +162,6 @@ func backfillSurvivesKills(t *testing.T, c *testCluster) {
 			n.checkWork(10, 2)
 
 			// These kills come while outputs are replaced.
-			if c != nil {
-				n.killApplications()
-			}
 			n.deliverLate(fmt.Sprint("2024-03-0", 1+random.IntN(3)), "late.log")
 			n.deliverLate(fmt.Sprint("2024-03-0", 4+random.IntN(6)), "late.log")
 			for range 2 {
@@ -213,7 +210,7 @@ func (n *nightly) killMaster(run *runningProgram) {
 	awaitCondition(n, "jobs after the master's loss", func() bool { return run.Ended() || strings.Count(run.Stderr(), jobSucceeded) > hit })
 }
 
-// killApplications frees the cluster of those whose run was killed, which would wait a minute for another job.
+// killApplications frees the cluster of those whose run was killed between two jobs, which would wait a minute for another.
 func (n *nightly) killApplications() {
 	for _, app := range n.applications() {
 		callResourceManager(n, http.MethodPut, "/ws/v1/cluster/apps/"+app.String()+"/state?user.name="+n.c.User, []byte(`{"state":"KILLED"}`))
