@@ -18,6 +18,17 @@ type claims struct {
 	tables map[string]map[string]*step
 }
 
+// A step's standing is settled once, by its own look at its partitions or by an earlier run that wants one of them.
+const (
+	intact    = iota + 1 // they are up to date, and earlier runs leave them alone
+	overtaken            // an earlier run replaces one, so the step is due
+)
+
+func (s *step) settleStanding(proposed int32) int32 {
+	s.standing.CompareAndSwap(0, proposed)
+	return s.standing.Load()
+}
+
 func (r *run) comesBefore(other *run) bool {
 	return slices.Index(r.runs, r) < slices.Index(r.runs, other)
 }
@@ -101,7 +112,9 @@ func (r *run) claim(s *step, partitions []string) (ceded map[string]*step, err e
 		s.report.Warnings = append(s.report.Warnings, text)
 		r.Warn(text)
 	}
-	maps.DeleteFunc(rivals, func(_ string, other *step) bool { return other.run.comesBefore(r) || !other.intact.Load() })
+	maps.DeleteFunc(rivals, func(_ string, other *step) bool {
+		return other.run.comesBefore(r) || other.settleStanding(overtaken) != intact
+	})
 	return rivals, err
 }
 
@@ -119,6 +132,8 @@ func (r *run) changedPartition(s *step, then origin) (string, error) {
 			return "its partition " + name + " has changed", err
 		}
 	}
-	s.intact.Store(true)
+	if s.settleStanding(intact) == overtaken {
+		return "an earlier run writes one of its partitions", nil
+	}
 	return "", nil
 }

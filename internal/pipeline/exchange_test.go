@@ -62,6 +62,7 @@ func (w *tableWorld) expectRecovery(old contents, inputChanges bool) {
 }
 
 func TestEveryOperationOfAnExchangeFails(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		mode         faultMode
 		old          contents
@@ -133,6 +134,7 @@ func TestEveryOperationOfAnExchangesRecoveryFails(t *testing.T) {
 }
 
 func TestAnExchangeInABucketDiesAtEveryWrite(t *testing.T) {
+	t.Parallel()
 	for _, old := range []contents{oldTable, {}} {
 		for _, inputChanges := range []bool{false, true} {
 			for writes, died := 0, true; died; writes++ {
@@ -214,6 +216,7 @@ func (f *pausedFS) List(dir string) ([]hdfsio.Info, error) { f.pause(); return f
 func (f *pausedFS) Rename(from, to string) error { f.pause(); return f.FS.Rename(from, to) }
 
 func TestARunThatIsOustedInAnExchangeChangesNoMore(t *testing.T) {
+	t.Parallel()
 	onBothStores(t, func(t *testing.T, inBucket bool) {
 		latest := parts("the latest", "a", "y=1/m=2", "y=2/m=1")
 		for at, ousted := 1, true; ousted; at++ {

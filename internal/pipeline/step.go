@@ -46,7 +46,7 @@ type step struct {
 	made     makings
 	found    string           // the folder that has its result
 	ceded    map[string]*step // partitions that stay as these later steps have written them
-	intact   atomic.Bool      // its partitions have been found up to date
+	standing atomic.Int32     // see settleStanding
 	outcome  Outcome
 	err      error
 }
