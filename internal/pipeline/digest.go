@@ -51,7 +51,10 @@ func (r *run) recipe(s *step) (string, error) {
 		}
 		fmt.Fprintln(digest, packages)
 	}
-	trees := append(shippedPaths(s.template), s.mentioned...)
+	trees := shippedPaths(s.template)
+	if !r.file.InOrder || s.feedsOrigin() { // the receipts of earlier releases must still fit
+		trees = append(trees, s.mentioned...)
+	}
 	for _, source := range s.sources {
 		trees = append(trees, source.result())
 	}

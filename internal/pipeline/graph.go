@@ -18,8 +18,11 @@ func (r *run) linkToEarlier(s *step, earlier []*step) {
 	for _, other := range earlier {
 		switch {
 		case slices.Contains(s.sources, other), other.output != "" && s.uses(other.output):
-		case other.output != "" && !r.file.InOrder && mentions(text, strings.TrimPrefix(s.portable(fspath.Parse(other.output).Name), "./")):
+		case other.output != "" && mentions(text, strings.TrimPrefix(s.portable(fspath.Parse(other.output).Name), "./")):
 			s.mentioned = append(s.mentioned, other.output)
+		case s.output != "" && other.uses(s.output): // which would see this output or not, by chance
+			s.after = append(s.after, other)
+			continue
 		default:
 			continue
 		}
@@ -190,7 +193,7 @@ func (b *batch) choose(all []*step) error {
 		for _, need := range s.reads {
 			mark(need)
 		}
-		for _, need := range s.after[:len(s.After)] { // the order of version 1 is no need
+		for _, need := range s.after[:len(s.After)] { // the others only keep an order
 			mark(need)
 		}
 	}

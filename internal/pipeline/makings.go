@@ -99,6 +99,9 @@ func (r *run) makingsOf(s *step, named namedFiles) (made makings, err error) {
 			return made, err
 		}
 	}
+	for _, archive := range s.template.Archives { // the same bytes under "files" are not unpacked
+		made.Settings["archive "+archive.Link] = ""
+	}
 	for name, value := range made.Settings {
 		made.Settings[name] = shortDigest(value)
 	}

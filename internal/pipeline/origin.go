@@ -30,6 +30,11 @@ func (s *step) keepsOrigin() bool {
 	return s.output != "" && !s.contested && (s.Exists == conf.ExistsRefresh || s.run.isBackfill() && s.Exists != conf.ExistsSkip)
 }
 
+// feedsOrigin reports whether a step's makings go into an origin, its own or a later step's.
+func (s *step) feedsOrigin() bool {
+	return slices.ContainsFunc(s.run.steps, func(last *step) bool { return last.keepsOrigin() && slices.Contains(last.lineage(), s) })
+}
+
 // lineage returns a step, and the intermediate ones that feed it.
 func (s *step) lineage() []*step {
 	line := []*step{s}

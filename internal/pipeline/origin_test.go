@@ -50,6 +50,7 @@ func TestRefresh(t *testing.T) {
 		"shipped again":   {write("lib/script", "one"), "", "up to date"},
 		"compiled Python": {write("lib/__pycache__/script.pyc", "x"), "", "up to date"},
 		"less shipped":    {remove("lib/script"), "a b c", "file lib/script is gone"},
+		"unpacked":        {edit("files: lib", "archives: lib"), "a b c", "setting archive lib is new"},
 		"named script":    {write("named.sh", "two"), "a b c", "script named.sh has changed"},
 		"setting":         {edit("MODE: x", "MODE: y"), "a b c", "setting stream.addenvironment has changed"},
 		"command":         {edit("mapper: c", "mapper: e"), "e", "total would_run: setting stream.map.streamprocessor has changed"},
@@ -93,6 +94,17 @@ func TestRefreshSeesWhichStepFeedsWhich(t *testing.T) {
 	w.edit("job.yaml", "[b, a]", "b")
 	w.expect("succeeded succeeded succeeded", "")
 	w.expectOutput("out", "in>a>b>c")
+}
+
+func TestAnOutputThatAStepNamesCountsAsItsInput(t *testing.T) {
+	for _, version := range []string{"1", "2"} {
+		w := newWorld(t, "version: "+version+"\nexists: refresh\nsteps: [{input: in, mapper: a, output: table}, {input: other, mapper: b, env: {T: table}, output: out}]")
+		w.write("other/data", "o")
+		w.expect("succeeded succeeded", "")
+		w.expect("skipped skipped", "")
+		w.write("in/late", "+")
+		w.expect("succeeded succeeded", "")
+	}
 }
 
 func TestOnlyPathsThatStartAtTheJobFileArePortable(t *testing.T) {

@@ -95,6 +95,16 @@ func TestWaysToNeedAStep(t *testing.T) {
 	}
 }
 
+func TestAnEarlierStepNeverSeesALaterOnesOutput(t *testing.T) {
+	w := newWorld(t, "version: 2\nsteps: [{input: 'days/*', mapper: a, output: before}, {input: in, mapper: b, output: days/2}]")
+	w.writeOutput("days/1", "1")
+	w.fail("a")
+	w.expect("failed not_run", "failed")
+	w.fail()
+	w.expect("succeeded succeeded", "")
+	w.expectOutput("before", "1>a")
+}
+
 func TestAMissingInputFailsOnlyItsOwnStep(t *testing.T) {
 	w := newWorld(t, strings.Replace(diamond, "input: in, mapper: b", "input: [x, in, y], mapper: b", 1))
 	w.expect("succeeded failed not_run succeeded", "/x\nInput path does not exist")

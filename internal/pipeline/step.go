@@ -115,7 +115,7 @@ func (r *run) make(s *step) (err error) {
 	}
 	named := findNamed(s.template)
 	// The makings come before the job, so a file that arrives meanwhile is new to the next run.
-	if slices.ContainsFunc(r.steps, func(last *step) bool { return last.keepsOrigin() && slices.Contains(last.lineage(), s) }) {
+	if s.feedsOrigin() {
 		if s.made, err = r.makingsOf(s, named); err != nil {
 			return err
 		}
