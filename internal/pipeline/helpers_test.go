@@ -42,6 +42,7 @@ type world struct {
 
 	mu          sync.Mutex
 	ran, killed []string
+	commits     func() // what a job still does when it is killed too late
 	// during is called between a job's two part files. Its error fails the job.
 	during func(ctx context.Context, job *conf.Job) error
 }
@@ -171,7 +172,10 @@ func (c fakeCluster) Check(job *conf.Job) error {
 func (c fakeCluster) Kill(_ context.Context, jobID string) (bool, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.killed = append(c.killed, jobID)
+	if c.killed = append(c.killed, jobID); c.commits != nil {
+		c.commits()
+		return true, nil
+	}
 	return false, nil
 }
 

@@ -96,6 +96,7 @@ func (r *run) lockOutputs(ousted context.CancelCauseFunc) error {
 			r.held = slices.Insert(r.held, 0, h)
 		}
 		if h.workspace == nil {
+			r.stopBeforeTakeover(output)
 			w, err := lock(r.FS, output, r.me)
 			if err != nil {
 				return nil, err
@@ -144,17 +145,35 @@ func (h *holding) hold(w *workspace) {
 	})
 }
 
+// stopBeforeTakeover lets a dead run's job that is just committing end while its folder still has the old name,
+// so that the result can be used. What fails here is done again once the workspace is held.
+func (r *run) stopBeforeTakeover(output string) {
+	left := newWorkspace(r.FS, output, r.me)
+	if left.inBucket() {
+		return
+	}
+	if found, err := left.look(); found && err == nil {
+		slots, _ := left.slots()
+		for _, s := range slots {
+			if own, _ := s.load(); own.Result == "" && !own.Unfetched {
+				r.stopOrphan(own)
+			}
+		}
+	}
+}
+
 // stopOrphan mostly saves the cluster's time: the job loses its output folder when the workspace is renamed
 // or its slot is cleared.
 func (r *run) stopOrphan(left receipt) (succeeded bool) {
-	if left.Job == "" {
-		return false
+	if succeeded, stopped := r.stopped[left.Job]; stopped || left.Job == "" {
+		return succeeded
 	}
 	r.Info(fmt.Sprintf("Stopping %s, which an earlier run left unfinished", left.Job))
 	succeeded, err := r.Cluster.Kill(r.ctx, left.Job)
 	if err != nil {
 		r.warn("cannot stop %s, which can do no harm but may still be running: %v", left.Job, err)
 	}
+	r.stopped[left.Job] = succeeded
 	return succeeded
 }
 

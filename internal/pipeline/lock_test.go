@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -126,6 +127,21 @@ func TestManyRunsAtOnce(t *testing.T) {
 	if int(succeeded.Load()) != len(w.ran) || len(w.ran) == 0 {
 		t.Errorf("%d runs succeeded and %d jobs ran", succeeded.Load(), len(w.ran))
 	}
+	w.expectOutput("out", "in>a")
+	w.expectNoLitter()
+}
+
+func TestAJobThatCommitsDuringATakeoverIsUsed(t *testing.T) {
+	w := newWorld(t, oneStep)
+	dying := &faultyFS{FS: w.fs}
+	w.during = func(_ context.Context, job *conf.Job) error {
+		dying.down = true
+		w.commits = func() { w.writeOutput(strings.TrimPrefix(job.Output, "file:"+w.dir), "in>a") }
+		return errInjected
+	}
+	_, _ = w.runAs(doomed(), dying)
+	w.during = nil
+	w.expect("resumed", "")
 	w.expectOutput("out", "in>a")
 	w.expectNoLitter()
 }

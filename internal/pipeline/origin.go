@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
+	"bobbin/hdfsio/driver"
 )
 
 // originDir is a folder, since `hadoop fs -cat` and -getmerge would take a file of any name for data.
@@ -100,6 +102,15 @@ func (r *run) writeOrigin(s *step, dir string) error {
 		return err
 	}
 	if err := r.FS.MkdirAll(hdfsio.Join(dir, originDir), 0); err != nil {
+		return err
+	}
+	left, err := r.FS.List(hdfsio.Join(dir, originDir))
+	for _, file := range left {
+		if err == nil && strings.HasPrefix(hdfsio.Base(file.Path), driver.DraftPrefix) { // of a run that died just here
+			err = r.FS.Remove(file.Path)
+		}
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if err := writeState(r.FS, s.originPath(dir), hdfsio.PutOptions{}, o); err != nil {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"bobbin/conf"
+	"bobbin/hdfsio/driver"
 )
 
 const refreshed = `version: 2
@@ -196,4 +198,16 @@ func TestEveryOperationOfARefreshFails(t *testing.T) {
 		w.expect("skipped skipped skipped", "")
 		w.expectNoLitter()
 	})
+}
+
+func TestTheDraftOfAnOriginIsNotPublished(t *testing.T) {
+	w := newWorld(t, "exists: refresh\nsteps: [{input: in, mapper: a, output: out}]")
+	w.during = func(_ context.Context, job *conf.Job) error {
+		w.write(strings.TrimPrefix(job.Output, "file:"+w.dir)+"/.bobbin/"+driver.DraftPrefix+"1", "{")
+		return nil
+	}
+	w.expect("succeeded", "")
+	if left, err := os.ReadDir(filepath.Join(w.dir, "out/.bobbin")); len(left) != 1 {
+		t.Errorf("it holds %v, %v", left, err)
+	}
 }

@@ -81,6 +81,7 @@ type batch struct {
 	holdings map[string]*holding // by output
 	contents sync.Map            // the digests of shipped files, by path and version
 	claims   claims
+	stopped  map[string]bool // the jobs of earlier runs, and whether each had succeeded
 	warnings []string
 }
 
@@ -105,7 +106,7 @@ const cleanupGrace = 2 * time.Minute
 // Run runs a job file, or the files of a backfill. The report is good whatever the error. It returns soon after
 // a deadline even if the cluster does not answer, since leaving a run half done is as safe as a crash.
 func (runner Runner) Run(ctx context.Context, files ...*conf.JobFile) (Report, error) {
-	b := &batch{Runner: runner, schedule: newSchedule(), base: ctx, holdings: map[string]*holding{}}
+	b := &batch{Runner: runner, schedule: newSchedule(), base: ctx, holdings: map[string]*holding{}, stopped: map[string]bool{}}
 	if b.me.PID == 0 {
 		b.me = thisProcess()
 	}

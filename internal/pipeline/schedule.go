@@ -178,7 +178,7 @@ func (r *run) admit(s *step) {
 		s.explain(s.err.Error())
 	case slices.ContainsFunc(needs, func(other *step) bool { return other.phase != ended || !other.hasTurn() }):
 	case !s.needed:
-		s.say("skipped, because " + s.why)
+		s.skip(s.why)
 		s.end(Skipped, nil)
 	case r.DryRun:
 		s.end(r.foresee(s), nil)

@@ -110,20 +110,29 @@ func (w *workspace) tidy(stop func(receipt) (succeeded bool)) (resumable bool, e
 	if err := w.settle(); err != nil {
 		return false, err
 	}
+	slots, err := w.slots()
+	for _, s := range slots {
+		kept, err := s.tidy(stop)
+		if err != nil {
+			return false, err
+		}
+		resumable = resumable || kept
+	}
+	return resumable, err
+}
+
+// slots returns those that have a receipt.
+func (w *workspace) slots() (slots []slot, err error) {
 	entries, err := w.fs.List(w.path())
 	if err != nil && (!w.inBucket() || !errors.Is(err, fs.ErrNotExist)) { // there it comes with the first receipt
-		return false, err
+		return nil, err
 	}
 	for _, entry := range entries {
 		if name, ok := strings.CutSuffix(hdfsio.Base(entry.Path), receiptSuffix); ok {
-			kept, err := slot{w, name}.tidy(stop)
-			if err != nil {
-				return false, err
-			}
-			resumable = resumable || kept
+			slots = append(slots, slot{w, name})
 		}
 	}
-	return resumable, nil
+	return slots, nil
 }
 
 func (s slot) tidy(stop func(receipt) (succeeded bool)) (kept bool, err error) {

@@ -87,6 +87,13 @@ func (s *step) say(what string) {
 	}
 }
 
+// skip says nothing in a backfill, where most steps are skipped and a table follows.
+func (s *step) skip(why string) {
+	if s.explain(why); !s.run.isBackfill() {
+		s.say("skipped, because " + why)
+	}
+}
+
 func (s *step) end(outcome Outcome, err error) {
 	s.phase, s.report.Outcome, s.err = ended, outcome, err
 	if outcome == Failed {
@@ -125,8 +132,7 @@ func (r *run) make(s *step) (err error) {
 			return err
 		} else if change == "" {
 			s.outcome = Skipped
-			s.explain(s.output + upToDate)
-			s.say("skipped, because " + s.report.Reason)
+			s.skip(s.output + upToDate)
 			return nil
 		}
 	}
@@ -179,8 +185,14 @@ func (r *run) deliver(s *step) error {
 		if err := r.publish(s); err != nil {
 			return err
 		}
+		for i, warning := range s.report.Warnings { // such as where its bad records are
+			if moved := strings.ReplaceAll(warning, s.found, s.report.Output); moved != warning {
+				s.report.Warnings[i] = moved
+				s.say("published, so " + moved)
+			}
+		}
 	}
-	if s.outcome == Succeeded && (s.found != s.result() && s.label() == "" || r.names(s)) {
+	if s.outcome == Succeeded && (s.output != "" && !r.isBackfill() || r.names(s)) {
 		s.say("its output is in " + s.result())
 	}
 	if s.keepsOrigin() && s.Exists == conf.ExistsReplacePartitions {
