@@ -33,7 +33,6 @@ type nightly struct {
 
 	logs      map[string]string // by day
 	countries map[string]string // by user
-	runs      []*runningProgram
 }
 
 // newNightly delivers the logs of the days that match a pattern.
@@ -92,10 +91,8 @@ func (n *nightly) deliverLate(day, name string) {
 }
 
 func (n *nightly) start(args ...string) *runningProgram {
-	run := invocation{Env: n.env}.Start(n, bobbinBinary(n),
+	return invocation{Env: n.env}.Start(n, bobbinBinary(n),
 		slices.Concat([]string{"run", "--set", "data=" + n.root + "/data", "--set", "reports=" + n.root + "/reports"}, args, []string{n.file})...)
-	n.runs = append(n.runs, run)
-	return run
 }
 
 func (n *nightly) backfill(args ...string) *runningProgram {
@@ -114,24 +111,16 @@ func (n *nightly) checkWork(days, weeks int) {
 	n.Helper()
 	jobs := n.jobs()
 	for step, want := range map[string]int{"sessionize": days, "join": days, "top": days, "weekly": weeks} {
-		var got, spare int
+		got := 0
 		for _, job := range jobs {
 			if job.State == stat.Succeeded && strings.Contains(job.Name, step) {
-				if got++; n.overtaken(job) {
-					spare++
-				}
+				got++
 			}
 		}
-		if got < want || got > want+spare {
-			n.Fatalf("%d jobs of %s have succeeded, of which %d were overtaken; want %d", got, step, spare, want)
+		if got != want {
+			n.Fatalf("%d jobs of %s have succeeded, want %d", got, step, want)
 		}
 	}
-}
-
-// overtaken reports whether a later run found the job unfinished. If it had begun to commit it succeeds all the
-// same, but has lost its folder, and its step runs again.
-func (n *nightly) overtaken(job stat.Status) bool {
-	return slices.ContainsFunc(n.runs, func(run *runningProgram) bool { return strings.Contains(run.Stderr(), "Stopping "+job.JobID.String()) })
 }
 
 // reports gives the time of each file under reports, by its path in there. An empty folder has 0, and so has a
