@@ -58,6 +58,10 @@ func mentionsSecret(text string) bool {
 		func(part string) bool { return strings.Contains(text, part) })
 }
 
+func isSensitiveByDefault(name string) bool {
+	return (strings.HasPrefix(name, "fs.") || strings.Contains(name, "oauth")) && sensitiveByDefault.MatchString(name) && !saysWhichLogin.MatchString(name)
+}
+
 func isBoolean(value string) bool {
 	return strings.EqualFold(trim(value), "true") || strings.EqualFold(trim(value), "false")
 }
@@ -101,7 +105,7 @@ func (c *Config) secretNames() func(name, value string) bool {
 	}
 	return func(name, value string) bool {
 		return name != sensitiveProperty && name != RedactedProperty && (c.Source(name) == SourceSecret || slices.Contains(listed, name) ||
-			looksSecret(name, value) || sensitiveByDefault.MatchString(name) && !saysWhichLogin.MatchString(name) ||
+			looksSecret(name, value) || isSensitiveByDefault(name) ||
 			slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(name) }))
 	}
 }

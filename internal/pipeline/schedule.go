@@ -25,6 +25,7 @@ const (
 	ready          // for a job, once there is room
 	working
 	made // its result waits for its turn to be published
+	delivering
 	ended
 )
 
@@ -141,18 +142,22 @@ func (s *step) hasTurn() bool {
 	return s.turnCame
 }
 
+func (s *step) isUsable() bool {
+	return s.phase == ended && s.hasTurn() || s.phase == delivering && s.output == ""
+}
+
 func (r *run) move(s *step) {
 	switch {
-	case s.phase == awaiting, s.phase == working, s.phase == ended:
+	case s.phase == awaiting, s.phase == working, s.phase == delivering, s.phase == ended:
 	case s.phase == made && s.hasTurn():
-		r.launch(s, func() (phase, error) { return ended, r.deliver(s) })
+		r.launch(s, delivering, func() (phase, error) { return ended, r.deliver(s) })
 	case r.ctx.Err() != nil:
 		s.end(NotRun, context.Cause(r.ctx))
 	case s.phase == pending:
 		r.admit(s)
 	case s.phase == ready && r.jobs < s.mostAtOnce() && (r.jobs > 0 || r.hasRoom()):
 		r.warm = true
-		r.launch(s, func() (phase, error) { return made, r.make(s) })
+		r.launch(s, working, func() (phase, error) { return made, r.make(s) })
 	}
 }
 
@@ -176,7 +181,7 @@ func (r *run) admit(s *step) {
 	case failed >= 0:
 		s.end(NotRun, fmt.Errorf("%w %s, which has not succeeded", errBlocked, needs[failed].seenFrom(r)))
 		s.explain(s.err.Error())
-	case slices.ContainsFunc(needs, func(other *step) bool { return other.phase != ended || !other.hasTurn() }):
+	case slices.ContainsFunc(needs, func(other *step) bool { return !other.isUsable() }):
 	case !s.needed:
 		s.skip(s.why)
 		s.end(Skipped, nil)
@@ -197,8 +202,8 @@ func (r *run) awaitInputs(s *step) {
 	}
 }
 
-func (r *run) launch(s *step, work func() (phase, error)) {
-	s.phase = working
+func (r *run) launch(s *step, meanwhile phase, work func() (phase, error)) {
+	s.phase = meanwhile
 	r.jobs++
 	r.beside(s, work, func() { r.jobs-- })
 }

@@ -47,8 +47,10 @@ type step struct {
 	found    string           // the folder that has its result
 	ceded    map[string]*step // partitions that stay as these later steps have written them
 	standing atomic.Int32     // see settleStanding
-	outcome  Outcome
-	err      error
+	// unrecorded is the receipt of intermediate data, which is finished while the next step starts. Until then _SUCCESS stands in.
+	unrecorded *receipt
+	outcome    Outcome
+	err        error
 }
 
 // result returns where the step's output is once it is finished.
@@ -181,6 +183,11 @@ func (r *run) deliver(s *step) error {
 	if s.outcome == Skipped {
 		return nil
 	}
+	if s.unrecorded != nil {
+		if err := s.slot.finish(*s.unrecorded); err != nil {
+			return err
+		}
+	}
 	if s.found != s.result() {
 		if err := r.publish(s); err != nil {
 			return err
@@ -255,6 +262,10 @@ func (r *run) runJob(s *step, own receipt) (string, error) {
 	if own.Named.dropLogs(); err != nil {
 		_, _ = s.slot.awaitsFetch(own) // or else the cluster is asked about the job
 		return "", rerunFetches(err)
+	}
+	if s.output == "" {
+		s.unrecorded = &own
+		return s.slot.data(), nil
 	}
 	return s.slot.place(own), s.slot.finish(own)
 }
