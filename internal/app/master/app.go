@@ -14,6 +14,7 @@ import (
 	"bobbin/internal/wire/yarn"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
+	"bobbin/staging"
 )
 
 // tick is how often time is passed to the schedulers and progress is looked at.
@@ -32,6 +33,8 @@ type Config struct {
 	Manager
 	// Inbox is set if further jobs may join.
 	Inbox *Inbox
+	// Localized are the shipped files that the master's container was started with.
+	Localized []staging.Resource
 	// Elsewhere is set if the application's job is run by another program, which sends Outside.
 	Elsewhere bool
 }
@@ -76,6 +79,9 @@ func New(config Config) *App {
 	for i, inside := range config.Inside {
 		w := &peer{Inside: inside, slot: i, inMaster: true, up: true}
 		a.add(w)
+		for _, resource := range config.Localized {
+			w.holds[resource.CopyName()] = true
+		}
 		a.free = append(a.free, w)
 	}
 	return a

@@ -37,9 +37,11 @@ func (a *App) neediest(eligible func(*job) bool) (chosen *job) {
 	return chosen
 }
 
-// starves reports whether a job has long asked in vain, with nothing to run, beside other jobs.
-func (j *job) starves() bool {
-	return len(j.app.jobs) > 1 && j.asks() && j.demand.starting == [2]int{} && j.app.now.Sub(j.demand.busyAt) >= starveAfter
+func (j *job) starves() bool { return len(j.app.jobs) > 1 && j.asksInVain() }
+
+// asksInVain reports whether a job has long asked for containers, with nothing to run.
+func (j *job) asksInVain() bool {
+	return j.asks() && j.demand.starting == [2]int{} && j.app.now.Sub(j.demand.busyAt) >= starveAfter
 }
 
 // makeWay comes just before a worker's attempt ends, and passes the worker on if another job has more need of it.

@@ -62,7 +62,8 @@ func (j *job) canUse(w *peer) bool {
 	}
 	runs, want := j.runs(w), j.demand.want
 	if w.inMaster {
-		return runs[ids.Map] || runs[ids.Reduce]
+		// It fetches large files only if the queue may have room for nothing else.
+		return (runs[ids.Map] || runs[ids.Reduce]) && (j.app.config.Inbox == nil || j.lackedBy(w) <= mostFetched || j.asksInVain())
 	}
 	return (runs[ids.Map] && want.Maps > 0 || runs[ids.Reduce] && want.Reduces > 0) && j.lackedBy(w) <= mostFetched
 }

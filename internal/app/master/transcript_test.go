@@ -83,6 +83,7 @@ func (p *player) run(verb string, args []string) (actions []string) {
 		}
 		if len(args) > 1 {
 			config.Inbox = &Inbox{p.first().Output.History, func(id ids.Job) (Job, error) { return p.jobs[id], nil }}
+			config.Localized = p.first().Shipped
 		}
 		p.app, p.chores, p.running = New(config), nil, map[ids.Attempt]string{}
 		return p.step(JobAdded{p.first()})

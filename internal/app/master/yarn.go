@@ -107,6 +107,12 @@ func RunContainer(ctx context.Context, container *launch.Container, spec *stagin
 		}
 		if spec.Shared() {
 			config.Inbox = y.inboxOf(first, files, config)
+			placed, _ := container.Shipped(spec) // a shared job gets no error
+			for i, file := range placed {
+				if file.Path != "" {
+					config.Localized = append(config.Localized, spec.Shipped[i])
+				}
+			}
 		}
 		host := worker.HostIn(container)
 		host.ReadsOwnOutput, host.Limits = true, first.Settings.limits()
