@@ -179,3 +179,28 @@ func TestLocalJobsRunSideBySide(t *testing.T) {
 	}
 	all.Wait()
 }
+
+func TestEndSharingBesideSubmissionsLosesNoJob(t *testing.T) {
+	cluster, client := onCluster(t)
+	var all sync.WaitGroup
+	for lane := range 4 {
+		all.Go(func() {
+			for turn := range 2 {
+				name := fmt.Sprint("out", lane, "-", turn)
+				running := startShared(t, client, name, "cat; echo >>$HERE/"+name+".runs")
+				if lane == turn {
+					client.EndSharing()
+				}
+				err := job.Err(running.Wait(t.Context()))
+				if runs, _ := os.ReadFile(name + ".runs"); err != nil || len(runs) != 1 {
+					t.Errorf("%s ran %d times: %v", name, len(runs), err)
+				}
+			}
+		})
+	}
+	all.Wait()
+	client.EndSharing()
+	if results := endedApplications(cluster); slices.ContainsFunc(results, func(result string) bool { return result != "SUCCEEDED" }) {
+		t.Errorf("the cluster has %q", cluster.Applications())
+	}
+}
