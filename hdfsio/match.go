@@ -42,9 +42,12 @@ func Stem(pattern string) string {
 	return pattern
 }
 
+// WorkingFolderPrefix and an output's name make that of its working folder.
+const WorkingFolderPrefix = "_bobbin_"
+
 // IsWorkingFolder reports whether a folder is one that `bobbin run` keeps beside an output. No wildcard
 // of an input leads through it, or else OUTPUTS/*/* would read results that are not yet in place.
-func IsWorkingFolder(dir string) bool { return strings.HasPrefix(Base(dir), "_bobbin_") }
+func IsWorkingFolder(dir string) bool { return strings.HasPrefix(Base(dir), WorkingFolderPrefix) }
 
 // matches is false for a bad pattern, which is reported when it is listed.
 func matches(pattern, path fspath.Path) bool {

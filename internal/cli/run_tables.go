@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -16,9 +17,10 @@ import (
 // printRows keeps each row to one line.
 func printRows(rows [][]string) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	flat := strings.NewReplacer(":\n", ": ", "\n", "; ", "\t", " ")
 	for _, row := range rows {
 		for i, cell := range row {
-			row[i] = console.Printable(strings.NewReplacer(":\n", ": ", "\n", "; ", "\t", " ").Replace(cell))
+			row[i] = console.Printable(flat.Replace(cell))
 		}
 		fmt.Fprintln(table, strings.TrimRight(strings.Join(row, "\t"), "\t"))
 	}
@@ -39,7 +41,7 @@ func printPlan(result pipeline.Report) error {
 				s.Reason = cmp.Or(s.Reason, Message(run.Err))
 			}
 			if s.Reason != "" { // or else the file has a mistake
-				rows = append(rows, append(run.Each[:len(run.Each):len(run.Each)], s.Name, plannedOutcomes[s.Outcome], s.Reason))
+				rows = append(rows, slices.Concat(run.Each, []string{s.Name, plannedOutcomes[s.Outcome], s.Reason}))
 			}
 		}
 	}

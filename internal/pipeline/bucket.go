@@ -54,6 +54,11 @@ func (l *byNumber) allGone() ([]int, error) {
 	return numbers, err
 }
 
+func (l *byNumber) look() (found bool, err error) {
+	numbers, err := l.allGone()
+	return len(numbers) > 0, err
+}
+
 func (l *byNumber) take() error {
 	l.number = 0
 	earlier, err := l.allGone()

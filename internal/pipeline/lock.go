@@ -82,11 +82,6 @@ func (w byName) look() (found bool, err error) {
 	return true, err
 }
 
-func (l *byNumber) look() (found bool, err error) {
-	numbers, err := l.allGone()
-	return len(numbers) > 0, err
-}
-
 // create brings the workspace into being already held.
 func (w byName) create() error {
 	draft := hdfsio.Join(w.drafts(), w.token)

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
@@ -70,7 +71,7 @@ func (s *step) settings() map[string]string {
 	return settings
 }
 
-var endsInPath = regexp.MustCompile(`/[^\s"'=,:;#()<>|&]*[^\s"'=,:;#/()<>|&]$`)
+var endsInPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/[^\s"'=,:;#()<>|&]*[^\s"'=,:;#/()<>|&]$`) })
 
 // portable writes the job file's folder as a dot.
 func (s *step) portable(text string) string {
@@ -81,7 +82,7 @@ func (s *step) portable(text string) string {
 	parts := strings.Split(text, dir)
 	text = parts[0]
 	for _, part := range parts[1:] {
-		if endsInPath.MatchString(text) { // /etl is not the /etl of /data/etl
+		if endsInPath().MatchString(text) { // /etl is not the /etl of /data/etl
 			text += dir + part
 		} else {
 			text += "./" + part

@@ -39,9 +39,6 @@ func findNamed(job *conf.Job) namedFiles {
 		if command == "" {
 			continue
 		}
-		if command == "" {
-			continue
-		}
 		env := executor.Environment(job, i < 2)
 		command = os.Expand(strings.ReplaceAll(command, " ~/", " $HOME/"), func(name string) string { return env[name] })
 		command = redirection.ReplaceAllString(command, "")

@@ -113,7 +113,7 @@ func (runner Runner) Run(ctx context.Context, files ...*conf.JobFile) (Report, e
 	report, done := NewReport(), make(chan error, 1)
 	secrets := files[0].Site.Secrets()
 	report.Name = secrets.Mask(files[0].Name)
-	go func() { done <- b.work(files) }()
+	go func() { done <- b.work(files, secrets) }()
 	select {
 	case <-b.overdue:
 		return report, ErrNoAnswer
@@ -124,12 +124,12 @@ func (runner Runner) Run(ctx context.Context, files ...*conf.JobFile) (Report, e
 	}
 }
 
-func (b *batch) work(files []*conf.JobFile) error {
+func (b *batch) work(files []*conf.JobFile, secrets *conf.Secrets) error {
 	for _, file := range files {
 		if err := context.Cause(b.base); err != nil && b.runs != nil { // thousands take a while to check
 			return err
 		}
-		r := newRun(b, file)
+		r := newRun(b, file, secrets)
 		b.runs = append(b.runs, r)
 		if err := r.mask(r.prepare()); err != nil {
 			return r.named(err)
@@ -150,9 +150,9 @@ func (b *batch) work(files []*conf.JobFile) error {
 	return nil
 }
 
-func newRun(b *batch, file *conf.JobFile) *run {
+func newRun(b *batch, file *conf.JobFile, secrets *conf.Secrets) *run {
 	r := &run{batch: b, file: file, stop: func() {}}
-	r.result = RunReport{Each: file.Site.Secrets().MaskAll(file.Each), Outcome: NotRun, Steps: make([]StepReport, len(file.Steps))}
+	r.result = RunReport{Each: secrets.MaskAll(file.Each), Outcome: NotRun, Steps: make([]StepReport, len(file.Steps))}
 	for i, given := range file.Steps {
 		r.result.Steps[i] = StepReport{Name: given.Name, Outcome: NotRun}
 		r.steps = append(r.steps, &step{Step: given, run: r, report: &r.result.Steps[i]})
@@ -205,7 +205,7 @@ func (r *run) open() error {
 			return err
 		}
 	}
-	if err := cmp.Or(r.loadTemplates(), r.lockOutputs(cancel)); err != nil {
+	if err := r.lockOutputs(cancel); err != nil {
 		return err
 	}
 	if err := r.plan(); err != nil {

@@ -30,7 +30,7 @@ const (
 )
 
 // schedule belongs to one goroutine, which opens and closes the runs and starts their steps. A step's
-// goroutine touches no other step but those that it needs, which have ended.
+// goroutine touches no other step but those that it needs, whose results are whole.
 type schedule struct {
 	unopened, opened, aside []*run
 	active                  int  // goroutines that are yet to report

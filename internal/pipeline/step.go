@@ -105,16 +105,14 @@ func (s *step) end(outcome Outcome, err error) {
 
 // label is "" if no other job can run beside the step's.
 func (s *step) label() string {
-	steps := s.run.steps
+	steps, alone := s.run.steps, !s.run.isBackfill()
 	for i, later := range steps[1:] {
-		if !slices.Contains(later.reads, steps[i]) && !slices.Contains(later.after, steps[i]) {
-			return strings.TrimSpace(s.run.label() + " " + s.Name)
-		}
+		alone = alone && (slices.Contains(later.reads, steps[i]) || slices.Contains(later.after, steps[i]))
 	}
-	if s.run.isBackfill() {
-		return s.run.label() + " " + s.Name
+	if alone {
+		return ""
 	}
-	return ""
+	return strings.TrimSpace(s.run.label() + " " + s.Name)
 }
 
 // make finds a step's result, or has a job write it.

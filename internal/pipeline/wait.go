@@ -82,7 +82,7 @@ func (r *run) missingMarkers(s *step, input string) (missing []string, err error
 	var folders []string
 	for _, match := range matches {
 		switch name := hdfsio.Base(match.Path); {
-		case isHidden(name), strings.Contains(match.Path, "/_bobbin_"): // as the job's listing does
+		case isHidden(name), strings.Contains(match.Path, "/"+hdfsio.WorkingFolderPrefix): // as the job's listing does
 		case slices.ContainsFunc(s.reads, func(source *step) bool { return source.output != "" && within(match.Path, source.output) }):
 		case match.Dir:
 			folders = append(folders, match.Path)

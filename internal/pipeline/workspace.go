@@ -57,7 +57,7 @@ func holderName(token string) string { return "holder-" + token }
 func newWorkspace(fsys FS, output string, me holder) *workspace {
 	w := &workspace{
 		fs: fsys, output: output, token: newToken(), me: me,
-		root: hdfsio.Join(hdfsio.Dir(output), "_bobbin_"+hdfsio.Base(output)),
+		root: hdfsio.Join(hdfsio.Dir(output), hdfsio.WorkingFolderPrefix+hdfsio.Base(output)),
 	}
 	if w.locking = (byName{w}); w.inBucket() {
 		w.locking, w.token = &byNumber{w: w}, "work"
