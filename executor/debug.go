@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"bobbin/internal/sys/proc"
 )
 
 const (
@@ -51,7 +53,7 @@ func (r *run) runDebugScript(ctx context.Context, failure *Failure) (string, err
 	defer script.Close()
 	script.Stdin.Close()
 	outputs := [2]chan string{make(chan string, 1), make(chan string, 1)}
-	for i, pipe := range []*os.File{script.Stdout, script.Stderr} {
+	for i, pipe := range []*proc.Pipe{script.Stdout, script.Stderr} {
 		go func() {
 			start, _ := io.ReadAll(io.LimitReader(pipe, debugOutputBytes))
 			text := r.plan.secrets.Mask(string(start))
@@ -68,8 +70,8 @@ func (r *run) runDebugScript(ctx context.Context, failure *Failure) (string, err
 	case <-ctx.Done():
 	}
 	script.Kill()
-	_ = script.Stdout.SetReadDeadline(time.Now().Add(time.Second))
-	_ = script.Stderr.SetReadDeadline(time.Now().Add(time.Second))
+	_ = script.Stdout.SetDeadline(time.Now().Add(time.Second))
+	_ = script.Stderr.SetDeadline(time.Now().Add(time.Second))
 	return <-outputs[0] + <-outputs[1], context.Cause(ctx)
 }
 

@@ -92,8 +92,8 @@ func (r *run) pipe(x exchange) error {
 	stdin.readsOn.Store(spared)
 	p.Kill()
 	stdout.abandon()
-	_ = p.Stdin.SetWriteDeadline(time.Now())
-	_ = p.Stderr.SetReadDeadline(time.Now())
+	_ = p.Stdin.SetDeadline(time.Now())
+	_ = p.Stderr.SetDeadline(time.Now())
 	<-fed
 	<-drained
 	<-logged
@@ -120,6 +120,9 @@ func (r *run) pipe(x exchange) error {
 	case isTrial && ctx.Err() == nil:
 		r.sighted(x.intake, p, "", printed > 0)
 		return x.step.failure("", "this attempt was a trial on a part of the input, to find the record that failed the last one; the "+x.step.role+" passed it")
+	}
+	if !stdin.broken { // it all fitted in the pipe, which the outcome must not depend on
+		stdin.unread = int64(p.Unread())
 	}
 	if stdin.leftTooMuch() && !spared && ctx.Err() == nil {
 		return x.step.failure(exit.String()+" before reading all its input", fmt.Sprintf(

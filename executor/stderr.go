@@ -36,15 +36,20 @@ type stderrReader struct {
 	heldBack     string // may be the start of a secret
 }
 
+type timedReader interface {
+	io.Reader
+	SetDeadline(time.Time) error
+}
+
 // consume reads until the end, or once more after a deadline has passed.
-func (s *stderrReader) consume(pipe *os.File) error {
+func (s *stderrReader) consume(pipe timedReader) error {
 	buffer := stderrBuffers.Get().(*[stderrBufferSize]byte)
 	defer stderrBuffers.Put(buffer)
 	for held, last := 0, false; ; {
 		n, err := pipe.Read(buffer[held:])
 		if errors.Is(err, os.ErrDeadlineExceeded) && !last {
 			last = true
-			_ = pipe.SetReadDeadline(time.Now().Add(time.Second))
+			_ = pipe.SetDeadline(time.Now().Add(time.Second))
 			continue
 		}
 		s.run.Progress.tick()

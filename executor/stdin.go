@@ -13,7 +13,7 @@ const (
 	stdinBufferSize = 128 << 10
 	// maxUnread is how much of its input a program may leave unread. Hadoop
 	// overlooks what fits in its buffer and the pipe, 192 KB; this is the size
-	// of our pipe, so that the outcome does not depend on timing.
+	// of our pipe, unless that has grown.
 	maxUnread = 256 << 10
 	// enoughProperty lifts that bound for a mapper that has printed so many records.
 	enoughProperty = "stream.minRecWrittenToEnableSkip_"

@@ -28,7 +28,7 @@ type stdoutReader struct {
 var errAbandoned = errors.New("the program's output was abandoned")
 
 func (s *stdoutReader) programExited() {
-	_ = s.program.Stdout.SetReadDeadline(time.Now())
+	_ = s.program.Stdout.SetDeadline(time.Now())
 }
 
 // abandon makes every read fail.
@@ -55,10 +55,10 @@ func (s *stdoutReader) readAfterExit(p []byte) (int, error) {
 	linger := s.run.plan.linger
 	var cpu time.Duration
 	for start := time.Now(); ; {
-		_ = s.program.Stdout.SetReadDeadline(time.Now().Add(linger))
+		_ = s.program.Stdout.SetDeadline(time.Now().Add(linger))
 		n, err := s.program.Stdout.Read(p)
 		if !errors.Is(err, os.ErrDeadlineExceeded) {
-			_ = s.program.Stdout.SetReadDeadline(time.Now())
+			_ = s.program.Stdout.SetDeadline(time.Now())
 			return n, err
 		}
 		use, _ := s.program.Usage()

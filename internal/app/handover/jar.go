@@ -36,7 +36,7 @@ func start(spec proc.Spec, stdout io.Writer) (*running, error) {
 		<-process.Exited()
 		process.Kill() // whatever it left behind would hold the pipes open
 		deadline := time.Now().Add(10 * time.Second)
-		_, _ = process.Stdout.SetReadDeadline(deadline), process.Stderr.SetReadDeadline(deadline)
+		_, _ = process.Stdout.SetDeadline(deadline), process.Stderr.SetDeadline(deadline)
 	}()
 	go func() {
 		defer close(r.lines)

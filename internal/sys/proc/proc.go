@@ -26,7 +26,7 @@ type Spec struct {
 
 // Process is a running program. Its pipes take deadlines.
 type Process struct {
-	Stdin, Stdout, Stderr *os.File
+	Stdin, Stdout, Stderr *Pipe
 
 	pid      int
 	mark     string
@@ -36,7 +36,6 @@ type Process struct {
 	exit     Exit
 
 	stdinRest atomic.Pointer[os.File] // a reading end of Stdin, once that is closed
-	narrowed  bool                    // its pipe has one page
 }
 
 // Exit is how a program ended.

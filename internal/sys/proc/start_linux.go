@@ -8,21 +8,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// dataPipeSize cuts the switches between bobbin and a program. It is small
-// enough for a hundred programs to stay under a user's quota of pipe memory.
-const dataPipeSize = 256 << 10
-
-func newPipe(forData bool) (read, write int, err error) {
-	var fds [2]int
-	if err := unix.Pipe2(fds[:], unix.O_CLOEXEC); err != nil {
-		return 0, 0, err
-	}
-	if forData {
-		_, _ = unix.FcntlInt(uintptr(fds[0]), unix.F_SETPIPE_SZ, dataPipeSize)
-	}
-	return fds[0], fds[1], nil
-}
-
 // awaitExit waits in Go's poller, because a goroutine that blocks in wait4 keeps its processor from
 // the program's pipes for a while. It returns at once on a kernel before 5.10.
 func awaitExit(pid int) {
@@ -53,14 +38,9 @@ func forkExec(spec Spec, attr *syscall.ProcAttr) (int, error) {
 // Splice passes up to size bytes of a file to Stdin without copying them, and
 // returns how many. Whatever stops it is left for a plain write to report.
 func (p *Process) Splice(file *os.File, offset int64, size int) (sent int) {
-	conn, err := p.Stdin.SyscallConn()
-	if err != nil {
-		return 0
-	}
-	_ = conn.Write(func(pipe uintptr) (done bool) {
-		n, err := unix.Splice(int(file.Fd()), &offset, int(pipe), nil, size, unix.SPLICE_F_NONBLOCK)
-		sent = max(int(n), 0)
-		return !errors.Is(err, unix.EAGAIN)
+	sent, _ = p.Stdin.move(func() (int, error) {
+		n, err := unix.Splice(int(file.Fd()), &offset, p.Stdin.fd, nil, size, unix.SPLICE_F_NONBLOCK)
+		return max(int(n), 0), err
 	})
 	return sent
 }

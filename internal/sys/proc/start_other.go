@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"os"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +19,11 @@ func newPipe(bool) (read, write int, err error) {
 	unix.CloseOnExec(fds[0])
 	unix.CloseOnExec(fds[1])
 	return fds[0], fds[1], nil
+}
+
+func ourEnd(fd int, name string, _ bool) (*Pipe, error) {
+	_ = unix.SetNonblock(fd, true) // so that it takes deadlines; this cannot fail on a new pipe
+	return os.NewFile(uintptr(fd), name), nil
 }
 
 func forkExec(spec Spec, attr *syscall.ProcAttr) (int, error) {

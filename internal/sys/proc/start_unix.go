@@ -21,7 +21,7 @@ func IsBrokenPipe(err error) bool { return errors.Is(err, unix.EPIPE) }
 
 // Start starts a program, which must be closed.
 func Start(spec Spec) (*Process, error) {
-	var ours []*os.File
+	var ours []*Pipe
 	var theirs []uintptr
 	defer func() {
 		for _, fd := range theirs {
@@ -42,9 +42,12 @@ func Start(spec Spec) (*Process, error) {
 		if stream != 0 {
 			their, our = our, their
 		}
-		// This cannot fail on a new pipe. It makes our end take deadlines.
-		_ = unix.SetNonblock(our, true)
-		ours, theirs = append(ours, os.NewFile(uintptr(our), name)), append(theirs, uintptr(their))
+		theirs = append(theirs, uintptr(their))
+		end, err := ourEnd(our, name, stream == 0)
+		if err != nil {
+			return fail(err)
+		}
+		ours = append(ours, end)
 	}
 	pid, err := launch(spec, &syscall.ProcAttr{Dir: spec.Dir, Env: spec.Env, Files: theirs})
 	if err != nil {

@@ -16,29 +16,28 @@ const SeesStdin = true
 
 // Unread returns how many bytes were written to Stdin and not yet read.
 func (p *Process) Unread() int {
-	n, err := unread(p.Stdin)
+	n, err := p.Stdin.unread()
 	if rest := p.stdinRest.Load(); err != nil && rest != nil {
-		n, _ = unread(rest)
+		if conn, err := rest.SyscallConn(); err == nil {
+			_ = conn.Control(func(fd uintptr) { n = unread(int(fd)) })
+		}
 	}
 	return n
 }
 
-func unread(pipe *os.File) (n int, err error) {
-	err = control(pipe, func(fd uintptr) { n, _ = unix.IoctlGetInt(int(fd), unix.TIOCINQ) })
+func (p *Pipe) unread() (n int, err error) {
+	err = p.control(func(fd int) { n = unread(fd) })
 	return n, err
 }
 
-func control(pipe *os.File, do func(fd uintptr)) error {
-	conn, err := pipe.SyscallConn()
-	if err != nil {
-		return err
-	}
-	return conn.Control(do)
+func unread(pipe int) int {
+	n, _ := unix.IoctlGetInt(pipe, unix.TIOCINQ)
+	return n
 }
 
 // EndStdin closes Stdin. It keeps a reading end of the pipe, through which Unread still sees what is left.
 func (p *Process) EndStdin() {
-	_ = control(p.Stdin, func(fd uintptr) {
+	_ = p.Stdin.control(func(fd int) {
 		if rest, err := unix.Open(fmt.Sprint("/proc/self/fd/", fd), unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
 			p.stdinRest.Store(os.NewFile(uintptr(rest), "stdin"))
 		}
@@ -49,19 +48,15 @@ func (p *Process) EndStdin() {
 // AwaitRead waits until all that was written to Stdin has been read, and reports whether that came about. It
 // leaves the pipe one page, since that is writable only when it is empty, which the poller can wait for.
 func (p *Process) AwaitRead() (done bool) {
-	conn, err := p.Stdin.SyscallConn()
+	var err error
 	for over := false; err == nil && !over; {
-		err = conn.Write(func(fd uintptr) bool {
-			if !p.narrowed {
-				_, err := unix.FcntlInt(fd, unix.F_SETPIPE_SZ, 1)
-				p.narrowed = err == nil
-			}
+		err = p.Stdin.await(func(fd int) bool {
+			p.Stdin.narrowed = p.Stdin.narrowed || p.Stdin.resize(1)
 			state := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLOUT}}
 			_, pollErr := unix.Poll(state, 0)
-			left, _ := unix.IoctlGetInt(int(fd), unix.TIOCINQ)
-			done = left == 0
+			done = unread(fd) == 0
 			over = done || state[0].Revents&unix.POLLERR != 0
-			return over || !p.narrowed || errors.Is(pollErr, unix.EINTR)
+			return over || !p.Stdin.narrowed || errors.Is(pollErr, unix.EINTR)
 		})
 		if !over {
 			time.Sleep(200 * time.Microsecond)
@@ -72,14 +67,16 @@ func (p *Process) AwaitRead() (done bool) {
 
 // WidenStdin gives the pipe back the room that AwaitRead took.
 func (p *Process) WidenStdin() {
-	p.narrowed = false
-	_ = control(p.Stdin, func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, dataPipeSize) })
+	_ = p.Stdin.control(func(int) {
+		p.Stdin.narrowed = false
+		p.Stdin.resize(dataPipeSize)
+	})
 }
 
 // Activity looks at the program and its descendants.
 func (p *Process) Activity() (a Activity) {
 	var stdin string
-	_ = control(p.Stdin, func(fd uintptr) { stdin = openFile(os.Getpid(), int64(fd)) })
+	_ = p.Stdin.control(func(fd int) { stdin = openFile(os.Getpid(), int64(fd)) })
 	for pending := []int{p.pid}; len(pending) > 0; pending = pending[1:] {
 		pid := pending[0]
 		call, _ := os.ReadFile(procPath(pid, "syscall"))
@@ -116,8 +113,7 @@ func lags(pid int, stdin string) bool {
 		return false
 	}
 	defer unix.Close(fd)
-	waiting, _ := unix.IoctlGetInt(fd, unix.TIOCINQ)
-	return waiting > 0
+	return unread(fd) > 0
 }
 
 func openFile(pid int, fd int64) string {
