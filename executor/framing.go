@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"bobbin/internal/hadoop/writable"
+	"bobbin/internal/sys/vector"
 )
 
 var newline = []byte{'\n'}
@@ -38,7 +39,7 @@ func (f *inputFraming) appendRecord(dst, key, value []byte) []byte {
 		return f.kinds.value.AppendTyped(f.kinds.key.AppendTyped(dst, key), value)
 	}
 	if f.asIs && !f.ignoreKey && len(f.separator) == 1 {
-		return append(append(append(append(dst, key...), f.separator[0]), value...), '\n')
+		return append(vector.Append(append(vector.Append(dst, key), f.separator[0]), value), '\n')
 	}
 	if !f.ignoreKey {
 		dst = append(f.kinds.key.AppendPipeText(dst, key), f.separator...)

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 
+	"bobbin/internal/sys/vector"
 	"bobbin/internal/task/builtin"
 	"bobbin/internal/task/sorter"
 	"bobbin/job/counters"
@@ -109,6 +110,7 @@ type reduceInput struct {
 }
 
 func (in *reduceInput) reduce(s *step, out *sink) error {
+	in.key = make([]byte, 0, 64)
 	if s.isCommand() {
 		f := s.inputFraming(in.run.plan.shuffled)
 		x := exchange{step: s, feed: func(w *stdinWriter) error { return in.feed(w, f) }, drain: out.drain(s, in.run.plan.recordLimit)}
@@ -137,7 +139,7 @@ func (in *reduceInput) next() (record *sorter.Record, first bool, err error) {
 		key = in.digest[:]
 	}
 	if first = in.groups == 0 || len(record.Key) != in.keyLen || !bytes.Equal(key, in.key); first {
-		in.key, in.keyLen = append(in.key[:0], key...), len(record.Key)
+		in.key, in.keyLen = vector.Append(in.key[:0], key), len(record.Key)
 		in.groups++
 	}
 	return record, first, in.step()

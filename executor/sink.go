@@ -5,9 +5,9 @@ import (
 	"io"
 
 	"bobbin/internal/format"
+	"bobbin/internal/format/fields"
 	"bobbin/internal/format/stream"
 	"bobbin/internal/hadoop/typedbytes"
-	"bobbin/internal/task/sorter"
 	"bobbin/job/counters"
 )
 
@@ -15,7 +15,7 @@ import (
 type sink struct {
 	write emitFunc
 	// writeAll, if set, is a faster way to write several records.
-	writeAll func([]sorter.Pair) error
+	writeAll func(text []byte, lines []fields.Span) error
 	// lines, if set, takes a command's text output in blocks instead.
 	lines   stream.BlockWriter
 	records int64
@@ -35,12 +35,12 @@ func (s *sink) emit(key, value []byte) error {
 	return s.write(key, value)
 }
 
-func (s *sink) writeBatch(records []sorter.Pair) error {
+func (s *sink) writeBatch(text []byte, lines []fields.Span) error {
 	if s.writeAll != nil {
-		return s.writeAll(records)
+		return s.writeAll(text, lines)
 	}
-	for _, r := range records {
-		if err := s.write(r.Key, r.Value); err != nil {
+	for _, line := range lines {
+		if err := s.write(line.Key(text), line.Value(text)); err != nil {
 			return err
 		}
 	}
@@ -60,22 +60,18 @@ func (s *sink) drain(from *step, limit int64) func(io.Reader) error {
 			defer typed.Close()
 			return from.readPairs(typed.Next, "typed bytes", s.emit)
 		}
-		room := make([]sorter.Pair, sorter.BatchSize)
+		separator := from.outputSeparator
+		if from.output == keyOnlyText {
+			separator = nil
+		}
 		return from.readLines(stdout, limit, func(block []byte, lines int) error {
 			if s.records += int64(lines); s.show != nil {
 				s.show(s.records)
 			}
 			if s.lines != nil && from.output == text {
-				return s.lines.WriteLines(block, from.outputSeparator, from.keyFields)
+				return s.lines.WriteLines(block, separator, from.keyFields)
 			}
-			for len(block) > 0 {
-				var records []sorter.Pair
-				records, block = from.splitLines(room, block)
-				if err := s.writeBatch(records); err != nil {
-					return err
-				}
-			}
-			return nil
+			return fields.CutAll(block, separator, from.keyFields, s.writeBatch)
 		})
 	}
 }

@@ -5,7 +5,9 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
+	"bobbin/internal/format/stream"
 	"bobbin/internal/sys/slab"
 )
 
@@ -109,7 +111,7 @@ func (w *stdinWriter) writeBlock(block []byte) error {
 
 // writeFrom is writeBlock for a block that also lies in a file, up to end.
 func (w *stdinWriter) writeFrom(file *os.File, end int64, block []byte) error {
-	if file == nil || len(block) < stdinBufferSize/2 {
+	if file == nil || len(block) < min(stdinBufferSize/2, stream.LeastInPlace) {
 		return w.writeBlock(block)
 	}
 	if err := w.sendBuffer(); err != nil {
@@ -149,7 +151,9 @@ func (w *stdinWriter) send(data []byte) error {
 	for len(data) > 0 && !w.broken {
 		n, err := w.program.Stdin.Write(data[:min(len(data), stdinBufferSize)])
 		w.intake.sent.Add(int64(n))
-		if data = data[n:]; err != nil {
+		if data = data[n:]; errors.Is(err, syscall.EFAULT) {
+			return errors.New("the input file was cut short while it was being read; run the job again once it is at rest, or on a copy")
+		} else if err != nil {
 			w.broken, w.unread = true, int64(w.program.Unread())
 		}
 		if err := w.run.alive(); err != nil {

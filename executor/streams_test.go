@@ -2,7 +2,6 @@ package executor
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"reflect"
 	"regexp"
@@ -11,7 +10,6 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"bobbin/internal/task/sorter"
 	"bobbin/job/counters"
 )
 
@@ -89,24 +87,4 @@ func FuzzStdout(f *testing.F) {
 			}
 		}
 	})
-}
-
-func BenchmarkSplitLines(b *testing.B) {
-	for name, line := range map[string]string{"words": "w%x\n", "pairs": "key%d\t" + strings.Repeat("v", 88) + "\n"} {
-		var block []byte
-		for i := 0; len(block) < 128<<10; i++ {
-			block = fmt.Appendf(block, line, i*i%50021)
-		}
-		s := &step{outputSeparator: []byte("\t"), keyFields: 1}
-		room := make([]sorter.Pair, sorter.BatchSize)
-		b.Run(name, func(b *testing.B) {
-			b.ReportAllocs()
-			b.SetBytes(int64(len(block)))
-			for b.Loop() {
-				for rest := block; len(rest) > 0; {
-					_, rest = s.splitLines(room, rest)
-				}
-			}
-		})
-	}
 }

@@ -48,6 +48,7 @@ type BlockReader interface {
 	// it takes no memory. A Reader is read with either Next or NextLines.
 	NextLines() (block []byte, records int, err error)
 	// Origin returns the local file that holds the last block byte for byte,
-	// and where the block ends in it. The file is nil if there is none.
+	// and where the block ends in it. The file is nil if there is none. Such a block, unless it is
+	// small, may be the file's own pages, and is then fit only for a system call.
 	Origin() (file *os.File, end int64)
 }

@@ -12,6 +12,7 @@ import (
 	"bobbin/internal/format/codec"
 	"bobbin/internal/store"
 	"bobbin/internal/store/local"
+	"bobbin/internal/sys/mapped"
 )
 
 // Unknown is a position that is yet to be found, and lies after every other.
@@ -38,6 +39,9 @@ type Source struct {
 	BytesRead int64
 	Skipped   int64 // records
 	Given     int64 // bytes of an unfinished line that have left the window
+
+	inPlace     mapped.Range
+	needsWindow bool // its lines cannot be had in place
 
 	decoder     io.ReadCloser
 	decoded     int64
@@ -249,6 +253,7 @@ func (s *Source) closeDecoder() {
 // Close releases the buffers and the file.
 func (s *Source) Close() error {
 	s.Release()
+	s.inPlace.Close()
 	s.closeDecoder()
 	return s.File.Close()
 }

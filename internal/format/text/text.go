@@ -181,6 +181,10 @@ func (t *textRecords) NextLines() (block []byte, records int, err error) {
 		if err := t.begin(); err != nil {
 			return nil, 0, err
 		}
+		if block, records = t.src.LinesInPlace(t.lines.limit); records > 0 {
+			t.lines.verbatim = true
+			return block, records, nil
+		}
 	}
 	length, size, err := t.lines.measure(t.pieceSize)
 	switch {

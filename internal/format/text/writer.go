@@ -5,6 +5,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/internal/format/codec"
+	"bobbin/internal/format/fields"
 	"bobbin/internal/format/stream"
 	"bobbin/internal/hadoop/writable"
 )
@@ -97,37 +98,21 @@ func (w lineWriter) WriteLines(block, separator []byte, keyFields int) error {
 		return w.Err
 	}
 	same := bytes.Equal(separator, w.separator)
-	unwritten := 0
-	for at := 0; at < len(block); {
-		line := block[at:]
-		if end := bytes.IndexByte(line, '\n'); end >= 0 {
-			line = line[:end]
-		}
-		next := at + len(line) + 1
-		key, value, cut := CutFields(line, separator, keyFields)
-		if unchanged := cut && same && (w.trailing || len(value) > 0) || !cut && !w.trailing; !unchanged || next > len(block) {
-			if unwritten < at {
-				w.Put(block[unwritten:at])
+	return fields.CutAll(block, separator, keyFields, func(text []byte, lines []fields.Span) error {
+		var unwritten uint32
+		for _, line := range lines {
+			cut := line.KeyEnd < line.End
+			if unchanged := cut && same && (w.trailing || line.ValueStart < line.End) || !cut && !w.trailing; !unchanged || int(line.End) == len(text) {
+				if unwritten < line.Start {
+					w.Put(text[unwritten:line.Start])
+				}
+				w.putLine(line.Key(text), line.Value(text))
+				unwritten = line.End + 1
 			}
-			w.putLine(key, value)
-			unwritten = min(next, len(block))
 		}
-		at = next
-	}
-	w.Put(block[unwritten:])
-	return w.Err
-}
-
-// CutFields matches TextOutputReader: with too few separators the whole line is the key.
-func CutFields(line, separator []byte, keyFields int) (key, value []byte, cut bool) {
-	for at := 0; ; {
-		i := bytes.Index(line[at:], separator)
-		if i < 0 {
-			return line, nil, false
+		if end := lines[len(lines)-1].End + 1; unwritten < end {
+			w.Put(text[unwritten:end])
 		}
-		at += i + len(separator)
-		if keyFields--; keyFields <= 0 {
-			return line[:at-len(separator)], line[at:], true
-		}
-	}
+		return w.Err
+	})
 }

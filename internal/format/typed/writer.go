@@ -3,8 +3,8 @@ package typed
 import (
 	"bytes"
 
+	"bobbin/internal/format/fields"
 	"bobbin/internal/format/stream"
-	"bobbin/internal/format/text"
 	"bobbin/internal/hadoop/typedbytes"
 	"bobbin/internal/hadoop/writable"
 )
@@ -58,7 +58,7 @@ func (w *writer) WriteLines(block, separator []byte, keyFields int) error {
 	for line := range bytes.Lines(block) {
 		line = bytes.TrimSuffix(line, []byte("\n"))
 		var err error
-		if key, value, cut := text.CutFields(line, separator, keyFields); cut {
+		if key, value, cut := fields.Cut(line, separator, keyFields); cut {
 			err = w.Write(key, value)
 		} else {
 			err = w.writeLine(line, false)

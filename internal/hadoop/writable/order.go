@@ -6,8 +6,10 @@ import (
 )
 
 // HashBytes is WritableComparator.hashBytes, the hashCode of a Text.
-func HashBytes(data []byte) int32 {
-	h := int32(1)
+func HashBytes(data []byte) int32 { return HashOn(1, data) }
+
+// HashOn goes on with such a hash.
+func HashOn(h int32, data []byte) int32 {
 	for ; len(data) >= 4; data = data[4:] {
 		h = h*(31*31*31*31) + int32(int8(data[0]))*(31*31*31) + int32(int8(data[1]))*(31*31) +
 			int32(int8(data[2]))*31 + int32(int8(data[3]))

@@ -5,6 +5,9 @@ package slab
 
 import "fmt"
 
+// hugePage is the usual size of a transparent huge page.
+const hugePage = 2 << 20
+
 // Slab is one buffer. The zero Slab is empty. No slice of Bytes may be used
 // after Free or Grow.
 type Slab struct {
@@ -25,6 +28,13 @@ func (s *Slab) Grow(size, keep int) error {
 	s.Free()
 	s.Bytes = larger
 	return nil
+}
+
+// Release lets the system take back the pages from an offset on. They then have any content.
+func (s *Slab) Release(from int) {
+	if from = (from + hugePage - 1) &^ (hugePage - 1); from < len(s.Bytes) {
+		dropPages(s.Bytes[from:])
+	}
 }
 
 // Free gives the memory back and leaves the slab empty.

@@ -1,6 +1,11 @@
 package keyfield
 
-import "bytes"
+import (
+	"bytes"
+
+	"bobbin/internal/hadoop/writable"
+	"bobbin/internal/sys/vector"
+)
 
 // locate returns the bounds of a part in key, as KeyFieldHelper finds them. The end may lie before
 // the beginning, and "-k1.0" begins at -1.
@@ -20,7 +25,12 @@ func (s *Spec) locate(key []byte, p *part) (begin, end int, found bool) {
 				return begin, end, true
 			}
 		}
-		length := s.indexSeparator(key[from:])
+		var length int
+		if drift == 0 {
+			length = vector.IndexByte(key[from:], s.separator[0])
+		} else {
+			length = bytes.Index(key[from:], s.separator)
+		}
 		isLast := length < 0
 		if isLast {
 			length = len(key) - from
@@ -37,13 +47,6 @@ func (s *Spec) locate(key []byte, p *part) (begin, end int, found bool) {
 		}
 		from += length + 1
 	}
-}
-
-func (s *Spec) indexSeparator(text []byte) int {
-	if len(s.separator) == 1 {
-		return bytes.IndexByte(text, s.separator[0])
-	}
-	return bytes.Index(text, s.separator)
 }
 
 // AppendParts appends the parts of key that Hash reads, with separators between.
@@ -67,9 +70,7 @@ func (s *Spec) Hash(key []byte) int32 {
 		if !found || begin < 0 || end < begin {
 			continue
 		}
-		for _, b := range key[begin:end] {
-			hash = 31*hash + int32(int8(b))
-		}
+		hash = writable.HashOn(hash, key[begin:end])
 	}
 	return hash
 }

@@ -54,7 +54,14 @@ func appendMagnitude(dst, text []byte, first byte) []byte {
 	} else {
 		dst = binary.BigEndian.AppendUint32(append(dst, longCount), uint32(n))
 	}
-	for i := 0; i+1 < n; i += 2 {
+	i := 0
+	for ; i+8 <= n; i += 8 {
+		digits := binary.LittleEndian.Uint64(text[i:])
+		digits = (digits&0x000f000f000f000f<<4 | digits>>8&0x000f000f000f000f)
+		digits = (digits | digits>>8) & 0x0000ffff0000ffff
+		dst = binary.LittleEndian.AppendUint32(dst, uint32(digits|digits>>16))
+	}
+	for ; i+1 < n; i += 2 {
 		dst = append(dst, text[i]<<4|text[i+1]&0xF)
 	}
 	if n%2 == 1 {
@@ -114,7 +121,13 @@ func skipZeros(text []byte) []byte {
 }
 
 func countDigits(text []byte) int {
+	const highHalves, threes, sixes = 0xf0f0f0f0f0f0f0f0, 0x3030303030303030, 0x0606060606060606
 	n := 0
+	for ; n+8 <= len(text); n += 8 {
+		if word := binary.LittleEndian.Uint64(text[n:]); word&highHalves != threes || (word+sixes)&highHalves != threes {
+			break
+		}
+	}
 	for n < len(text) && isDigit(text[n]) {
 		n++
 	}

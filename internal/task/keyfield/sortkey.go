@@ -1,10 +1,10 @@
 package keyfield
 
 import (
-	"bytes"
 	"encoding/binary"
 
 	"bobbin/internal/hadoop/writable"
+	"bobbin/internal/sys/vector"
 )
 
 // A sort key is the encoding of each part in turn. No encoding is a prefix of another, so reversing
@@ -52,9 +52,9 @@ func (s *Spec) AppendSortKey(dst, key []byte) []byte {
 
 func appendText(dst, text []byte) []byte {
 	for {
-		zero := bytes.IndexByte(text, 0)
+		zero := vector.IndexByte(text, 0)
 		if zero < 0 {
-			return append(append(dst, text...), escape, endOfText)
+			return append(vector.Append(dst, text), escape, endOfText)
 		}
 		dst = append(append(dst, text[:zero]...), escape, zeroByte)
 		text = text[zero+1:]

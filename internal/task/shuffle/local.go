@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"bobbin/internal/sys/mapped"
 )
 
 const (
@@ -66,19 +68,33 @@ func (x *fetch) copyFile(ctx context.Context, at *Location, buf []byte) error {
 		}
 		return deliver(ctx, x.sink, seg, bytes.NewReader(buf[:stored]))
 	}
-	payload := &payloadReader{stored: io.NewSectionReader(file, e.offset, stored), left: e.size}
-	for err == nil {
-		if err = ctx.Err(); err == nil {
-			_, err = payload.Read(buf)
-		}
-	}
-	if !errors.Is(err, io.EOF) {
+	if err := verifyInPlace(ctx, file, e, buf); err != nil {
 		return err
 	}
 	if err := x.sink.Adopt(ctx, seg, path, e.offset); err != nil {
 		return sinkError{err}
 	}
 	return nil
+}
+
+// verifyInPlace checks a segment that stays in its file.
+func verifyInPlace(ctx context.Context, file *os.File, e extent, buf []byte) (err error) {
+	pages := mapped.Range{File: file, End: e.offset + e.size}
+	defer pages.Close()
+	payload := &payloadReader{left: e.size}
+	for ok := true; ok && payload.left >= mapped.WorthIt && ctx.Err() == nil; {
+		ok = pages.Look(pages.End-payload.left, mapped.WorthIt, payload.add)
+	}
+	payload.stored = io.NewSectionReader(file, pages.End-payload.left, payload.left+checksumSize)
+	for err == nil {
+		if err = ctx.Err(); err == nil {
+			_, err = payload.Read(buf)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }
 
 // indexCache spares each reducer the reading of every map's index. It keeps

@@ -27,8 +27,7 @@ func (p *payloadReader) Read(b []byte) (int, error) {
 	var n int
 	if p.left > 0 {
 		n, p.err = p.stored.Read(b[:min(int64(len(b)), p.left)])
-		p.checksum = crc32.Update(p.checksum, crc32.IEEETable, b[:n])
-		p.left -= int64(n)
+		p.add(b[:n])
 	}
 	if p.err == nil && p.left == 0 {
 		if p.err = p.verify(); p.err == nil {
@@ -41,6 +40,11 @@ func (p *payloadReader) Read(b []byte) (int, error) {
 		return 0, p.err
 	}
 	return n, nil
+}
+
+func (p *payloadReader) add(b []byte) {
+	p.checksum = crc32.Update(p.checksum, crc32.IEEETable, b)
+	p.left -= int64(len(b))
 }
 
 func (p *payloadReader) verify() error {

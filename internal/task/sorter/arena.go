@@ -3,6 +3,8 @@ package sorter
 import (
 	"encoding/binary"
 	"unsafe"
+
+	"bobbin/internal/sys/vector"
 )
 
 // arena holds the records that wait for a sort. Records grow from the front
@@ -19,7 +21,7 @@ type arena struct {
 
 // header precedes each record. sortKeyLen is 0 if the key is the sort key.
 //
-//	count:4  keyLen:4  valueLen:4  sortKeyLen:4
+//	keyLen:4  valueLen:4  count:4  sortKeyLen:4
 type header [headerSize]byte
 
 // entry is a record in the index.
@@ -34,11 +36,14 @@ const (
 	entrySize  = 16
 )
 
-func (h *header) count() uint32     { return binary.LittleEndian.Uint32(h[0:]) }
-func (h *header) setCount(n uint32) { binary.LittleEndian.PutUint32(h[0:], n) }
-func (h *header) keyLen() int       { return int(binary.LittleEndian.Uint32(h[4:])) }
-func (h *header) valueLen() int     { return int(binary.LittleEndian.Uint32(h[8:])) }
+func (h *header) lengths() uint64   { return binary.LittleEndian.Uint64(h[0:]) }
+func (h *header) keyLen() int       { return int(binary.LittleEndian.Uint32(h[0:])) }
+func (h *header) valueLen() int     { return int(binary.LittleEndian.Uint32(h[4:])) }
+func (h *header) count() uint32     { return binary.LittleEndian.Uint32(h[8:]) }
+func (h *header) setCount(n uint32) { binary.LittleEndian.PutUint32(h[8:], n) }
 func (h *header) sortKeyLen() int   { return int(binary.LittleEndian.Uint32(h[12:])) }
+
+func lengths(key, value []byte) uint64 { return uint64(len(key)) | uint64(len(value))<<32 }
 
 func newArena(memory []byte) arena {
 	slots := unsafe.Slice((*entry)(unsafe.Pointer(unsafe.SliceData(memory))), len(memory)/entrySize)
@@ -58,14 +63,13 @@ func (a *arena) fits(size int) bool {
 func (a *arena) add(partition int, prefix uint64, ownSortKey, key, value []byte) uint32 {
 	offset := uint32(a.used)
 	h := a.header(offset)
-	binary.LittleEndian.PutUint64(h[0:], 1|uint64(len(key))<<32)
-	binary.LittleEndian.PutUint64(h[8:], uint64(len(value))|uint64(len(ownSortKey))<<32)
-	at := a.used + headerSize
+	binary.LittleEndian.PutUint64(h[0:], lengths(key, value))
+	binary.LittleEndian.PutUint64(h[8:], 1|uint64(len(ownSortKey))<<32)
+	records := a.bytes[:a.used+headerSize] // the gap has room for what Append changes
 	if len(ownSortKey) > 0 {
-		at += copy(a.bytes[at:], ownSortKey)
+		records = vector.Append(records, ownSortKey)
 	}
-	at += copy(a.bytes[at:], key)
-	a.used = at + copy(a.bytes[at:], value)
+	a.used = len(vector.Append(vector.Append(records, key), value))
 	a.entries++
 	a.slots[len(a.slots)-a.entries] = entry{prefix: prefix, offset: offset, partition: uint32(partition)}
 	return offset
@@ -87,31 +91,34 @@ func (a *arena) indexes() (index, spare []entry) {
 	return a.slots[start:], a.slots[start-a.entries : start]
 }
 
-// readAhead is how many records an arenaIterator pulls into the cache at once.
-const readAhead = 32
+// groupSize is how many records are asked into the cache at once.
+const groupSize = 16
+
+// prefetch asks for the start of up to groupSize records.
+func (a *arena) prefetch(entries []entry, reach int) {
+	var offsets [groupSize]uint32
+	entries = entries[:min(len(entries), groupSize)]
+	for i := range entries {
+		offsets[i] = entries[i].offset
+	}
+	vector.Prefetch(a.bytes, offsets[:len(entries)], reach)
+}
 
 // arenaIterator yields the records of a sorted index.
 type arenaIterator struct {
-	arena   *arena
-	index   []entry
-	record  Record
-	reach   int // how much of each record to pull in
-	touched byte
+	arena  *arena
+	index  []entry
+	record Record
+	reach  int // how much of each record to ask for
 }
 
 func (it *arenaIterator) Next() (*Record, error) {
 	if len(it.index) == 0 {
 		return nil, nil
 	}
-	if len(it.index)%readAhead == 0 {
-		// Sorted order is random order in memory. These loads do not wait for
-		// each other, so their cache misses overlap.
-		records, last, touched := it.arena.bytes, len(it.arena.bytes)-1, it.touched
-		for _, e := range it.index[:readAhead] {
-			at := int(e.offset)
-			touched += records[at] + records[min(at+it.reach/2, last)] + records[min(at+it.reach, last)]
-		}
-		it.touched = touched
+	// Sorted order is random order in memory.
+	if len(it.index)%groupSize == 0 && len(it.index) > 2*groupSize {
+		it.arena.prefetch(it.index[2*groupSize:], it.reach)
 	}
 	offset := it.index[0].offset
 	it.index = it.index[1:]

@@ -15,19 +15,16 @@ func (discard) Write(p []byte) (int, error)         { return len(p), nil }
 func (discard) End() error                          { return nil }
 
 type sample struct {
-	records []Pair
-	size    int64
+	lines
+	size int64
 }
 
-// newSample lays keys out in one buffer, as a pipe delivers them.
-func newSample(n, valueLen int, appendKey func(dst []byte) []byte) sample {
-	s, value, block := sample{}, make([]byte, valueLen), make([]byte, 0, 64*n)
+func newSample(n, valueLen int, appendKey func(dst []byte) []byte) (s sample) {
+	value := make([]byte, valueLen)
 	for range n {
-		start := len(block)
-		block = appendKey(block)
-		s.records = append(s.records, Pair{block[start:], value})
+		s.add(appendKey(nil), value)
 	}
-	s.size = int64(len(block) + n*valueLen)
+	s.size = int64(len(s.text) - 2*n)
 	return s
 }
 
@@ -39,7 +36,7 @@ func (s sample) sortWith(t testing.TB, options Options, out Output) {
 	b, err := NewBuffer(options, Job{Partitions: 1})
 	must(t, err)
 	defer b.Close()
-	must(t, b.AddAll(s.records))
+	must(t, b.AddAll(s.text, s.spans))
 	must(t, b.Finish(out))
 }
 
@@ -106,12 +103,12 @@ func TestNoAllocationPerRecord(t *testing.T) {
 		b, err := NewBuffer(Options{Disks: []string{dir}}, Job{Partitions: 2, Partition: byChecksum, AppendSortKey: fallingStart})
 		must(t, err)
 		defer b.Close()
-		for _, r := range s.records {
-			must(t, b.Add(r.Key, r.Value))
+		for _, r := range s.spans {
+			must(t, b.Add(r.Key(s.text), r.Value(s.text)))
 		}
 	})
 	if allocations > 200 {
-		t.Errorf("%v allocations for %d records", allocations, len(s.records))
+		t.Errorf("%v allocations for %d records", allocations, len(s.spans))
 	}
 }
 

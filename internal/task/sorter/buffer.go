@@ -2,8 +2,8 @@ package sorter
 
 import (
 	"fmt"
-	"slices"
 
+	"bobbin/internal/format/fields"
 	"bobbin/internal/sys/slab"
 )
 
@@ -27,12 +27,6 @@ type Job struct {
 	Sketch *Sketch
 }
 
-// BatchSize is how many records AddAll works on at once.
-const BatchSize = 64
-
-// Pair is a record's key and value.
-type Pair struct{ Key, Value []byte }
-
 // Buffer sorts one map's output. It is not safe for concurrent use.
 type Buffer struct {
 	options       Options
@@ -44,8 +38,8 @@ type Buffer struct {
 	shortOverhead int
 
 	// For the current batch.
-	probes       [BatchSize]probe
-	sortKeys     [BatchSize]Pair
+	hashes       [batchSize]uint32
+	sortKeys     [batchSize]fields.Span // in sortKeyBytes
 	sortKeyBytes []byte
 
 	spills spillFile
@@ -78,74 +72,42 @@ func NewBuffer(options Options, job Job) (_ *Buffer, err error) {
 		b.Close()
 		return nil, err
 	}
-	b.arena, b.repeats = newArena(b.memory.Bytes), newRepeatTable(b.table.Bytes)
+	b.arena, b.repeats = newArena(b.memory.Bytes), newRepeatTable(b.table.Bytes, b.memory.Bytes)
 	return b, nil
 }
 
 // Add copies a record into the buffer, and spills first if that is full.
-func (b *Buffer) Add(key, value []byte) error { return b.addBatch([]Pair{{key, value}}) }
-
-// AddAll is Add for each record, but faster.
-func (b *Buffer) AddAll(records []Pair) error {
-	for batch := range slices.Chunk(records, BatchSize) {
-		if err := b.addBatch(batch); err != nil {
+func (b *Buffer) Add(key, value []byte) (err error) {
+	b.stats.AddedBytes += int64(b.addedSize(len(key), len(value)))
+	sortKey := key
+	if b.job.AppendSortKey != nil {
+		if b.sortKeyBytes, err = b.job.AppendSortKey(b.sortKeyBytes[:0], key); err != nil {
 			return err
 		}
+		sortKey = b.sortKeyBytes
+	}
+	if !b.repeats.active(1) {
+		return b.store(key, value, sortKey, nil, 0)
+	}
+	hash := b.repeats.hash(sortKey)
+	if slot := b.repeats.count(hash, key, value); slot != nil {
+		return b.store(key, value, sortKey, slot, hash)
 	}
 	return nil
 }
 
-func (b *Buffer) addBatch(records []Pair) error {
-	sortKeys, ownSortKeys := records, b.job.AppendSortKey != nil
-	if ownSortKeys {
-		if err := b.makeSortKeys(records); err != nil {
-			return err
-		}
-		sortKeys = b.sortKeys[:len(records)]
+func (b *Buffer) addedSize(keyLen, valueLen int) int {
+	if keyLen|valueLen >= 128 {
+		return keyLen + valueLen + b.job.Overhead(keyLen, valueLen)
 	}
-	probes, counting := b.probes[:len(records)], b.repeats.active(len(records))
-	if counting {
-		b.repeats.prepare(&b.arena, probes, sortKeys)
-	}
-	for i := range records {
-		r := &records[i]
-		overhead := b.shortOverhead
-		if len(r.Key)|len(r.Value) >= 128 {
-			overhead = b.job.Overhead(len(r.Key), len(r.Value))
-		}
-		b.stats.AddedBytes += int64(len(r.Key) + len(r.Value) + overhead)
-		var slot *uint64
-		if counting {
-			if slot = b.repeats.count(&b.arena, &probes[i], r, ownSortKeys); slot == nil {
-				continue
-			}
-		}
-		if err := b.store(r, sortKeys[i].Key, slot, probes[i].hash); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// makeSortKeys fills b.sortKeys. If their buffer moves as it grows, the
-// earlier ones stay valid where they are.
-func (b *Buffer) makeSortKeys(records []Pair) (err error) {
-	b.sortKeyBytes = b.sortKeyBytes[:0]
-	for i := range records {
-		start := len(b.sortKeyBytes)
-		if b.sortKeyBytes, err = b.job.AppendSortKey(b.sortKeyBytes, records[i].Key); err != nil {
-			return err
-		}
-		b.sortKeys[i].Key = b.sortKeyBytes[start:]
-	}
-	return nil
+	return keyLen + valueLen + b.shortOverhead
 }
 
 // store puts a record in the arena, and in the table's slot unless that is nil.
-func (b *Buffer) store(r *Pair, sortKey []byte, slot *uint64, hash uint32) (err error) {
+func (b *Buffer) store(key, value, sortKey []byte, slot *uint64, hash uint32) (err error) {
 	partition := 0
 	if b.job.Partitions > 1 {
-		if partition, err = b.job.Partition(r.Key, b.job.Partitions); err != nil {
+		if partition, err = b.job.Partition(key, b.job.Partitions); err != nil {
 			return err
 		}
 		if uint(partition) >= uint(b.job.Partitions) {
@@ -156,17 +118,17 @@ func (b *Buffer) store(r *Pair, sortKey []byte, slot *uint64, hash uint32) (err 
 	if b.job.AppendSortKey != nil {
 		ownSortKey = sortKey
 	}
-	if size := len(ownSortKey) + len(r.Key) + len(r.Value); !b.arena.fits(size) {
+	if size := len(ownSortKey) + len(key) + len(value); !b.arena.fits(size) {
 		if err := b.spill(); err != nil {
 			return err
 		}
 		if slot = nil; !b.arena.fits(size) {
 			return b.spillAlone(partition, &Record{
-				SortKey: sortKey, Key: r.Key, Value: r.Value, Count: 1, ownSortKey: b.job.AppendSortKey != nil,
+				SortKey: sortKey, Key: key, Value: value, Count: 1, ownSortKey: b.job.AppendSortKey != nil,
 			})
 		}
 	}
-	offset := b.arena.add(partition, prefixOf(sortKey), ownSortKey, r.Key, r.Value)
+	offset := b.arena.add(partition, prefixOf(sortKey), ownSortKey, key, value)
 	if slot != nil {
 		b.repeats.remember(slot, hash, offset)
 	}

@@ -117,6 +117,8 @@ func (in *Inbox) Merge() (*Merge, error) {
 	segments := slices.SortedFunc(slices.Values(in.segments), func(a, b Segment) int {
 		return cmp.Compare(a.source, b.source)
 	})
+	// What a map left in the rest is better used for the pages of the output.
+	in.memory.Release(in.used)
 	return newMerge(segments, in.memory.Bytes[in.used:], &in.options)
 }
 

@@ -2,6 +2,7 @@ package sorter
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -15,9 +16,8 @@ type Merge struct {
 	cursors []cursor
 	// A tournament: losers[n] lost the match at node n, and cursor i is the
 	// leaf len(cursors)+i.
-	losers  []int32
-	heads   []head
-	winner  int32
+	losers  []head
+	winner  int
 	started bool
 
 	read, total int64
@@ -25,12 +25,17 @@ type Merge struct {
 	spilled     int64
 }
 
-// head is the start of a cursor's sort key, padded with zeros. It settles
-// most matches without a look at the key.
+// head is the start of a cursor's sort key, which settles most matches without a look at the key: headBytes of
+// it padded with zeros, and its length up to headBytes+1, which stands for "more".
 type head struct {
 	high, low uint64
-	ended     bool
+	cursor    uint64
 }
+
+const headBytes = 15
+
+func (h head) keyGoesOn() bool { return byte(h.low) == headBytes+1 }
+func (h head) ended() bool     { return h.low == math.MaxUint64 }
 
 // newMerge merges neighbouring segments in passes until few enough are left
 // for one last merge, which it returns. memory is for the read buffers.
@@ -78,86 +83,108 @@ func (m *Merge) pass(segments []Segment, memory []byte) (Segment, error) {
 
 func (m *Merge) open(segments []Segment, memory []byte) error {
 	n := len(segments)
-	m.cursors, m.heads, m.losers = make([]cursor, n), make([]head, n), make([]int32, n)
+	m.cursors, m.losers, m.winner = make([]cursor, n), make([]head, n), -1
 	m.read, m.total, m.started = 0, 0, false
 	for i, segment := range segments {
 		// Buffers are no larger than their segment needs, to touch few pages.
 		stored := min(int(segment.Length), m.options.storedBlock()) + blockHeaderSize
 		plain := memory[len(memory)-m.options.blockSize:]
-		m.cursors[i] = cursor{merge: m, segment: segment, stored: memory[:stored], plain: plain}
+		m.cursors[i] = cursor{record: Record{joined: true}, merge: m, segment: segment, stored: memory[:stored], plain: plain}
 		memory = memory[stored : len(memory)-len(plain)]
 		m.total += segment.Length
-		if err := m.advance(int32(i)); err != nil {
-			return err
-		}
 	}
-	if n > 0 {
-		m.winner = m.play(1)
+	if n == 0 {
+		return nil
 	}
-	return nil
+	first, err := m.play(1)
+	if !first.ended() {
+		m.winner = int(first.cursor)
+	}
+	return err
 }
 
 // play holds the matches under a node and returns their winner.
-func (m *Merge) play(node int) int32 {
+func (m *Merge) play(node int) (head, error) {
 	if node >= len(m.cursors) {
-		return int32(node - len(m.cursors))
+		return m.advance(node - len(m.cursors))
 	}
-	a, b := m.play(2*node), m.play(2*node+1)
+	a, err := m.play(2 * node)
+	if err != nil {
+		return a, err
+	}
+	b, err := m.play(2*node + 1)
 	if m.before(b, a) {
 		a, b = b, a
 	}
 	m.losers[node] = b
-	return a
+	return a, err
 }
 
-func (m *Merge) advance(i int32) error {
+func (m *Merge) advance(i int) (head, error) {
 	c := &m.cursors[i]
-	ok, err := c.advance()
-	if !ok {
-		m.heads[i] = head{high: math.MaxUint64, low: math.MaxUint64, ended: true}
-		return err
+	if ok, err := c.advance(); !ok {
+		return head{math.MaxUint64, math.MaxUint64, uint64(i)}, err
 	}
 	first, second := firstWords(c.record.SortKey)
-	m.heads[i] = head{high: bits.ReverseBytes64(first), low: bits.ReverseBytes64(second)}
-	return nil
+	length := uint64(min(len(c.record.SortKey), headBytes+1))
+	return head{bits.ReverseBytes64(first), bits.ReverseBytes64(second)&^0xff | length, uint64(i)}, nil
 }
 
-func (m *Merge) before(a, b int32) bool {
-	if m.heads[a].ended || m.heads[b].ended {
-		return !m.heads[a].ended
+func (m *Merge) before(a, b head) bool {
+	order := cmp.Or(cmp.Compare(a.high, b.high), cmp.Compare(a.low, b.low))
+	if order == 0 && a.keyGoesOn() {
+		order = bytes.Compare(m.cursors[a.cursor].record.SortKey[headBytes:], m.cursors[b.cursor].record.SortKey[headBytes:])
 	}
-	order := bytes.Compare(m.cursors[a].record.SortKey, m.cursors[b].record.SortKey)
-	return order < 0 || order == 0 && a < b
+	return order < 0 || order == 0 && a.cursor < b.cursor
 }
 
 // Next implements Iterator.
 func (m *Merge) Next() (*Record, error) {
-	heads, losers, winner := m.heads, m.losers, m.winner
-	if len(heads) == 0 || heads[winner].ended {
+	if m.winner < 0 {
 		return nil, nil
 	}
-	if m.started {
-		if err := m.advance(winner); err != nil {
-			return nil, err
+	if !m.started {
+		m.started = true
+		return &m.cursors[m.winner].record, nil
+	}
+	w, err := m.advance(m.winner)
+	if err != nil {
+		return nil, err
+	}
+	for node := uint(len(m.losers)+m.winner) / 2; node > 0; node /= 2 {
+		if w, node = climb(m.losers, w, node); node == 0 {
+			break
 		}
-		for node := (len(heads) + int(winner)) / 2; node > 0; node /= 2 {
-			rival := losers[node]
-			r, w := &heads[rival], &heads[winner]
-			// Who wins is a coin toss to the processor, so there is no branch on it.
-			low, rivalWins := bits.Sub64(r.low, w.low, 0)
-			high, rivalWins := bits.Sub64(r.high, w.high, rivalWins)
-			if low|high == 0 && m.before(rival, winner) {
-				rivalWins = 1
-			}
-			swap := (rival ^ winner) & -int32(rivalWins)
-			losers[node], winner = rival^swap, winner^swap
-		}
-		if m.winner = winner; heads[winner].ended {
-			return nil, nil
+		if m.before(m.losers[node], w) {
+			m.losers[node], w = w, m.losers[node]
 		}
 	}
-	m.started = true
-	return &m.cursors[winner].record, nil
+	if w.ended() {
+		m.winner = -1
+		return nil, nil
+	}
+	m.winner = int(w.cursor)
+	return &m.cursors[m.winner].record, nil
+}
+
+// climb plays w from a node up to the root, and returns the winner. It stops early at a match that the heads
+// do not settle, and returns that node.
+func climb(losers []head, w head, node uint) (head, uint) {
+	for ; node > 0; node /= 2 {
+		rival := &losers[node]
+		high, low, cursor := rival.high^w.high, rival.low^w.low, rival.cursor^w.cursor
+		if high|low|uint64(byte(w.low)^(headBytes+1)) == 0 {
+			break
+		}
+		// Who wins is a coin toss to the processor, so there is no branch on it.
+		_, rivalWins := bits.Sub64(rival.cursor, w.cursor, 0)
+		_, rivalWins = bits.Sub64(rival.low, w.low, rivalWins)
+		_, rivalWins = bits.Sub64(rival.high, w.high, rivalWins)
+		high, low, cursor = high&-rivalWins, low&-rivalWins, cursor&-rivalWins
+		*rival = head{rival.high ^ high, rival.low ^ low, rival.cursor ^ cursor}
+		w = head{w.high ^ high, w.low ^ low, w.cursor ^ cursor}
+	}
+	return w, node
 }
 
 // Fraction says how much of the segments has been read, from 0 to 1.

@@ -53,9 +53,7 @@ func (s *radixSorter) sort(entries, spare []entry, depth int) {
 		switch {
 		case differing == 0 && keyGoesOn(entries[0].prefix):
 			depth += prefixBytes
-			for i := range entries {
-				entries[i].prefix = prefixOf(s.arena.sortKey(entries[i].offset, s.ownSortKeys)[depth:])
-			}
+			s.deepen(entries, depth)
 			continue
 		case differing == 0:
 		case len(entries) <= insertionSortMax:
@@ -66,6 +64,17 @@ func (s *radixSorter) sort(entries, spare []entry, depth int) {
 			s.distribute(entries, spare, depth, max(bits.Len64(differing)-width, 0), width)
 		}
 		return
+	}
+}
+
+// deepen gives entries the prefixes that start at depth.
+func (s *radixSorter) deepen(entries []entry, depth int) {
+	reach := min(headerSize+depth+prefixBytes, 128)
+	for i := range entries {
+		if i%groupSize == 0 && i+2*groupSize < len(entries) {
+			s.arena.prefetch(entries[i+2*groupSize:], reach)
+		}
+		entries[i].prefix = prefixOf(s.arena.sortKey(entries[i].offset, s.ownSortKeys)[depth:])
 	}
 }
 

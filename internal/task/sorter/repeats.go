@@ -7,11 +7,15 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"unsafe"
+
+	"bobbin/internal/format/fields"
 )
 
 const (
 	minSlots = 1 << 10
 	maxSlots = 1 << 20
+	// cachedSlots and their records stay in the cache unasked.
+	cachedSlots = 1 << 13
 
 	// The table is judged after every trialRecords lookups. If under one in
 	// minHitRatio was a repeat, it rests for restRecords records.
@@ -24,16 +28,17 @@ const (
 // A record that equals it would be its neighbour after a stable sort, so it is
 // counted instead of stored, and the order is the same as without the table.
 type repeatTable struct {
-	slots  []uint64 // hash<<32 | offset+1, or 0; probed linearly
-	memory []uint64 // a table of n slots lies at memory[n:2n]
-	used   int
+	slots   []uint64 // hash<<32 | offset+1, or 0; probed linearly
+	memory  []uint64 // a table of n slots lies at memory[n:2n]
+	used    int
+	records []byte // of the arena
 
-	seed    uint64
+	seeds   [4]uint64
+	noMore  uint64 // what the words that a short key lacks would add to its hash
 	longKey maphash.Seed
 
 	lookups, misses int
 	resting         int // records to go
-	touched         uint64
 }
 
 // tableMemory is the part of a budget that goes to the table.
@@ -42,11 +47,13 @@ func tableMemory(budget int64) int {
 	return 2 * slots * 8
 }
 
-func newRepeatTable(memory []byte) repeatTable {
+func newRepeatTable(memory, records []byte) repeatTable {
 	t := repeatTable{
-		memory: unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(memory))), len(memory)/8),
-		seed:   rand.Uint64(), longKey: maphash.MakeSeed(),
+		memory:  unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(memory))), len(memory)/8),
+		records: records,
+		seeds:   [4]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}, longKey: maphash.MakeSeed(),
 	}
+	t.noMore = mix(t.seeds[2], t.seeds[3])
 	t.forget()
 	return t
 }
@@ -60,56 +67,23 @@ func (t *repeatTable) emptySlots(n int) []uint64 {
 	return t.memory[n : 2*n]
 }
 
-// probe is what the table needs to know of a sort key.
-type probe struct {
-	first, second uint64 // its first words
-	hash          uint32
-	seen          uint64 // its slot when it was fetched
-}
-
-// prepare hashes some sort keys and pulls their slots and records into the
-// cache. A lookup is two cache misses, and in these loops they overlap.
-func (t *repeatTable) prepare(a *arena, probes []probe, sortKeys []Pair) {
-	for i := range probes {
-		p, sortKey := &probes[i], sortKeys[i].Key
-		if cap(sortKey) >= 16 {
-			p.first, p.second = maskedWords((*[16]byte)(sortKey[:16]), len(sortKey))
-		} else {
-			p.first, p.second = firstWords(sortKey)
-		}
-		rest := uint64(len(sortKey))
-		if len(sortKey) > 32 {
-			rest = maphash.Bytes(t.longKey, sortKey[16:])
-		} else if len(sortKey) > 16 {
-			third, fourth := firstWords(sortKey[16:])
-			rest += mix(third^t.seed, fourth^0x589965cc75374cc3)
-		}
-		p.hash = uint32(mix(p.first^t.seed, (p.second+rest)^0x9e3779b97f4a7c15))
+// hash is hashAll for one sort key.
+func (t *repeatTable) hash(sortKey []byte) uint32 {
+	var padded [shortKey]byte
+	var hash [1]uint32
+	if len(sortKey) > shortKey {
+		return uint32(maphash.Bytes(t.longKey, sortKey))
 	}
-	slots, records, touched := t.slots, a.bytes, t.touched
-	for i := range probes {
-		probes[i].seen = slots[probes[i].hash&uint32(len(slots)-1)]
-	}
-	for i := range probes {
-		offset := int(uint32(probes[i].seen))
-		touched += uint64(records[offset] + records[offset+2*headerSize-2])
-	}
-	t.touched = touched
-}
-
-func mix(a, b uint64) uint64 {
-	high, low := bits.Mul64(a, b)
-	high, low = bits.Mul64(high^low, 0xa0761d6478bd642f)
-	return high ^ low
+	t.hashAll(hash[:], padded[:], []fields.Span{{KeyEnd: uint32(copy(padded[:], sortKey))}})
+	return hash[0]
 }
 
 // count adds a record to the count of its twin in the arena and returns nil.
 // If it has no twin there, count returns the slot for remember.
-func (t *repeatTable) count(a *arena, p *probe, r *Pair, ownSortKeys bool) *uint64 {
-	t.lookups++
+func (t *repeatTable) count(hash uint32, key, value []byte) *uint64 {
 	mask := uint32(len(t.slots) - 1)
-	slot := &t.slots[p.hash&mask]
-	for i := p.hash + 1; *slot != 0 && uint32(*slot>>32) != p.hash; i++ {
+	slot := &t.slots[hash&mask]
+	for i := hash + 1; uint32(*slot>>32) != hash && *slot != 0; i++ {
 		slot = &t.slots[i&mask]
 	}
 	if *slot == 0 {
@@ -117,19 +91,13 @@ func (t *repeatTable) count(a *arena, p *probe, r *Pair, ownSortKeys bool) *uint
 	}
 	// A different key with this hash gives up its slot, which loses nothing
 	// but a chance to count.
-	offset := uint32(*slot) - 1
-	h, body := a.header(offset), a.bytes[offset+headerSize:]
-	if h.keyLen() != len(r.Key) || h.valueLen() != len(r.Value) || h.count() == math.MaxUint32 {
+	record := t.records[uint32(*slot)-1:]
+	h := (*header)(record)
+	if h.lengths() != lengths(key, value) || h.count() == math.MaxUint32 {
 		return slot
 	}
-	if ownSortKeys || len(r.Key) > 16 {
-		if body = body[h.sortKeyLen():]; !bytes.Equal(body[:len(r.Key)], r.Key) {
-			return slot
-		}
-	} else if first, second := maskedWords((*[16]byte)(body), len(r.Key)); (first^p.first)|(second^p.second) != 0 {
-		return slot
-	}
-	if len(r.Value) > 0 && !bytes.Equal(body[len(r.Key):][:len(r.Value)], r.Value) {
+	body := record[headerSize+h.sortKeyLen():]
+	if !bytes.Equal(body[:len(key)], key) || !bytes.Equal(body[len(key):][:len(value)], value) {
 		return slot
 	}
 	h.setCount(h.count() + 1)
@@ -161,6 +129,7 @@ func (t *repeatTable) active(n int) bool {
 		t.resting -= n
 		return false
 	}
+	t.lookups += n
 	return true
 }
 

@@ -68,6 +68,7 @@ type Record struct {
 	Count      int64
 
 	ownSortKey bool
+	joined     bool // its fields follow each other in memory
 }
 
 // Iterator yields records in order. Next returns nil after the last one. A

@@ -18,6 +18,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"bobbin/internal/format/fields"
 	"bobbin/internal/task/shuffle"
 )
 
@@ -61,15 +62,28 @@ func must(t fataler, err error) {
 	}
 }
 
+// lines are records in one buffer, as a pipe delivers them.
+type lines struct {
+	text  []byte
+	spans []fields.Span
+}
+
+func (l *lines) add(key, value []byte) {
+	start := uint32(len(l.text))
+	l.text = append(append(append(append(l.text, key...), '\t'), value...), '\n')
+	keyEnd := start + uint32(len(key))
+	l.spans = append(l.spans, fields.Span{Start: start, KeyEnd: keyEnd, ValueStart: keyEnd + 1, End: uint32(len(l.text) - 1)})
+}
+
 func sortMap(t fataler, options Options, job Job, records []pair) (segments, Stats) {
 	b, err := NewBuffer(options, job)
 	must(t, err)
 	defer b.Close()
-	var pairs []Pair
+	var all lines
 	for _, r := range records {
-		pairs = append(pairs, Pair{[]byte(r.key), []byte(r.value)})
+		all.add([]byte(r.key), []byte(r.value))
 	}
-	must(t, b.AddAll(pairs))
+	must(t, b.AddAll(all.text, all.spans))
 	var out segments
 	must(t, b.Finish(&out))
 	return out, b.Stats()

@@ -106,7 +106,7 @@ func (b *Buffer) writeArena(out segmentSink, combine bool) error {
 	index, sorted := b.arena.indexes()
 	byPartition(sorted, index, b.ends)
 	sorter := radixSorter{arena: &b.arena, ownSortKeys: ownSortKeys}
-	records := &arenaIterator{arena: &b.arena, record: Record{ownSortKey: ownSortKeys}}
+	records := &arenaIterator{arena: &b.arena, record: Record{ownSortKey: ownSortKeys, joined: true}}
 	records.reach = min(b.arena.used/max(b.arena.entries, 1), 128)
 	start := 0
 	for partition, end := range b.ends {

@@ -2,10 +2,15 @@ package sorter
 
 import "encoding/binary"
 
-// wordMasks[n] keeps the first n of sixteen bytes.
-var wordMasks = func() (masks [17][2]uint64) {
+// shortKey is the longest that is hashed and compared a word at a time.
+const shortKey = 32
+
+// wordMasks[n] keeps the first n bytes of four words.
+var wordMasks = func() (masks [shortKey + 1][4]uint64) {
 	for n := range masks {
-		masks[n] = [2]uint64{1<<(8*min(n, 8)) - 1, 1<<(8*max(n-8, 0)) - 1}
+		for i := range masks[n] {
+			masks[n][i] = 1<<(8*min(max(n-8*i, 0), 8)) - 1
+		}
 	}
 	return masks
 }()

@@ -5,6 +5,8 @@ import (
 	"io"
 	"math"
 	"sync"
+
+	"bobbin/internal/sys/vector"
 )
 
 const (
@@ -76,10 +78,11 @@ func (w *segmentWriter) write(r *Record) error {
 		w.block = block
 		return w.writeSpanning(sortKey, r.Key, r.Value)
 	}
-	if r.ownSortKey {
-		block = append(block, sortKey...)
+	if r.joined {
+		w.block = vector.Append(block, r.SortKey[:size-maxRecordHeader])
+	} else {
+		w.block = append(append(append(block, sortKey...), r.Key...), r.Value...)
 	}
-	w.block = append(append(block, r.Key...), r.Value...)
 	return nil
 }
 

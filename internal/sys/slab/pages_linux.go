@@ -2,9 +2,6 @@ package slab
 
 import "golang.org/x/sys/unix"
 
-// hugePage is the usual size of a transparent huge page.
-const hugePage = 2 << 20
-
 // preferHugePages saves page faults and TLB misses in a large slab. Both ends
 // keep small pages, so that a slab that is hardly used costs little.
 func preferHugePages(b []byte) {
@@ -12,3 +9,5 @@ func preferHugePages(b []byte) {
 		_ = unix.Madvise(b[hugePage:len(b)-hugePage], unix.MADV_HUGEPAGE)
 	}
 }
+
+func dropPages(b []byte) { _ = unix.Madvise(b, unix.MADV_DONTNEED) }
