@@ -1,8 +1,9 @@
 package conf
 
 import (
-	"regexp"
 	"strings"
+
+	"bobbin/internal/sys/lazy"
 )
 
 const environmentProperty = "stream.addenvironment"
@@ -51,12 +52,12 @@ func splitEnvironment(list string) []string {
 	return variables
 }
 
-var listedVariable = regexp.MustCompile(`(?:^|,)\s*([A-Za-z_]\w*)=`)
+var listedVariable = lazy.Pattern{Text: `(?:^|,)\s*([A-Za-z_]\w*)=`}
 
 // SplitVariables cuts a list such as mapreduce.map.env before each NAME=. An item is all that
 // was written for its variable, though a container gets only what precedes the first comma.
 func SplitVariables(list string) (variables []string) {
-	starts := listedVariable.FindAllStringSubmatchIndex(list, -1)
+	starts := listedVariable.Get().FindAllStringSubmatchIndex(list, -1)
 	for i, at := range starts {
 		end := len(list)
 		if i+1 < len(starts) {

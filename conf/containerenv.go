@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"bobbin/internal/sys/lazy"
 )
 
 // WorkDir stands for the working folder in the values of a container's variables.
@@ -129,13 +131,13 @@ func (j *Job) TaskVariables(phase string, getenv func(string) string) (map[strin
 	return v.finish()
 }
 
-var sharedLibrary = regexp.MustCompile(`\.so(\.[\d.]+)?$`)
+var sharedLibrary = lazy.Pattern{Text: `\.so(\.[\d.]+)?$`}
 
 // localVariables adds more than LocalJobRunner, which adds nothing, so that a cluster's job can be tried here.
 func (j *Job) localVariables(list []listed, getenv func(string) string) (map[string]string, error) {
 	v := &variables{values: map[string]string{}, node: getenv}
 	v.addList(list, getenv)
-	if slices.ContainsFunc(j.Files, func(file Shipped) bool { return sharedLibrary.MatchString(file.Link) }) {
+	if slices.ContainsFunc(j.Files, func(file Shipped) bool { return sharedLibrary.Get().MatchString(file.Link) }) {
 		v.values[libraryPath] = strings.TrimSuffix(WorkDir+":"+cmp.Or(v.values[libraryPath], getenv(libraryPath)), ":")
 	}
 	return v.finish()
@@ -210,15 +212,15 @@ func (v *variables) add(name, value string) {
 }
 
 var (
-	plainReference = regexp.MustCompile(`\$([A-Za-z_]\w*)`)
-	anyReference   = regexp.MustCompile(`\$([A-Za-z_]\w*)|\{\{([A-Za-z_]\w*)\}\}|\$\{([A-Za-z_]\w*)(?::?-([^}]*))?\}`)
+	plainReference = lazy.Pattern{Text: `\$([A-Za-z_]\w*)`}
+	anyReference   = lazy.Pattern{Text: `\$([A-Za-z_]\w*)|\{\{([A-Za-z_]\w*)\}\}|\$\{([A-Za-z_]\w*)(?::?-([^}]*))?\}`}
 )
 
 // addList replaces each $NAME at once, by what the container has so far or else by the variable of
 // the process that asks for the container. The other spellings wait for the node.
 func (v *variables) addList(list []listed, asker func(string) string) {
 	for _, item := range list {
-		v.add(item.name, v.replace(item.name, item.value, plainReference, func(match []string) string {
+		v.add(item.name, v.replace(item.name, item.value, plainReference.Get(), func(match []string) string {
 			if match[1] == "PWD" {
 				return WorkDir
 			} else if value, ok := v.values[match[1]]; ok {
@@ -245,7 +247,7 @@ func (v *variables) finish() (map[string]string, error) {
 			return v.node(name)
 		}
 		begun[name] = true
-		final[name] = v.replace(name, marks.Replace(written), anyReference, func(match []string) string {
+		final[name] = v.replace(name, marks.Replace(written), anyReference.Get(), func(match []string) string {
 			if other := match[1] + match[2] + match[3]; other != "PWD" {
 				return cmp.Or(resolve(other), match[4])
 			}

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"bobbin/internal/sys/lazy"
 )
 
 // A date is a day of the calendar, or an hour of a time zone's clock.
@@ -139,23 +141,23 @@ func (c calendar) named(word string) (date, bool) {
 const shiftPattern = `(?: *[-+] *\d+ *[A-Za-z]+)*`
 
 var (
-	oneShift = lazyPattern{text: `([-+]) *(\d+) *([A-Za-z]+)`}
+	oneShift = lazy.Pattern{Text: `([-+]) *(\d+) *([A-Za-z]+)`}
 	// shiftedText is a date or a word for one, and its shifts.
-	shiftedText = lazyPattern{text: `^(.+?)(` + shiftPattern + `)$`}
+	shiftedText = lazy.Pattern{Text: `^(.+?)(` + shiftPattern + `)$`}
 	// startsNamed also finds a word whose shift is mistyped.
-	startsNamed = lazyPattern{text: `^(?i:today|yesterday|now) *($|[-+] *\d)`}
+	startsNamed = lazy.Pattern{Text: `^(?i:today|yesterday|now) *($|[-+] *\d)`}
 )
 
 // evaluate reads text such as 2024-03-01, yesterday or now-3h. Its errors do not repeat the text.
 func (c calendar) evaluate(text string) (date, error) {
-	parts := shiftedText.compiled().FindStringSubmatch(text)
+	parts := shiftedText.Get().FindStringSubmatch(text)
 	if parts == nil {
 		return date{}, errNotDate
 	}
 	d, named := c.named(parts[1])
 	if !named {
 		var err error
-		if d, err = c.parse(parts[1]); err != nil && startsNamed.compiled().MatchString(text) {
+		if d, err = c.parse(parts[1]); err != nil && startsNamed.Get().MatchString(text) {
 			return d, errShift
 		} else if err != nil {
 			return d, err
@@ -170,7 +172,7 @@ var errShift = errors.New("has a shift that is not a number and a unit; the unit
 
 // shift applies shifts such as -1mo+2d from the left.
 func (c calendar) shift(d date, shifts string) (date, error) {
-	for _, shift := range oneShift.compiled().FindAllStringSubmatch(shifts, -1) {
+	for _, shift := range oneShift.Get().FindAllStringSubmatch(shifts, -1) {
 		n, err := strconv.Atoi(shift[1] + shift[2])
 		if err != nil || max(n, -n) > maxShift {
 			return d, fmt.Errorf("has a shift of more than %d", maxShift)

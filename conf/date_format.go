@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"bobbin/internal/sys/lazy"
 )
 
 // dateLayouts are the directives of strftime that Go's layouts have too.
@@ -16,11 +18,11 @@ var dateLayouts = [256]string{
 
 const allDirectives = "%Y %y %m %d %e %j %F %a %A %b %B %G %V %u %w %H %M %S %T %z %s and %%"
 
-var directive = lazyPattern{text: `(?s)%(-?)(.?)`}
+var directive = lazy.Pattern{Text: `(?s)%(-?)(.?)`}
 
 // format is strftime in the C locale. A day's time is that of its first instant.
 func (c calendar) format(d date, format string) (text string, err error) {
-	text = directive.compiled().ReplaceAllStringFunc(format, func(written string) string {
+	text = directive.Get().ReplaceAllStringFunc(format, func(written string) string {
 		letter, unpadded := strings.CutPrefix(written[1:], "-")
 		value, ok := c.field(d, letter)
 		if !ok && err == nil {
@@ -59,7 +61,7 @@ func (c calendar) field(d date, letter string) (string, bool) {
 
 // hasDirective reports whether format uses one of the letters.
 func hasDirective(format, letters string) bool {
-	for _, match := range directive.compiled().FindAllStringSubmatch(format, -1) {
+	for _, match := range directive.Get().FindAllStringSubmatch(format, -1) {
 		if match[2] != "" && strings.Contains(letters, match[2]) {
 			return true
 		}

@@ -7,13 +7,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"gopkg.in/yaml.v3"
+
+	"bobbin/internal/sys/lazy"
 )
 
 const (
@@ -162,7 +163,7 @@ func readAtMost(path string, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, limit))
 }
 
-var yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+var yamlErrorLine = lazy.Pattern{Text: `^yaml: (?:line (\d+): )?`}
 
 // yamlRemedies translates the YAML library's commonest complaints.
 var yamlRemedies = []struct{ symptom, remedy string }{
@@ -179,7 +180,7 @@ var yamlRemedies = []struct{ symptom, remedy string }{
 
 func (p *jobParser) notYAML(err error, data []byte) {
 	text, line := err.Error(), 0
-	if match := yamlErrorLine.FindStringSubmatch(text); match != nil {
+	if match := yamlErrorLine.Get().FindStringSubmatch(text); match != nil {
 		text = text[len(match[0]):]
 		line, _ = strconv.Atoi(match[1])
 	}

@@ -2,14 +2,16 @@ package conf
 
 import (
 	"strings"
+
+	"bobbin/internal/sys/lazy"
 )
 
 var (
-	dateFormPattern = lazyPattern{text: `(?s)^(` + namePattern + `)(` + shiftPattern + `) *(?:\.\. *(` + namePattern + `)(` + shiftPattern + `) *)?(?::((?:[^+].*)?%.*))?$`}
+	dateFormPattern = lazy.Pattern{Text: `(?s)^(` + namePattern + `)(` + shiftPattern + `) *(?:\.\. *(` + namePattern + `)(` + shiftPattern + `) *)?(?::((?:[^+].*)?%.*))?$`}
 	// shellForm follows a name in ${x:-word}, ${x:=word}, ${x:?word}, ${x:+word} and ${x:0:3}.
-	shellForm = lazyPattern{text: `^:(?:[-=?]|\+(?:[^%]|$)|[\d (][^%]*$|\w+:\d+$|.*\$)`}
+	shellForm = lazy.Pattern{Text: `^:(?:[-=?]|\+(?:[^%]|$)|[\d (][^%]*$|\w+:\d+$|.*\$)`}
 	// nearDateForm follows a name where a date form may have been meant.
-	nearDateForm = lazyPattern{text: `^ *(?:[-+] *(?:\d|[hdwmy]?$)|\.\.|:)`}
+	nearDateForm = lazy.Pattern{Text: `^ *(?:[-+] *(?:\d|[hdwmy]?$)|\.\.|:)`}
 )
 
 // dateForm is a reference such as ${day-1d}, ${day:%Y} or ${day-6d..day}.
@@ -22,8 +24,8 @@ type dateEnd struct{ name, shifts string }
 
 // parseDateForm reads what stands between ${ and }.
 func parseDateForm(body string) (dateForm, bool) {
-	m := dateFormPattern.compiled().FindStringSubmatch(body)
-	if m == nil || plainName.MatchString(body) || m[2]+m[3] == "" && shellForm.compiled().MatchString(body[len(m[1]):]) {
+	m := dateFormPattern.Get().FindStringSubmatch(body)
+	if m == nil || plainName.Get().MatchString(body) || m[2]+m[3] == "" && shellForm.Get().MatchString(body[len(m[1]):]) {
 		return dateForm{}, false
 	}
 	return dateForm{dateEnd{m[1], m[2]}, dateEnd{m[3], m[4]}, m[5]}, true
@@ -31,7 +33,7 @@ func parseDateForm(body string) (dateForm, bool) {
 
 // fillDate fills in a reference that is more than a name, unless it is one for Hadoop or a shell.
 func (p *jobParser) fillDate(body string, line int, use *valueUse) (string, bool) {
-	name := leadingName.compiled().FindString(body)
+	name := leadingName.Get().FindString(body)
 	value, listed := p.variable(name, use)
 	form, isForm := parseDateForm(body)
 	switch {
@@ -49,7 +51,7 @@ func (p *jobParser) fillDate(body string, line int, use *valueUse) (string, bool
 	from, notDate := p.calendar.parse(value)
 	rest := body[len(name):]
 	switch {
-	case !isForm && notDate == nil && nearDateForm.compiled().MatchString(rest) && !shellForm.compiled().MatchString(rest):
+	case !isForm && notDate == nil && nearDateForm.Get().MatchString(rest) && !shellForm.Get().MatchString(rest):
 		p.failf(line, "${%s} is not a date form such as ${%s-1d}, ${%[2]s:%%Y/%%m/%%d} or ${%[2]s-6d..%[2]s} (write $${ to leave it to a shell)", body, name)
 	case !isForm:
 	case form.last.name != "":

@@ -81,7 +81,7 @@ func (c calendar) values(item string, s spelling, text bool) ([]string, error) {
 		return c.between(from, to, s)
 	}
 	d, err := c.evaluate(item)
-	named := startsNamed.compiled().MatchString(item)
+	named := startsNamed.Get().MatchString(item)
 	switch {
 	case text, !named && errors.Is(err, errNotDate):
 		return []string{item}, nil
@@ -89,14 +89,14 @@ func (c calendar) values(item string, s spelling, text bool) ([]string, error) {
 		return nil, fmt.Errorf("%q %w", item, err)
 	case named:
 		d.spelling = s
-	case shiftedText.compiled().FindStringSubmatch(item)[2] == "":
+	case shiftedText.Get().FindStringSubmatch(item)[2] == "":
 		return []string{item}, nil
 	}
 	return []string{c.text(d)}, nil
 }
 
 func mayBeDate(text string) bool {
-	return strings.HasPrefix(zeroDigits(text), "0") || startsNamed.compiled().MatchString(text)
+	return strings.HasPrefix(zeroDigits(text), "0") || startsNamed.Get().MatchString(text)
 }
 
 // between lists a range in the spelling of its first end that has one, or else in s.
@@ -105,12 +105,12 @@ func (c calendar) between(from, to string, s spelling) ([]string, error) {
 	for i, text := range slices.Backward([]string{from, to}) {
 		d, err := c.evaluate(text)
 		switch {
-		case errors.Is(err, errSkipped) && shiftedText.compiled().FindStringSubmatch(text)[2] == "":
+		case errors.Is(err, errSkipped) && shiftedText.Get().FindStringSubmatch(text)[2] == "":
 			d.at = addHours(d.at, -i) // the hours between the ends are meant all the same
 		case err != nil:
 			return nil, fmt.Errorf("the end %q of the range %s..%s %w", text, from, to, err)
 		}
-		if ends[i] = d; !startsNamed.compiled().MatchString(text) {
+		if ends[i] = d; !startsNamed.Get().MatchString(text) {
 			s = d.spelling
 		}
 	}

@@ -220,7 +220,7 @@ func (s Step) subject(message string) (option, string, bool) {
 	for _, o := range slices.Backward(s.options) {
 		rest, ok := strings.CutPrefix(message, "-"+o.name+" ")
 		switch {
-		case o.name == "secret" && strings.HasPrefix(message, SourceSecret) && (!plainName.MatchString(o.value) || strings.Contains(message, " "+o.value+" ")):
+		case o.name == "secret" && strings.HasPrefix(message, SourceSecret) && (!plainName.Get().MatchString(o.value) || strings.Contains(message, " "+o.value+" ")):
 			return o, o.key + message[len(SourceSecret):], true
 		case !ok:
 		case o.name != "D" && o.name != "cmdenv":

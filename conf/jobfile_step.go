@@ -10,10 +10,11 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"bobbin/internal/hadoop/fspath"
+	"bobbin/internal/sys/lazy"
 )
 
 // stepName is safe as part of a file name.
-var stepName = lazyPattern{text: `^[\pL\pN][\pL\pN_. -]{0,49}$`}
+var stepName = lazy.Pattern{Text: `^[\pL\pN][\pL\pN_. -]{0,49}$`}
 
 // stepDefaults is what the top of the file says for all steps.
 type stepDefaults struct {
@@ -29,7 +30,7 @@ func (p *jobParser) step(node *yaml.Node, job *JobFile, shared *stepDefaults) St
 	if s.Name == "" {
 		s.Name = fmt.Sprintf("step%d", len(job.Steps)+1)
 	}
-	if !stepName.compiled().MatchString(s.Name) {
+	if !stepName.Get().MatchString(s.Name) {
 		p.failf(fields["name"].line, "%q cannot name a step; use up to 50 letters, digits, blanks, dots, - and _", s.Name)
 	}
 	if i := slices.IndexFunc(job.Steps, func(other Step) bool { return strings.EqualFold(other.Name, s.Name) }); i >= 0 {

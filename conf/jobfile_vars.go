@@ -4,18 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"bobbin/internal/sys/lazy"
 )
 
 const namePattern = `[A-Za-z_][A-Za-z0-9_]*`
 
 var (
-	plainName   = regexp.MustCompile(`^` + namePattern + `$`)
-	leadingName = lazyPattern{text: `^` + namePattern}
+	plainName   = lazy.Pattern{Text: `^` + namePattern + `$`}
+	leadingName = lazy.Pattern{Text: `^` + namePattern}
 	// jobReference may hold plain references, as ${day-${n}d} does.
-	jobReference = lazyPattern{text: `\$\$\{|\$\{ *` + namePattern + `(?:[^${}]|\$\{ *` + namePattern + ` *\})*\}`}
+	jobReference = lazy.Pattern{Text: `\$\$\{|\$\{ *` + namePattern + `(?:[^${}]|\$\{ *` + namePattern + ` *\})*\}`}
 )
 
 // valueUse says where a value stands, which decides what it may refer to.
@@ -32,7 +33,7 @@ func (p *jobParser) readVars(f field, each map[string]string) {
 		value, given := p.set[e.key]
 		chosen, inEach := each[e.key]
 		switch {
-		case !plainName.MatchString(e.key):
+		case !plainName.Get().MatchString(e.key):
 			p.failf(e.line, "%q cannot name a variable; use letters, digits and _", e.key)
 		case inEach:
 			value = chosen
@@ -70,7 +71,7 @@ func (p *jobParser) defaultValue(e field) string {
 	written := p.literal(e)
 	value := p.fill(written, e.line, &valueUse{inDefault: true})
 	// A digit stands in for each reference, so that today-${n}d is seen to be shifted.
-	if !startsNamed.compiled().MatchString(trim(jobReference.compiled().ReplaceAllString(written, "0"))) {
+	if !startsNamed.Get().MatchString(trim(jobReference.Get().ReplaceAllString(written, "0"))) {
 		return value
 	}
 	return p.namedDate(e, value, spellings[0])
@@ -82,7 +83,7 @@ func (p *jobParser) givenValue(e field, value string) string {
 	if !isDate && !isBlank(e.node) {
 		return value
 	}
-	if startsNamed.compiled().MatchString(trim(value)) {
+	if startsNamed.Get().MatchString(trim(value)) {
 		return p.namedDate(e, value, like.spelling)
 	}
 	switch _, err := p.calendar.parse(value); {
@@ -136,7 +137,7 @@ func (p *jobParser) failUnlisted(name, reference string, line int) {
 	if _, named := p.calendar.named(name); named {
 		advice = fmt.Sprintf("in version 2, list a variable such as \"day: %s\" and use that", name)
 	}
-	if plainName.MatchString(trim(reference[2 : len(reference)-1])) {
+	if plainName.Get().MatchString(trim(reference[2 : len(reference)-1])) {
 		p.failf(line, "%s is not listed under \"vars\" (write $%[1]s to leave it to a shell); %s", reference, advice)
 	}
 	p.failf(line, "%s in %s is not listed under \"vars\"; %s", name, reference, advice)
@@ -150,13 +151,13 @@ func (p *jobParser) fill(text string, line int, use *valueUse) string {
 	if !strings.Contains(text, "${") {
 		return text
 	}
-	return jobReference.compiled().ReplaceAllStringFunc(text, func(reference string) string {
+	return jobReference.Get().ReplaceAllStringFunc(text, func(reference string) string {
 		if reference == "$${" {
 			return "${"
 		}
 		body := reference[2 : len(reference)-1]
 		value, ok := "", false
-		if name := strings.Trim(body, " "); plainName.MatchString(name) {
+		if name := strings.Trim(body, " "); plainName.Get().MatchString(name) {
 			if value, ok = p.variable(name, use); !ok && p.err == nil {
 				p.failUnlisted(name, reference, line)
 			}

@@ -62,6 +62,9 @@ func Aliases(name string) []string {
 // misspelt returns the real property name that is one typo away from name, or "" if there is none
 // or name is itself real.
 func misspelt(name string) string {
+	if strings.Contains(nameTable, "\n"+name+"\n") {
+		return ""
+	}
 	known := slices.Collect(rows(nameTable))
 	for row := range rows(deprecatedTable) {
 		old, current, _ := strings.Cut(row, " ")

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"bobbin/internal/sys/lazy"
 )
 
 // fallbackName is what StreamJob calls a job, less the number of its jar.
@@ -13,14 +15,14 @@ const fallbackName = "streamjob"
 const longestName = 100
 
 var (
-	fitName     = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]*$`)
-	interpreter = regexp.MustCompile(`^(python|pypy|perl|ruby|php|node|lua|julia|Rscript|([bd]a|[kz])?sh|[gm]?awk|sed)[\d.]*$`)
-	scriptName  = regexp.MustCompile(`\.(py[cz]?|pl|rb|php|m?js|lua|jl|[Rr]|(ba)?sh|awk|sed)$`)
+	fitName     = lazy.Pattern{Text: `^[\pL\pN_][\pL\pN_.+-]*$`}
+	interpreter = lazy.Pattern{Text: `^(python|pypy|perl|ruby|php|node|lua|julia|Rscript|([bd]a|[kz])?sh|[gm]?awk|sed)[\d.]*$`}
+	scriptName  = lazy.Pattern{Text: `\.(py[cz]?|pl|rb|php|m?js|lua|jl|[Rr]|(ba)?sh|awk|sed)$`}
 	// inlineCode is an interpreter's option after which no script is named, such as -c or -ne.
-	inlineCode = regexp.MustCompile(`^-[A-Za-z]*[ceEmr]`)
+	inlineCode = lazy.Pattern{Text: `^-[A-Za-z]*[ceEmr]`}
 	// plainCommand is one like cat or python3 map.py, for whose name a search for secrets is not worth the time.
-	plainCommand = regexp.MustCompile(`^([a-z]{1,4}|((python3?|(ba)?sh) )?(\./)?[a-z_]{1,16}\.(py|sh))$`)
-	assignment   = regexp.MustCompile(`^\w+=`)
+	plainCommand = lazy.Pattern{Text: `^([a-z]{1,4}|((python3?|(ba)?sh) )?(\./)?[a-z_]{1,16}\.(py|sh))$`}
+	assignment   = lazy.Pattern{Text: `^\w+=`}
 )
 
 // programName is the file name of a command's program, or of the script that this interprets. It has no folder and
@@ -30,15 +32,15 @@ func programName(command string) (name string) {
 		base := strings.Trim(word, `'"`)
 		base = base[strings.LastIndexByte(base, '/')+1:]
 		switch {
-		case name != "" && scriptName.MatchString(base) && fitName.MatchString(base) && word[0] != '-':
+		case name != "" && scriptName.Get().MatchString(base) && fitName.Get().MatchString(base) && word[0] != '-':
 			return base
-		case name != "" && (word[0] != '-' || inlineCode.MatchString(word)):
+		case name != "" && (word[0] != '-' || inlineCode.Get().MatchString(word)):
 			return name
 		case name != "":
-		case assignment.MatchString(word) && !strings.ContainsAny(word, `'"`), base == "env":
-		case utf8.RuneCountInString(base) > longestName || !fitName.MatchString(base) || assignment.MatchString(word):
+		case assignment.Get().MatchString(word) && !strings.ContainsAny(word, `'"`), base == "env":
+		case utf8.RuneCountInString(base) > longestName || !fitName.Get().MatchString(base) || assignment.Get().MatchString(word):
 			return ""
-		case interpreter.MatchString(base):
+		case interpreter.Get().MatchString(base):
 			name = base
 		default:
 			return base
@@ -50,7 +52,7 @@ func programName(command string) (name string) {
 // defaultName names a job after its mapper. The ResourceManager shows it to everyone.
 func defaultName(c *Config) string {
 	command, class := mapper.read(c.Read(), identityMapper)
-	if command += class[strings.LastIndexAny(class, ".$")+1:]; !plainCommand.MatchString(command) {
+	if command += class[strings.LastIndexAny(class, ".$")+1:]; !plainCommand.Get().MatchString(command) {
 		command = c.Secrets().Mask(command)
 	}
 	return cmp.Or(programName(command), fallbackName)
@@ -71,7 +73,7 @@ func (c *Config) Public() *Config {
 		case privateValue.MatchString(property):
 			return redacted
 		}
-		return placeholder.ReplaceAllString(value, redacted)
+		return placeholder.Get().ReplaceAllString(value, redacted)
 	})
 	return public
 }

@@ -5,9 +5,10 @@ import (
 	"maps"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+
+	"bobbin/internal/sys/lazy"
 )
 
 // SourceSecret is the source of a property that --secret took from the environment. Its value is
@@ -16,15 +17,15 @@ const SourceSecret = "--secret"
 
 var (
 	// The second form of password has a slash, as S3's keys do, and must not be a port and a path.
-	urlPassword = regexp.MustCompile(`://[^\s"',/:\[]*:([^\s"/]+|\d*[^\s"/\d][^\s"@]*)@|:thin:[^\s"/@]+/([^\s"@]+)@`)
+	urlPassword = lazy.Pattern{Text: `://[^\s"',/:\[]*:([^\s"/]+|\d*[^\s"/\d][^\s"@]*)@|:thin:[^\s"/@]+/([^\s"@]+)@`}
 	// namedValue finds the name in password=x and --password x, but not in a path's /token=x. Its last
 	// forms, "password": x, -password x and Bearer x, are as often code or prose.
-	namedValue = regexp.MustCompile(`(?:^|[^\w./-])(?:-{0,2}([A-Za-z_][\w.-]*)=|--([\w-]+) +|([A-Za-z_][\w.-]*)["']?: *|-([\w-]+) +|(Bearer) +)`)
-	nextInList = regexp.MustCompile(`,([\w.]+=|$)`)
-	firstValue = regexp.MustCompile(`^(?:"([^"]+)"|'([^']+)'|([^\s"'&;]+))`)
+	namedValue = lazy.Pattern{Text: `(?:^|[^\w./-])(?:-{0,2}([A-Za-z_][\w.-]*)=|--([\w-]+) +|([A-Za-z_][\w.-]*)["']?: *|-([\w-]+) +|(Bearer) +)`}
+	nextInList = lazy.Pattern{Text: `,([\w.]+=|$)`}
+	firstValue = lazy.Pattern{Text: `^(?:"([^"]+)"|'([^']+)'|([^\s"'&;]+))`}
 
-	environmentReference = regexp.MustCompile(`\$\{env\.(\w+)`)
-	notInName            = regexp.MustCompile(`[^\w.-]`)
+	environmentReference = lazy.Pattern{Text: `\$\{env\.(\w+)`}
+	notInName            = lazy.Pattern{Text: `[^\w.-]`}
 )
 
 // Secrets finds the secrets that the properties hold, and those in the environment, which local
@@ -50,7 +51,7 @@ func (c *Config) Secrets() *Secrets {
 		if c.given(name) {
 			s.addFromProperty(name, decodeCommand(name, values[name]), isSecret)
 		}
-		for _, match := range environmentReference.FindAllStringSubmatch(c.props[name].Value, -1) {
+		for _, match := range environmentReference.Get().FindAllStringSubmatch(c.props[name].Value, -1) {
 			if value, _ := c.lookupEnv(match[1]); isSecret(match[1], value) {
 				s.add(match[1], value, name)
 			}
@@ -106,7 +107,7 @@ func (s *Secrets) addFromProperty(property, value string, isSecret func(name, va
 // addFromText finds the secrets inside a longer text, which is called name.
 func (s *Secrets) addFromText(name, text, holder string) {
 	if strings.Contains(text, "@") {
-		for _, match := range urlPassword.FindAllStringSubmatch(text, -1) {
+		for _, match := range urlPassword.Get().FindAllStringSubmatch(text, -1) {
 			s.add(name+".password", match[1]+match[2], holder)
 		}
 	}
@@ -114,14 +115,14 @@ func (s *Secrets) addFromText(name, text, holder string) {
 		return
 	}
 	for from := 0; ; {
-		at := namedValue.FindStringSubmatchIndex(text[from:])
+		at := namedValue.Get().FindStringSubmatchIndex(text[from:])
 		if at == nil {
 			return
 		}
-		certain := string(namedValue.ExpandString(nil, "$1$2", text[from:], at))
-		key := string(namedValue.ExpandString(nil, "$1$2$3$4$5", text[from:], at))
+		certain := string(namedValue.Get().ExpandString(nil, "$1$2", text[from:], at))
+		key := string(namedValue.Get().ExpandString(nil, "$1$2$3$4$5", text[from:], at))
 		from += at[1]
-		match := firstValue.FindStringSubmatch(text[from:])
+		match := firstValue.Get().FindStringSubmatch(text[from:])
 		if text[from-1] == ' ' {
 			from-- // the blank may lead the next name
 		}
@@ -129,7 +130,7 @@ func (s *Secrets) addFromText(name, text, holder string) {
 			continue
 		}
 		bare := match[3]
-		if next := nextInList.FindStringIndex(bare); next != nil {
+		if next := nextInList.Get().FindStringIndex(bare); next != nil {
 			bare = bare[:next[0]]
 		}
 		isOption, isVariable := strings.HasPrefix(bare, "-") && text[from] == ' ', strings.HasPrefix(bare, "$") && isCommandProperty(holder)
@@ -142,14 +143,14 @@ func (s *Secrets) addFromText(name, text, holder string) {
 
 // add keeps the first name of a value, and gives each value a name of its own.
 func (s *Secrets) add(name, value, holder string) {
-	if trim(value) == "" || value == redacted || placeholder.MatchString(value) {
+	if trim(value) == "" || value == redacted || placeholder.Get().MatchString(value) {
 		return
 	}
 	if i := slices.IndexFunc(s.all, func(known secret) bool { return known.value == value }); i >= 0 {
 		s.all[i].holders = append(s.all[i].holders, holder)
 		return
 	}
-	name = notInName.ReplaceAllString(name, "_")
+	name = notInName.Get().ReplaceAllString(name, "_")
 	unique := name
 	for n := 2; slices.ContainsFunc(s.all, func(known secret) bool { return known.name == unique }); n++ {
 		unique = fmt.Sprintf("%s.%d", name, n)
@@ -176,7 +177,7 @@ func (o options) setSecrets(c *Config) error {
 	for _, name := range splitList(strings.Join(o["secret"], ",")) {
 		value, _ := c.lookupEnv(name)
 		switch {
-		case !plainName.MatchString(name):
+		case !plainName.Get().MatchString(name):
 			return usagef("--secret: give the name of an environment variable, and never its value")
 		case value == "":
 			return usagef("--secret: the variable %s is not set, or is empty; export it first", name)

@@ -84,7 +84,7 @@ func (s *Secrets) Mask(text string) string {
 			end = from + at + n
 		}
 		if word := text[start:end]; strings.Count(word, ":") > 1 {
-			masked.WriteString(text[done:start] + urlPassword.ReplaceAllStringFunc(word, withoutPassword))
+			masked.WriteString(text[done:start] + urlPassword.Get().ReplaceAllStringFunc(word, withoutPassword))
 			done = end
 		}
 		from = end
@@ -98,7 +98,7 @@ func (s *Secrets) Mask(text string) string {
 const urlEnds = " \t\r\n\""
 
 func withoutPassword(start string) string {
-	match := urlPassword.FindStringSubmatch(start)
+	match := urlPassword.Get().FindStringSubmatch(start)
 	return strings.TrimSuffix(start, match[1]+match[2]+"@") + redacted + "@"
 }
 

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"bobbin/internal/sys/lazy"
 )
 
 const (
@@ -14,24 +16,24 @@ const (
 
 // These see a name in lower case, with a dot between each two words.
 var (
-	secretWord = regexp.MustCompile(`pass\.?(w(or)?d|phrase)|secrets?(\.|$)|` +
-		`(access|account|aes|api|app|auth|client|consumer|crypto|encryption|gpg|hmac|licen[sc]e|master|private|rsa|secret|session|signing|ssh)\.?keys?(\.|$)`)
+	secretWord = lazy.Pattern{Text: `pass\.?(w(or)?d|phrase)|secrets?(\.|$)|` +
+		`(access|account|aes|api|app|auth|client|consumer|crypto|encryption|gpg|hmac|licen[sc]e|master|private|rsa|secret|session|signing|ssh)\.?keys?(\.|$)`}
 	// aboutSecret ends a name that only says where a secret is kept or how it is used.
-	aboutSecret  = regexp.MustCompile(`\.(algorithm|alias|class|column|command|dir|enabled?|env|field|files?|interval|length|location|ms|name|path|provider|required|script|secs|size|type|url|var)$`)
-	secretEnding = regexp.MustCompile(`(^|\.)((db|key|pg|sql|ssh|store|user)?pass|pwd?|credentials?|authorization)$|token$`)
+	aboutSecret  = lazy.Pattern{Text: `\.(algorithm|alias|class|column|command|dir|enabled?|env|field|files?|interval|length|location|ms|name|path|provider|required|script|secs|size|type|url|var)$`}
+	secretEnding = lazy.Pattern{Text: `(^|\.)((db|key|pg|sql|ssh|store|user)?pass|pwd?|credentials?|authorization)$|token$`}
 	// aboutText is a token of the kind that text is cut into.
-	aboutText = regexp.MustCompile(`(^|\.)(bos|end|eos|mask|max|min|null|pad|sep|start|stop|unk)\.token$`)
+	aboutText = lazy.Pattern{Text: `(^|\.)(bos|end|eos|mask|max|min|null|pad|sep|start|stop|unk)\.token$`}
 	// doubtfulEnding is as often about records, as in join.key, so the value decides.
-	doubtfulEnding = regexp.MustCompile(`(^|\.)(key|auth|sig|signature|salt)$|\.token\.`)
-	randomText     = regexp.MustCompile(`^[\w+=%-]{16,}$`)
+	doubtfulEnding = lazy.Pattern{Text: `(^|\.)(key|auth|sig|signature|salt)$|\.token\.`}
+	randomText     = lazy.Pattern{Text: `^[\w+=%-]{16,}$`}
 
 	// sensitiveByDefault is what ConfigRedactor's default list has beyond those, and the rest of what logs in to
 	// an object store: a role's external ID, a proxy's user, and extra headers, which may carry tokens.
-	sensitiveByDefault = regexp.MustCompile(`^fs\.(s3a\..*(encryption\.algorithm|external\.id$|proxy\.username$|custom\.headers$)|` +
-		`(azure|adl)\.oauth2|azure\.account\.key|gs\.(encryption|proxy|auth|storage\.http\.headers\.))|oauth.*(secret|password|token)`)
+	sensitiveByDefault = lazy.Pattern{Text: `^fs\.(s3a\..*(encryption\.algorithm|external\.id$|proxy\.username$|custom\.headers$)|` +
+		`(azure|adl)\.oauth2|azure\.account\.key|gs\.(encryption|proxy|auth|storage\.http\.headers\.))|oauth.*(secret|password|token)`}
 	// saysWhichLogin is what of those only chooses or finds credentials, and is needed to read an error about them.
-	saysWhichLogin = regexp.MustCompile(`^fs\.gs\.auth\.(type|.*\.(keyfile|config\.file|provider|impl))$`)
-	lookAround     = regexp.MustCompile(`\(\?<?[=!][^)]*\)`)
+	saysWhichLogin = lazy.Pattern{Text: `^fs\.gs\.auth\.(type|.*\.(keyfile|config\.file|provider|impl))$`}
+	lookAround     = lazy.Pattern{Text: `\(\?<?[=!][^)]*\)`}
 )
 
 // looksSecret judges a property, a variable or a parameter by its name.
@@ -40,13 +42,13 @@ func looksSecret(name, value string) bool {
 		return false
 	}
 	switch words := dotted(name); {
-	case secretWord.MatchString(words):
-		return !aboutSecret.MatchString(words)
-	case secretEnding.MatchString(words):
+	case secretWord.Get().MatchString(words):
+		return !aboutSecret.Get().MatchString(words)
+	case secretEnding.Get().MatchString(words):
 		// PASS=2 counts passes, and PWD=/tmp is a folder.
-		return len(value) >= shortestMasked && !aboutText.MatchString(words) && (words != "pwd" || value[0] != '/')
+		return len(value) >= shortestMasked && !aboutText.Get().MatchString(words) && (words != "pwd" || value[0] != '/')
 	default:
-		return doubtfulEnding.MatchString(words) && randomText.MatchString(value) &&
+		return doubtfulEnding.Get().MatchString(words) && randomText.Get().MatchString(value) &&
 			strings.ContainsAny(value, "0123456789") && strings.ToLower(value) != strings.ToUpper(value)
 	}
 }
@@ -59,7 +61,7 @@ func mentionsSecret(text string) bool {
 }
 
 func isSensitiveByDefault(name string) bool {
-	return (strings.HasPrefix(name, "fs.") || strings.Contains(name, "oauth")) && sensitiveByDefault.MatchString(name) && !saysWhichLogin.MatchString(name)
+	return (strings.HasPrefix(name, "fs.") || strings.Contains(name, "oauth")) && sensitiveByDefault.Get().MatchString(name) && !saysWhichLogin.Get().MatchString(name)
 }
 
 func isBoolean(value string) bool {
@@ -86,7 +88,7 @@ func dotted(name string) string {
 // sensitivePatterns reads Java's patterns as RE2's. Leaving out a look-around can only hide more.
 func sensitivePatterns(c *Config) (patterns []*regexp.Regexp, err error) {
 	for _, text := range splitList(c.Get(sensitiveProperty)) {
-		pattern, compileErr := regexp.Compile(lookAround.ReplaceAllString(text, ""))
+		pattern, compileErr := regexp.Compile(lookAround.Get().ReplaceAllString(text, ""))
 		if compileErr != nil {
 			err = compileErr
 			continue

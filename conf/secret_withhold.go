@@ -2,12 +2,13 @@ package conf
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"bobbin/internal/sys/lazy"
 )
 
-var placeholder = regexp.MustCompile(`<secret:([\w.-]+)>`)
+var placeholder = lazy.Pattern{Text: `<secret:([\w.-]+)>`}
 
 // Withhold returns a copy that is fit to be stored, with <secret:NAME> in place of each secret, and
 // those secrets by name. It does the same to each of the texts. [Config.Restore] undoes both.
@@ -18,7 +19,7 @@ func (c *Config) Withhold(texts ...*string) (*Config, map[string]string) {
 		if !strings.Contains(value, "<secret:") {
 			return value
 		}
-		for _, match := range placeholder.FindAllStringSubmatch(value, -1) {
+		for _, match := range placeholder.Get().FindAllStringSubmatch(value, -1) {
 			if known, ok := s.Lookup(match[1]); ok {
 				withheld[match[1]] = known
 			}

@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +19,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"bobbin/internal/hadoop/fspath"
+	"bobbin/internal/sys/lazy"
 )
 
 // Limits on one configuration file together with all that it includes.
@@ -107,8 +107,8 @@ func (l *xmlLoader) parse(path string, data []byte) error {
 }
 
 var (
-	xmlDeclaration   = regexp.MustCompile(`^\s*<\?xml\s[^>]*\?>`)
-	declaredEncoding = regexp.MustCompile(`encoding\s*=\s*["']([^"']*)`)
+	xmlDeclaration   = lazy.Pattern{Text: `^\s*<\?xml\s[^>]*\?>`}
+	declaredEncoding = lazy.Pattern{Text: `encoding\s*=\s*["']([^"']*)`}
 )
 
 // decodeXML returns a file as UTF-8, and without its declaration, since package xml refuses version 1.1.
@@ -117,9 +117,9 @@ func decodeXML(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	hasMark, declaration := !bytes.Equal(text, data), xmlDeclaration.Find(text)
+	hasMark, declaration := !bytes.Equal(text, data), xmlDeclaration.Get().Find(text)
 	text = append(bytes.Repeat(newline, bytes.Count(declaration, newline)), text[len(declaration):]...)
-	label := declaredEncoding.FindSubmatch(declaration)
+	label := declaredEncoding.Get().FindSubmatch(declaration)
 	if hasMark || label == nil { // a byte order mark outranks the declaration
 		return text, nil
 	}

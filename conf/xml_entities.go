@@ -8,8 +8,9 @@ import (
 	"html"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"sort"
+
+	"bobbin/internal/sys/lazy"
 )
 
 // Package xml neither reads a DOCTYPE nor lets an entity hold elements, so entities are replaced in
@@ -22,12 +23,12 @@ const (
 )
 
 var (
-	externalSubset = regexp.MustCompile(`^DOCTYPE\s+[^\s\[]+\s+` + externalPattern)
+	externalSubset = lazy.Pattern{Text: `^DOCTYPE\s+[^\s\[]+\s+` + externalPattern}
 	// Its groups: the % of a parameter entity, the name, the text, the file; or a parameter entity in use.
-	entityDeclaration = regexp.MustCompile(`(?s)<!--.*?-->|<!ENTITY\s+(%?)\s*(` + entityName + `)\s+(?:(` + quotedPattern + `)|` + externalPattern + `)|(%` + entityName + `);`)
+	entityDeclaration = lazy.Pattern{Text: `(?s)<!--.*?-->|<!ENTITY\s+(%?)\s*(` + entityName + `)\s+(?:(` + quotedPattern + `)|` + externalPattern + `)|(%` + entityName + `);`}
 	// An unclosed comment or the like takes the rest of the text, so that no part is scanned twice.
-	entityUse          = regexp.MustCompile(`(?s)<!--.*?(?:-->|$)|<!\[CDATA\[.*?(?:]]>|$)|<\?.*?(?:\?>|$)|&(` + entityName + `);`)
-	characterReference = regexp.MustCompile(`&#x?[0-9a-fA-F]+;`)
+	entityUse          = lazy.Pattern{Text: `(?s)<!--.*?(?:-->|$)|<!\[CDATA\[.*?(?:]]>|$)|<\?.*?(?:\?>|$)|&(` + entityName + `);`}
+	characterReference = lazy.Pattern{Text: `&#x?[0-9a-fA-F]+;`}
 )
 
 // An entity has its text, or else a file that holds it.
@@ -53,7 +54,7 @@ func (l *xmlLoader) expandEntities(path string, text []byte) ([]byte, addedLines
 	if err := e.declare(doctype, path, 0); err != nil {
 		return nil, nil, err
 	}
-	if subset := externalSubset.FindSubmatch(doctype); subset != nil {
+	if subset := externalSubset.Get().FindSubmatch(doctype); subset != nil {
 		// A DTD that is not at hand is missed only if an entity is.
 		dtd := entity{href: string(withoutQuotes(subset[1])), base: path}
 		if err := e.declareFrom("the DOCTYPE", dtd, 0); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errNotLocal) {
@@ -88,7 +89,7 @@ func findDoctype(text []byte) (doctype []byte, end int) {
 func withoutQuotes(quoted []byte) []byte { return quoted[min(1, len(quoted)):max(len(quoted)-1, 0)] }
 
 func (e entities) declare(dtd []byte, path string, depth int) error {
-	for _, match := range entityDeclaration.FindAllSubmatch(dtd, -1) {
+	for _, match := range entityDeclaration.Get().FindAllSubmatch(dtd, -1) {
 		name, used := string(match[1])+string(match[2]), string(match[5])
 		if parameter, known := e.byName[used]; known {
 			if err := e.declareFrom(used, parameter, depth); err != nil {
@@ -96,7 +97,7 @@ func (e entities) declare(dtd []byte, path string, depth int) error {
 			}
 		}
 		if _, known := e.byName[name]; name != "" && !known { // the first declaration counts
-			text := characterReference.ReplaceAllFunc(withoutQuotes(match[3]), func(reference []byte) []byte {
+			text := characterReference.Get().ReplaceAllFunc(withoutQuotes(match[3]), func(reference []byte) []byte {
 				return []byte(html.UnescapeString(string(reference)))
 			})
 			e.byName[name] = entity{text, string(withoutQuotes(match[4])), path}
@@ -152,7 +153,7 @@ func (e entities) expand(out *bytes.Buffer, text []byte, depth int, wrote func(s
 		out.Write(text)
 		return nil
 	}
-	for at := entityUse.FindSubmatchIndex(text); at != nil; at = entityUse.FindSubmatchIndex(text) {
+	for at := entityUse.Get().FindSubmatchIndex(text); at != nil; at = entityUse.Get().FindSubmatchIndex(text) {
 		name := string(text[max(at[2], 0):max(at[3], 0)])
 		it, known := e.byName[name]
 		if !known || name == "lt" || name == "amp" {

@@ -37,6 +37,7 @@ const (
 type environment struct {
 	fixed    map[string]string
 	list     []string        // fixed, as NAME=value
+	names    []string        // of those, in order
 	byUser   map[string]bool // the names given with -cmdenv or --secret, which always win
 	unfilled []string        // the names of properties that still hold a ${variable}
 	truncate int
@@ -113,7 +114,8 @@ func newEnvironment(job *conf.Job, props *conf.Reader, phase string) (*environme
 		e.searchPath += string(os.PathListSeparator) + e.fixed["PATH"]
 	}
 	e.addPython(job, e.byUser[pythonPath] || ofContainer[pythonPath] != "")
-	for _, name := range slices.Sorted(maps.Keys(e.fixed)) {
+	e.names = slices.Sorted(maps.Keys(e.fixed))
+	for _, name := range e.names {
 		e.list = append(e.list, name+"="+e.fixed[name])
 	}
 	return e, nil
@@ -189,7 +191,9 @@ func (e *environment) forAttempt(a *Attempt, isMap bool) []string {
 			if fitting {
 				own[mangle(alias)] = short
 			}
-			references = append(references, "${"+alias+"}", value)
+			if slices.ContainsFunc(e.unfilled, func(name string) bool { return strings.Contains(e.fixed[name], alias) }) {
+				references = append(references, "${"+alias+"}", value)
+			}
 		}
 	}
 	fill := strings.NewReplacer(references...)
@@ -199,15 +203,13 @@ func (e *environment) forAttempt(a *Attempt, isMap bool) []string {
 	if dirs, filled := own[pythonPath]; filled && strings.Contains(a.WorkDir, ":") { // which would part it
 		own[pythonPath] = strings.ReplaceAll(dirs, a.WorkDir, ".")
 	}
-	list := make([]string, 0, len(e.list)+len(own))
-	for _, variable := range e.list {
-		name, _, _ := strings.Cut(variable, "=")
-		if _, replaced := own[name]; !replaced || e.byUser[name] {
-			list = append(list, variable)
-		}
-	}
+	list := append(make([]string, 0, len(e.list)+len(own)), e.list...)
 	for _, name := range slices.Sorted(maps.Keys(own)) {
-		if !e.byUser[name] {
+		switch at, replaces := slices.BinarySearch(e.names, name); {
+		case e.byUser[name]:
+		case replaces:
+			list[at] = name + "=" + own[name]
+		default:
 			list = append(list, name+"="+own[name])
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"regexp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -21,6 +20,7 @@ import (
 	"bobbin/hdfsio"
 	"bobbin/hdfsio/driver"
 	"bobbin/internal/hadoop/fspath"
+	"bobbin/internal/sys/lazy"
 )
 
 const (
@@ -64,7 +64,7 @@ type Cache struct {
 }
 
 // A NodeManager writes a resource's name into a shell script without escaping it.
-var unsafeInScript = regexp.MustCompile(`[^\w.+=@-]|^\.`)
+var unsafeInScript = lazy.Pattern{Text: `[^\w.+=@-]|^\.`}
 
 // Stage returns the resources as YARN is to fetch them, having uploaded what it could not.
 func (c *Cache) Stage(ctx context.Context, resources []Resource) ([]Resource, error) {
@@ -87,7 +87,7 @@ func (c *Cache) stage(ctx context.Context, resource Resource) (Resource, error) 
 	if err != nil {
 		return resource, err
 	}
-	name := unsafeInScript.ReplaceAllString(hdfsio.Base(path), "_")
+	name := unsafeInScript.Get().ReplaceAllString(hdfsio.Base(path), "_")
 	// A node may lack a bucket's settings and keys, unless jobs are staged there. Its folders have no time
 	// for YARN to check.
 	fetchable := !c.FS.IsBucket(path) || !resource.Folder && fspath.Parse(path).Root() == fspath.Parse(c.Dir).Root()
@@ -104,7 +104,7 @@ func (c *Cache) Separate(ctx context.Context, resources []Resource) (_ []Resourc
 	for i, resource := range resources {
 		again := seen[resource.Source()]
 		if seen[resource.Source()] = true; again && !resource.ModTime.IsZero() {
-			name := fmt.Sprintf("%d-%s", i+1, unsafeInScript.ReplaceAllString(hdfsio.Base(resource.Path), "_"))
+			name := fmt.Sprintf("%d-%s", i+1, unsafeInScript.Get().ReplaceAllString(hdfsio.Base(resource.Path), "_"))
 			if resources[i], err = c.keep(ctx, resource, name); err != nil {
 				return nil, fmt.Errorf("cannot copy %s for its further name %s: %w", resource.Path, resource.Link, err)
 			}

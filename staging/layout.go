@@ -98,11 +98,21 @@ func (l *Layout) Restore(path string) error {
 			return err
 		}
 	}
+	return l.make(path)
+}
+
+func (l *Layout) make(path string) error {
 	if l.entries != nil {
-		if err := os.Mkdir(path, fs.ModePerm); err != nil {
+		err := os.Mkdir(path, fs.ModePerm)
+		for name, entry := range l.entries {
+			if err == nil {
+				err = entry.make(filepath.Join(path, name))
+			}
+		}
+		if err != nil {
 			return err
 		}
-		return l.restoreFolder(path, true)
+		return os.Chtimes(path, time.Time{}, untouched)
 	}
 	if l.copied != nil {
 		if l.copyTo(path) == nil {
@@ -144,6 +154,10 @@ func (l *Layout) copyTo(path string) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, source)
+	// A file may grow as fast as it is copied, as a trace of this very process does.
+	info, err := source.Stat()
+	if err == nil {
+		_, err = io.Copy(file, io.LimitReader(source, info.Size()))
+	}
 	return cmp.Or(err, file.Chmod(l.copied.Mode()), file.Close(), os.Chtimes(path, time.Time{}, l.copied.ModTime()))
 }

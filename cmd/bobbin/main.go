@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -20,8 +22,15 @@ import (
 var version = "devel"
 
 func main() {
+	putOffCollection()
 	executor.Init()
 	os.Exit(report(cli.Run(untilInterrupted(), version, os.Args)))
+}
+
+// putOffCollection lets the heap grow to 16 MB once, so that a short job needs no garbage collection.
+func putOffCollection() {
+	percent := debug.SetGCPercent(400)
+	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, percent)
 }
 
 // report is the one place where an error becomes a message and an exit status.

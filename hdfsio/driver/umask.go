@@ -2,11 +2,11 @@ package driver
 
 import (
 	"io/fs"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"bobbin/conf"
+	"bobbin/internal/sys/lazy"
 )
 
 const (
@@ -16,7 +16,7 @@ const (
 	DefaultUmask = 0o022
 )
 
-var umaskClause = regexp.MustCompile(`^([ugoa]*)[-=+]*([-=+])([rwx]*)$`)
+var umaskClause = lazy.Pattern{Text: `^([ugoa]*)[-=+]*([-=+])([rwx]*)$`}
 
 // ReadUmask accepts both of UmaskParser's forms: 027, and u=rwx,g=rx,o= which
 // names the bits that are allowed.
@@ -37,7 +37,7 @@ func ReadUmask(r *conf.Reader) fs.FileMode {
 	}
 	mask := fs.ModePerm
 	for clause := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == ',' || c <= ' ' }) {
-		m := umaskClause.FindStringSubmatch(clause)
+		m := umaskClause.Get().FindStringSubmatch(clause)
 		if m == nil {
 			r.Reject(UmaskProperty, "written like 022 or u=rwx,g=rx,o=rx")
 			return DefaultUmask

@@ -8,13 +8,12 @@ import (
 	"maps"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
+	"bobbin/internal/sys/lazy"
 )
 
 // maxNamedInputs is how many input files an origin lists. More have one digest together.
@@ -71,7 +70,7 @@ func (s *step) settings() map[string]string {
 	return settings
 }
 
-var endsInPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/[^\s"'=,:;#()<>|&]*[^\s"'=,:;#/()<>|&]$`) })
+var endsInPath = lazy.Pattern{Text: `/[^\s"'=,:;#()<>|&]*[^\s"'=,:;#/()<>|&]$`}
 
 // portable writes the job file's folder as a dot.
 func (s *step) portable(text string) string {
@@ -82,7 +81,7 @@ func (s *step) portable(text string) string {
 	parts := strings.Split(text, dir)
 	text = parts[0]
 	for _, part := range parts[1:] {
-		if endsInPath().MatchString(text) { // /etl is not the /etl of /data/etl
+		if endsInPath.Get().MatchString(text) { // /etl is not the /etl of /data/etl
 			text += dir + part
 		} else {
 			text += "./" + part

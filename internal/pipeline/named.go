@@ -7,12 +7,12 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"bobbin/conf"
 	"bobbin/executor"
+	"bobbin/internal/sys/lazy"
 	"bobbin/internal/sys/proc"
 )
 
@@ -26,10 +26,10 @@ type content struct {
 }
 
 var (
-	redirection    = regexp.MustCompile(`>+ *[^\s;|&()]+`)
-	shellWord      = regexp.MustCompile("[^\\s\"'`;|&()<=,]+")
-	changeOfFolder = regexp.MustCompile(`\bcd +"?(/[^\s"';&]*)`)
-	joinedFlag     = regexp.MustCompile(`^-\w`)
+	redirection    = lazy.Pattern{Text: `>+ *[^\s;|&()]+`}
+	shellWord      = lazy.Pattern{Text: "[^\\s\"'`;|&()<=,]+"}
+	changeOfFolder = lazy.Pattern{Text: `\bcd +"?(/[^\s"';&]*)`}
+	joinedFlag     = lazy.Pattern{Text: `^-\w`}
 )
 
 // findNamed looks at each word of the commands, and at each word within one, as in sh -c '...'.
@@ -41,15 +41,15 @@ func findNamed(job *conf.Job) namedFiles {
 		}
 		env := executor.Environment(job, i < 2)
 		command = os.Expand(strings.ReplaceAll(command, " ~/", " $HOME/"), func(name string) string { return env[name] })
-		command = redirection.ReplaceAllString(command, "")
+		command = redirection.Get().ReplaceAllString(command, "")
 		programs := proc.Place{Dir: os.DevNull, Path: os.Getenv("PATH") + string(os.PathListSeparator) + env["PATH"]}
-		if match := changeOfFolder.FindStringSubmatch(command); match != nil {
+		if match := changeOfFolder.Get().FindStringSubmatch(command); match != nil {
 			programs.Dir = match[1]
 		} else if !job.OnYARN {
 			programs.Dir = job.StartDir
 		}
-		for _, word := range append(proc.ParseCommand(command).Words, shellWord.FindAllString(command, -1)...) {
-			word = joinedFlag.ReplaceAllString(word, "")
+		for _, word := range append(proc.ParseCommand(command).Words, shellWord.Get().FindAllString(command, -1)...) {
+			word = joinedFlag.Get().ReplaceAllString(word, "")
 			// Of what is on the PATH only scripts count, so that a system's upgrade does not stop a resume.
 			if path := programs.Find(word); path != "" && (filepath.IsAbs(word) || within(path, programs.Dir) || proc.IsScript(path)) {
 				if held, ok := contentOf(path, math.MaxInt64); ok {

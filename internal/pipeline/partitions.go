@@ -25,7 +25,7 @@ const sampleDepth = 32
 // isPart reports whether a file holds records that a job or Hive has written.
 func isPart(file hdfsio.Info) bool {
 	name := hdfsio.Base(file.Path)
-	return !file.Dir && !isHidden(name) && (partName.MatchString(name) || otherToolsName.MatchString(name))
+	return !file.Dir && !isHidden(name) && (partName.Get().MatchString(name) || otherToolsName.Get().MatchString(name))
 }
 
 // firstPart returns the name of a part file that is not empty, or "".

@@ -8,7 +8,6 @@ import (
 	"math/bits"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,22 +15,23 @@ import (
 	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/hadoop/fspath"
+	"bobbin/internal/sys/lazy"
 )
 
 var (
 	// partName is how a streaming job, or Spark, names a task's file.
-	partName = regexp.MustCompile(`^part-(([mr]-)?\d+(-\d+)?(\.(avro|bz2|deflate|gz|lz4|lzo|parquet|snappy|zst))?|\d+-[\da-f-]{36}[\w.-]*)$`)
+	partName = lazy.Pattern{Text: `^part-(([mr]-)?\d+(-\d+)?(\.(avro|bz2|deflate|gz|lz4|lzo|parquet|snappy|zst))?|\d+-[\da-f-]{36}[\w.-]*)$`}
 	// otherToolsName is what Hive, MultipleOutputs and other committers write, and a person might too.
-	otherToolsName = regexp.MustCompile(`^(0\d{5}_\d+[\w.]*|[^/]+-[mr]-\d{5}[\w.]*|_(common_)?metadata|_(committed|started)_\d+|_logs/history/.*)$`)
-	numbers        = regexp.MustCompile(`\d+`)
+	otherToolsName = lazy.Pattern{Text: `^(0\d{5}_\d+[\w.]*|[^/]+-[mr]-\d{5}[\w.]*|_(common_)?metadata|_(committed|started)_\d+|_logs/history/.*)$`}
+	numbers        = lazy.Pattern{Text: `\d+`}
 )
 
 // isUsual reports whether a name in an output is one that jobs write without being asked to.
 func (s *step) isUsual(name string) bool {
 	top, _, _ := strings.Cut(name, "/")
 	base := path.Base(name)
-	return name == successMarker || partName.MatchString(top) || base == ".DS_Store" || base[0] == '.' && path.Ext(base) == ".crc" ||
-		partName.MatchString(base) && s.byKey
+	return name == successMarker || partName.Get().MatchString(top) || base == ".DS_Store" || base[0] == '.' && path.Ext(base) == ".crc" ||
+		partName.Get().MatchString(base) && s.byKey
 }
 
 // sealTime is the time that a run gives the folders of a result in which tasks have written files of
@@ -61,7 +61,7 @@ func (s *step) checkReplaceable(old, fresh tree) error {
 }
 
 func shapeOf(name string) string {
-	return fmt.Sprint(strings.Count(name, "/"), numbers.ReplaceAllString(path.Base(name), "0"))
+	return fmt.Sprint(strings.Count(name, "/"), numbers.Get().ReplaceAllString(path.Base(name), "0"))
 }
 
 func (s *step) checkFolder(dir string, old tree, shapes map[string]bool) error {
@@ -72,7 +72,7 @@ func (s *step) checkFolder(dir string, old tree, shapes map[string]bool) error {
 		case !complete:
 			return &ExistsError{dir, fmt.Sprintf(" and does not look like a job's output, since it has %s and no _SUCCESS; remove it yourself if it is to be replaced", name)}
 		case old[name].ModTime.After(marker.ModTime),
-			shapes != nil && !old.isSealed(name) && !shapes[shapeOf(name)] && !otherToolsName.MatchString(name):
+			shapes != nil && !old.isSealed(name) && !shapes[shapeOf(name)] && !otherToolsName.Get().MatchString(name):
 			return &ExistsError{dir, fmt.Sprintf(" and holds %s, which no job is known to have written; move that away, and the rest is replaced", name)}
 		}
 	}

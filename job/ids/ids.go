@@ -3,9 +3,10 @@ package ids
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"bobbin/internal/sys/lazy"
 )
 
 // App names a YARN application, or the process that stands for one on this machine.
@@ -68,8 +69,8 @@ func (id Attempt) String() string { return "attempt_" + App(id.Job).digits() + "
 const jobDigits = `(local)?(\d{1,18})_(\d{1,9})`
 
 var (
-	jobPattern     = regexp.MustCompile(`^(?:job|application)_` + jobDigits + `$`)
-	attemptPattern = regexp.MustCompile(`^attempt_` + jobDigits + `_([mr])_(\d{1,9})_(\d{1,9})$`)
+	jobPattern     = lazy.Pattern{Text: `^(?:job|application)_` + jobDigits + `$`}
+	attemptPattern = lazy.Pattern{Text: `^attempt_` + jobDigits + `_([mr])_(\d{1,9})_(\d{1,9})$`}
 )
 
 func number(digits string) int64 {
@@ -83,7 +84,7 @@ func jobOf(match []string) Job {
 
 // ParseJob reads a job's ID, or that of the application which it started.
 func ParseJob(text string) (Job, error) {
-	match := jobPattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	match := jobPattern.Get().FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
 	if match == nil {
 		return Job{}, fmt.Errorf("%q is not a job ID: one looks like job_1700000000000_0001, and `bobbin job list` shows yours", text)
 	}
@@ -92,7 +93,7 @@ func ParseJob(text string) (Job, error) {
 
 // ParseAttempt reads an attempt's ID.
 func ParseAttempt(text string) (Attempt, error) {
-	match := attemptPattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	match := attemptPattern.Get().FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
 	if match == nil {
 		return Attempt{}, fmt.Errorf("%q is not an attempt ID: one looks like attempt_1700000000000_0001_m_000000_0", text)
 	}

@@ -8,13 +8,13 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"bobbin/conf"
 	"bobbin/internal/hadoop/classes"
 	"bobbin/internal/hadoop/fspath"
+	"bobbin/internal/sys/lazy"
 	"bobbin/staging"
 )
 
@@ -37,7 +37,7 @@ func Args(job *conf.Job) []string {
 	return args
 }
 
-var plainName = regexp.MustCompile(`^\w+$`)
+var plainName = lazy.Pattern{Text: `^\w+$`}
 
 // sortVariables says how each -cmdenv variable is to reach the tasks. PipeMapRed would cut an option
 // at its first blank, and `ps` would show a secret in one. A property of the variable's name reaches
@@ -52,7 +52,7 @@ func sortVariables(job *conf.Job) (options []string, asProperties map[string]str
 		switch holdsSecret := !strings.Contains(storedList, " "+variable+" "); {
 		case variable == "HADOOP_ROOT_LOGGER=": // StreamJob begins with this one
 		case job.Props.Source(name) == conf.SourceSecret, name == pythonPath && hasPackages(job):
-		case plainName.MatchString(name) && (holdsSecret || strings.Contains(value, " ")):
+		case plainName.Get().MatchString(name) && (holdsSecret || strings.Contains(value, " ")):
 			asProperties[name] = value
 		default:
 			options = append(options, variable)

@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
 	"bobbin/internal/app/launch"
+	"bobbin/internal/sys/lazy"
 	"bobbin/internal/wire/yarn"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
 )
 
-var failedTask = regexp.MustCompile(`Task failed task_(\d+_\d+_[mr]_\d+)`)
+var failedTask = lazy.Pattern{Text: `Task failed task_(\d+_\d+_[mr]_\d+)`}
 
 // conclude stores the last status. The result is the ResourceManager's: without a history server,
 // the jar takes any job whose master has gone for one that succeeded.
@@ -28,7 +28,7 @@ func (l *launcher) conclude(ctx context.Context, failure error) {
 		status.Diagnostics = failure.Error()
 	case l.child.FinalStatus == yarn.FinalKilled:
 		status.State, status.Diagnostics = stat.Killed, fmt.Sprintf("%s, which ran the job, was killed: %s", l.child.ID, launch.Gist(l.child.Diagnostics))
-	case classNotFound.MatchString(l.child.Diagnostics):
+	case classNotFound.Get().MatchString(l.child.Diagnostics):
 		status.Diagnostics = rootCause(l.child.Diagnostics)
 	default:
 		status.Diagnostics = launch.Gist(l.child.Diagnostics)
@@ -62,7 +62,7 @@ func (l *launcher) addHistory(ctx context.Context) []stat.Attempt {
 	}
 	// The task to blame is named by the child's ID.
 	blamed := ids.Task{Index: -1}
-	if match := failedTask.FindStringSubmatch(status.Diagnostics); match != nil {
+	if match := failedTask.Get().FindStringSubmatch(status.Diagnostics); match != nil {
 		blamed = ownAttemptID("attempt_"+match[1]+"_0", status.JobID).Task
 		status.Diagnostics = "Task failed " + blamed.In(status.JobID)
 	}

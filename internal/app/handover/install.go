@@ -8,12 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"bobbin/internal/sys/hadoopcmd"
+	"bobbin/internal/sys/lazy"
 )
 
 // vendorHomes are patterns for where distributions put MapReduce.
@@ -59,7 +59,7 @@ func homes(getenv func(string) string, program string) []string {
 	return append(dirs, matching(vendorHomes)...)
 }
 
-var notTheJar = regexp.MustCompile(`-(sources|tests?|javadoc)\.jar$`)
+var notTheJar = lazy.Pattern{Text: `-(sources|tests?|javadoc)\.jar$`}
 
 // findJar returns the streaming jar: the one chosen, or else the first that a home has.
 func findJar(chosen string, homes []string) (string, error) {
@@ -72,7 +72,7 @@ func findJar(chosen string, homes []string) (string, error) {
 	for _, home := range homes {
 		for _, dir := range []string{"share/hadoop/tools/lib", ".", "../hadoop-mapreduce"} {
 			jars, _ := filepath.Glob(filepath.Join(home, dir, "hadoop-streaming*.jar")) // a home that is no pattern matches nothing
-			if jars = slices.DeleteFunc(jars, notTheJar.MatchString); len(jars) > 0 {
+			if jars = slices.DeleteFunc(jars, notTheJar.Get().MatchString); len(jars) > 0 {
 				return jars[0], nil
 			}
 		}

@@ -115,7 +115,7 @@ func (l Local) askCluster(ctx context.Context, status *stat.Status) {
 }
 
 func explainLocalFailure(crash string, exit proc.Exit) string {
-	if match := exitedWith.FindStringSubmatch(crash); match != nil {
+	if match := exitedWith.Get().FindStringSubmatch(crash); match != nil {
 		return "a task's command ended with exit status " + match[1]
 	} else if crash != "" {
 		return rootCause(crash)

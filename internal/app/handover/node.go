@@ -8,12 +8,12 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"bobbin/conf"
 	"bobbin/internal/app/launch"
+	"bobbin/internal/sys/lazy"
 	"bobbin/internal/sys/proc"
 	"bobbin/internal/wire/token"
 )
@@ -99,12 +99,12 @@ func nodeOptions(props *conf.Config, ofNode map[string]string) (options []string
 	return options
 }
 
-var variable = regexp.MustCompile(`\$\{([^}$ ]+)\}`)
+var variable = lazy.Pattern{Text: `\$\{([^}$ ]+)\}`}
 
 // checkFramework explains what JobSubmitter would report as a URISyntaxException.
 func checkFramework(props *conf.Config, ofNode map[string]string) error {
 	const property = "mapreduce.application.framework.path"
-	if match := variable.FindStringSubmatch(props.Get(property)); match != nil && ofNode[match[1]] == "" {
+	if match := variable.Get().FindStringSubmatch(props.Get(property)); match != nil && ofNode[match[1]] == "" {
 		return fmt.Errorf("%s has %s, which Hadoop's scripts set neither there nor at the client: give it with -D %s=VALUE", property, match[0], match[1])
 	}
 	return nil

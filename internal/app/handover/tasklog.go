@@ -5,11 +5,11 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"bobbin/internal/sys/lazy"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
 )
@@ -89,16 +89,16 @@ func (l *launcher) aggregatedStderr(ctx context.Context, app ids.App, attempt st
 }
 
 var (
-	framedLog = regexp.MustCompile(`(?s)Log ?Contents:\n(.*?)\n*End of LogType:stderr`)
+	framedLog = lazy.Pattern{Text: `(?s)Log ?Contents:\n(.*?)\n*End of LogType:stderr`}
 	// YarnChild's JVM writes these in every task.
-	jvmNoise = regexp.MustCompile(`(?m)^(log4j:WARN |SLF4J: ).*\n`)
+	jvmNoise = lazy.Pattern{Text: `(?m)^(log4j:WARN |SLF4J: ).*\n`}
 )
 
 // logContents takes a log out of the heading and the footer that YARN puts around it.
 func logContents(text string) string {
-	match := framedLog.FindStringSubmatch(text)
+	match := framedLog.Get().FindStringSubmatch(text)
 	if match == nil || match[1] == "" {
 		return ""
 	}
-	return jvmNoise.ReplaceAllString(match[1]+"\n", "")
+	return jvmNoise.Get().ReplaceAllString(match[1]+"\n", "")
 }

@@ -1,11 +1,11 @@
 package handover
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
 	"bobbin/conf"
+	"bobbin/internal/sys/lazy"
 	"bobbin/job/stat"
 )
 
@@ -14,13 +14,13 @@ const maxKeptBytes = 64 << 10
 
 var (
 	// Every release's log4j pattern is a date, a time, the level, perhaps a thread, and the logger.
-	logLine     = regexp.MustCompile(`^\d[\d/-]+[ T][\d:,.]+ +(TRACE|DEBUG|INFO|WARN|ERROR|FATAL) +(?:\[[^]]*\] +)?(\S+?):? (.*)$`)
-	childLine   = regexp.MustCompile(`^(?:Submitting tokens for job|Running job): (job_\w+)`)
-	splitsLine  = regexp.MustCompile(`^number of splits: ?(\d+)`)
-	percentLine = regexp.MustCompile(`^ *map (\d+)% reduce (\d+)%`)
-	failureLine = regexp.MustCompile(`^Task Id : (attempt_\w+), Status : FAILED`)
-	counterLine = regexp.MustCompile(`^\t\t(.*)=(-?\d+)$`)
-	refusalLine = regexp.MustCompile(`(?i)^Error launching job[^:]*: `)
+	logLine     = lazy.Pattern{Text: `^\d[\d/-]+[ T][\d:,.]+ +(TRACE|DEBUG|INFO|WARN|ERROR|FATAL) +(?:\[[^]]*\] +)?(\S+?):? (.*)$`}
+	childLine   = lazy.Pattern{Text: `^(?:Submitting tokens for job|Running job): (job_\w+)`}
+	splitsLine  = lazy.Pattern{Text: `^number of splits: ?(\d+)`}
+	percentLine = lazy.Pattern{Text: `^ *map (\d+)% reduce (\d+)%`}
+	failureLine = lazy.Pattern{Text: `^Task Id : (attempt_\w+), Status : FAILED`}
+	counterLine = lazy.Pattern{Text: `^\t\t(.*)=(-?\d+)$`}
+	refusalLine = lazy.Pattern{Text: `(?i)^Error launching job[^:]*: `}
 )
 
 // transcript reads the jar's stderr into a status. A message is a log line and the lines under it.
@@ -40,7 +40,7 @@ type transcript struct {
 
 // add takes one line without its newline, and reports whether it belongs to no message.
 func (t *transcript) add(line string) (loose bool) {
-	if match := logLine.FindStringSubmatch(line); match != nil {
+	if match := logLine.Get().FindStringSubmatch(line); match != nil {
 		if t.more != nil && t.inFailure {
 			t.more("")
 		}
@@ -62,18 +62,18 @@ func (t *transcript) begin(level, logger, message string) {
 		n, _ := strconv.Atoi(text) // the patterns allow only digits
 		return n
 	}
-	if match := childLine.FindStringSubmatch(message); match != nil {
+	if match := childLine.Get().FindStringSubmatch(message); match != nil {
 		t.child, t.submitted = match[1], strings.HasPrefix(message, "Running")
-	} else if match := splitsLine.FindStringSubmatch(message); match != nil {
+	} else if match := splitsLine.Get().FindStringSubmatch(message); match != nil {
 		t.status.Maps = number(match[1])
-	} else if match := percentLine.FindStringSubmatch(message); match != nil {
+	} else if match := percentLine.Get().FindStringSubmatch(message); match != nil {
 		t.status.State = stat.Running
 		t.status.MapProgress, t.status.ReduceProgress = fraction(number(match[1])), fraction(number(match[2]))
-	} else if match := failureLine.FindStringSubmatch(message); match != nil {
+	} else if match := failureLine.Get().FindStringSubmatch(message); match != nil {
 		t.beginFailure(match[1])
 	} else if strings.HasPrefix(message, "Counters: ") && strings.HasSuffix(logger, "Job") {
 		t.beginCounters()
-	} else if prefix := refusalLine.FindString(message); prefix != "" {
+	} else if prefix := refusalLine.Get().FindString(message); prefix != "" {
 		t.refusal = message[len(prefix):]
 		t.more = appendTo(&t.refusal)
 	} else if level == "WARN" && strings.HasSuffix(logger, "LocalJobRunner") && message == t.child {
@@ -85,7 +85,7 @@ func (t *transcript) begin(level, logger, message string) {
 
 // continuesTrace takes what is logged under a message of no interest, but not a dying JVM's words.
 func continuesTrace(line string) bool {
-	return strings.HasPrefix(line, "\t") || thrown.MatchString(line) && !strings.HasPrefix(line, "Exception in thread")
+	return strings.HasPrefix(line, "\t") || thrown.Get().MatchString(line) && !strings.HasPrefix(line, "Exception in thread")
 }
 
 // fraction is shown as the same percentage again, although the console rounds down.
@@ -121,7 +121,7 @@ func (t *transcript) beginCounters() {
 	group := ""
 	t.status.Counters = nil
 	t.more = func(line string) bool {
-		if match := counterLine.FindStringSubmatch(line); match != nil {
+		if match := counterLine.Get().FindStringSubmatch(line); match != nil {
 			value, _ := strconv.ParseInt(match[2], 10, 64) // it was a Java long
 			t.status.Counters.Add(group, match[1], value)
 			return true

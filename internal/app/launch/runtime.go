@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"strings"
 
 	"bobbin/conf"
+	"bobbin/internal/sys/lazy"
 )
 
 var (
-	plainName  = regexp.MustCompile(`^\w+$`)
-	plainValue = regexp.MustCompile(`^[\w ,.:/@=+-]*$`)
+	plainName  = lazy.Pattern{Text: `^\w+$`}
+	plainValue = lazy.Pattern{Text: `^[\w ,.:/@=+-]*$`}
 )
 
 // RuntimeVariables are those of the master's by which a NodeManager chooses a container's runtime. A
@@ -25,7 +25,7 @@ func RuntimeVariables(job *conf.Job) (map[string]string, error) {
 	variables, err := job.MasterVariables(os.Getenv)
 	maps.DeleteFunc(variables, func(name, _ string) bool { return !strings.HasPrefix(name, conf.RuntimeVariables) })
 	for name, value := range variables {
-		if !plainName.MatchString(name) || !plainValue.MatchString(value) || job.Props.Secrets().Mask(value) != value {
+		if !plainName.Get().MatchString(name) || !plainValue.Get().MatchString(value) || job.Props.Secrets().Mask(value) != value {
 			return nil, fmt.Errorf("YARN would write the master's variable %s into a shell script, so it may hold no secret, and only "+
 				"letters, digits, blanks and _,.:/@=+-; give a list without quotes, as yarn.app.mapreduce.am.env.%[1]s", name)
 		}

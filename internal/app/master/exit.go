@@ -2,17 +2,17 @@ package master
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"bobbin/internal/app/launch"
+	"bobbin/internal/sys/lazy"
 	"bobbin/internal/wire/yarn"
 	"bobbin/job/ids"
 	"bobbin/job/stat"
 )
 
 // memoryUsage finds the figures in ContainersMonitorImpl's message.
-var memoryUsage = regexp.MustCompile(`Current usage: (.*?) of .*? physical memory used; (.*?) of (.*?) virtual memory used`)
+var memoryUsage = lazy.Pattern{Text: `Current usage: (.*?) of .*? physical memory used; (.*?) of (.*?) virtual memory used`}
 
 // explainExit says why a worker's container ended, in the user's terms.
 func explainExit(w *peer, completion yarn.Completion) stat.Attempt {
@@ -21,7 +21,7 @@ func explainExit(w *peer, completion yarn.Completion) stat.Attempt {
 		kind = w.running.id.Task.Kind
 		peak = fmt.Sprintf("%d MB or more", w.running.last.PeakRSS>>20)
 	}
-	usage := memoryUsage.FindStringSubmatch(completion.Diagnostics)
+	usage := memoryUsage.Get().FindStringSubmatch(completion.Diagnostics)
 	if usage != nil {
 		peak = usage[1]
 	}

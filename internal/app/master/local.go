@@ -21,6 +21,12 @@ func (noContainers) Allocate(context.Context, yarn.Request) (yarn.Response, erro
 
 func (noContainers) Start(context.Context, Launch) error { return errors.ErrUnsupported }
 
+// LocalWorkers returns how many RunLocal has for a job.
+func LocalWorkers(job Job) int {
+	slots := max(job.Settings.Phases[ids.Map].LocalSlots, job.Settings.Phases[ids.Reduce].LocalSlots)
+	return min(slots, max(len(job.Splits), job.Settings.Schedule.Reduces))
+}
+
 // RunLocal runs a job in this process, with a worker for each core. Ending ctx kills the job. After an
 // error the job has no end yet.
 func RunLocal(ctx context.Context, job Job, host *worker.Host) error {
@@ -34,8 +40,7 @@ func RunLocal(ctx context.Context, job Job, host *worker.Host) error {
 
 	config := Config{Master: 1, Local: true, Manager: job.Settings.Manager}
 	name, _ := os.Hostname() // only shown
-	slots := max(job.Settings.Phases[ids.Map].LocalSlots, job.Settings.Phases[ids.Reduce].LocalSlots)
-	for i := range min(slots, max(len(job.Splits), job.Settings.Schedule.Reduces)) {
+	for i := range LocalWorkers(job) {
 		config.Inside = append(config.Inside, Inside{ID: strconv.Itoa(i), Node: name, Host: name})
 	}
 	return l.run(config, host, JobAdded{job}).Err

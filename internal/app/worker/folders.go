@@ -3,11 +3,11 @@ package worker
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -28,9 +28,8 @@ type Folders struct {
 	properties map[string]string // that say what is in them, and where
 
 	// The folders of a local job are costly, so they lie in one place and are used again.
-	parent string
-	mu     sync.Mutex
-	spare  []string
+	parent              string
+	spare, spareScratch spares
 
 	shared           []string // the user's files that tasks may write to through a link
 	started, running atomic.Int64
@@ -66,6 +65,20 @@ func NewFolders(spec *staging.Spec, job *conf.Job, shipped []staging.Placed, scr
 	return f, above.Restore(top)
 }
 
+// MakeAhead starts on the folders of so many workers of a local job, and returns what removes all of them.
+func (f *Folders) MakeAhead(workers int) (remove func()) {
+	for i := 0; i < workers && f.parent != ""; i++ {
+		dir := filepath.Join(f.parent, "attempt_"+rand.Text())
+		f.spare.makeAhead(dir, func() { _ = f.layout.Restore(dir) }) // an attempt meets the same error
+	}
+	return func() {
+		var removals sync.WaitGroup
+		f.spare.removeAll(&removals)
+		f.spareScratch.removeAll(&removals)
+		removals.Wait()
+	}
+}
+
 // Run runs do with a working folder and a scratch folder in attempt, in which no other attempt has left
 // anything. They lie in one of dirs, and spills may go to any.
 func (f *Folders) Run(ctx context.Context, dirs disks.Set, attempt executor.Attempt,
@@ -75,7 +88,11 @@ func (f *Folders) Run(ctx context.Context, dirs disks.Set, attempt executor.Atte
 	defer func() {
 		for _, dir := range dirs {
 			RemoveTree(filepath.Join(dir, work))
-			RemoveTree(filepath.Join(dir, scratch))
+			if path := filepath.Join(dir, scratch); f.parent != "" && isAsMade(path) {
+				f.spareScratch.keep(path)
+			} else {
+				RemoveTree(path)
+			}
 		}
 	}()
 	err := dirs.Try(func(dir string) error {
@@ -83,12 +100,17 @@ func (f *Folders) Run(ctx context.Context, dirs disks.Set, attempt executor.Atte
 		if err := f.prepare(attempt.WorkDir); err != nil {
 			return err
 		}
-		return os.Mkdir(attempt.ScratchDir, 0o700)
+		if f.spareScratch.reuse(attempt.ScratchDir) {
+			return nil
+		}
+		return os.Mkdir(attempt.ScratchDir, scratchMode)
 	})
 	if err != nil {
 		return executor.Result{}, fmt.Errorf("cannot prepare the task's folder: %w", err)
 	}
-	defer f.keep(attempt.WorkDir)
+	if f.parent != "" {
+		defer f.spare.keep(attempt.WorkDir)
+	}
 	attempt.Properties = f.properties
 	for _, dir := range dirs {
 		if other := filepath.Join(dir, scratch); other != attempt.ScratchDir {
@@ -126,38 +148,13 @@ func (f *Folders) watchShared() (check func() error) {
 }
 
 func (f *Folders) prepare(dir string) error {
-	if f.reuse(dir) {
+	if f.spare.reuse(dir) {
 		if f.layout.Restore(dir) == nil {
 			return nil
 		}
 		RemoveTree(dir) // a task has taken away some permission
 	}
 	return f.layout.Restore(dir)
-}
-
-// reuse moves a spare folder to dir. An attempt that runs its program again has its own among them, which no
-// other may then move away.
-func (f *Folders) reuse(dir string) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if len(f.spare) == 0 {
-		return false
-	}
-	i := slices.Index(f.spare, dir)
-	if i < 0 {
-		i = len(f.spare) - 1
-	}
-	spare := f.spare[i]
-	f.spare = slices.Delete(f.spare, i, i+1)
-	return spare == dir || os.Rename(spare, dir) == nil
-}
-
-func (f *Folders) keep(dir string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.parent != "" {
-		f.spare = append(f.spare, dir)
-	}
 }
 
 // sharedDir is the folder that a job's tasks on one node have in common.

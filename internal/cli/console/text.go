@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"bobbin/internal/sys/lazy"
 )
 
 // Printable escapes what would act on a terminal, and what a reader that decodes strictly in the
@@ -48,13 +49,13 @@ func labelled(label, text string) string {
 }
 
 var (
-	luigiTrigger = regexp.MustCompile(`(?i)(running|submitted|tracking|track the) (job|application|url)`)
-	mrjobPrefix  = regexp.MustCompile(`([ \t][A-Z]+[ \t]+\S+(?:[ \t]+\(.*?\))?(?::| -)) `)
+	luigiTrigger = lazy.Pattern{Text: `(?i)(running|submitted|tracking|track the) (job|application|url)`}
+	mrjobPrefix  = lazy.Pattern{Text: `([ \t][A-Z]+[ \t]+\S+(?:[ \t]+\(.*?\))?(?::| -)) `}
 )
 
 // inert changes blanks in relayed text so that Luigi takes no job ID from it and mrjob does not
 // take a line of it for one of Hadoop's.
 func inert(text string) string {
-	text = luigiTrigger.ReplaceAllString(Printable(text), "$1  $2")
-	return mrjobPrefix.ReplaceAllString(text, "$1\t")
+	text = luigiTrigger.Get().ReplaceAllString(Printable(text), "$1  $2")
+	return mrjobPrefix.Get().ReplaceAllString(text, "$1\t")
 }

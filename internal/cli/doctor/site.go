@@ -8,12 +8,12 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"bobbin/conf"
 	"bobbin/internal/hadoop/fspath"
+	"bobbin/internal/sys/lazy"
 	"bobbin/internal/wire/yarn"
 	"bobbin/job"
 )
@@ -137,12 +137,12 @@ func (d *doctor) noteServices() {
 }
 
 var (
-	variableUse = regexp.MustCompile(`\$\{([^}$ ]+)}`)
+	variableUse = lazy.Pattern{Text: `\$\{([^}$ ]+)}`}
 	// neededByClient matches the settings without which no job starts.
-	neededByClient = regexp.MustCompile(`^(fs\.defaultFS|yarn\.app\.mapreduce\.am\.staging-dir|mapreduce\.job\.queuename|mapreduce\.job\.hdfs-servers|` +
-		`mapreduce\.[a-z.]+\.node-label-expression|yarn\.resourcemanager\.(hostname|address|scheduler\.address)(\..+)?|dfs\.namenode\.rpc-address\..+)$`)
+	neededByClient = lazy.Pattern{Text: `^(fs\.defaultFS|yarn\.app\.mapreduce\.am\.staging-dir|mapreduce\.job\.queuename|mapreduce\.job\.hdfs-servers|` +
+		`mapreduce\.[a-z.]+\.node-label-expression|yarn\.resourcemanager\.(hostname|address|scheduler\.address)(\..+)?|dfs\.namenode\.rpc-address\..+)$`}
 	// usedOnNodes matches those that shape a task's environment, or a job that is handed to Java.
-	usedOnNodes = regexp.MustCompile(`^(mapred|mapreduce|yarn)\.(.+\.env(\..+)?|application\.(classpath|framework\.path))$`)
+	usedOnNodes = lazy.Pattern{Text: `^(mapred|mapreduce|yarn)\.(.+\.env(\..+)?|application\.(classpath|framework\.path))$`}
 )
 
 func (d *doctor) variables(context.Context) (string, error) {
@@ -152,13 +152,13 @@ func (d *doctor) variables(context.Context) (string, error) {
 	}
 	onNodes := map[string][]string{}
 	for name, value := range props.All() {
-		use := variableUse.FindStringSubmatch(value) // expansion stops at the first that is unknown
+		use := variableUse.Get().FindStringSubmatch(value) // expansion stops at the first that is unknown
 		switch {
 		case use == nil || !props.Read().Given(name):
-		case neededByClient.MatchString(name):
+		case neededByClient.Get().MatchString(name):
 			d.note(Failed, fmt.Sprintf("%s (from %s) uses %s, which has no value: %s", name, props.Source(name), use[0], howToDefine(use[1])))
 		// A name without a dot is a variable of the container's environment.
-		case usedOnNodes.MatchString(name) && strings.Contains(use[1], "."):
+		case usedOnNodes.Get().MatchString(name) && strings.Contains(use[1], "."):
 			onNodes[use[1]] = append(onNodes[use[1]], name)
 		}
 	}

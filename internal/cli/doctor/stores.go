@@ -5,20 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"time"
 
 	"bobbin/conf"
 	"bobbin/hdfsio"
 	"bobbin/internal/hadoop/fspath"
+	"bobbin/internal/sys/lazy"
 )
 
 // storeTimeout cuts short the retries of a store that does not answer.
 const storeTimeout = 30 * time.Second
 
 // bucketSetting finds a bucket, whose name may have dots, by the settings that lead to one.
-var bucketSetting = regexp.MustCompile(`^fs\.s3a\.bucket\.(.+?)\.(endpoint|access\.key|aws\.credentials\.provider|assumed\.role\.arn)`)
+var bucketSetting = lazy.Pattern{Text: `^fs\.s3a\.bucket\.(.+?)\.(endpoint|access\.key|aws\.credentials\.provider|assumed\.role\.arn)`}
 
 // stores tries the paths that the user has named, and the buckets that the settings do. It writes nothing.
 func (d *doctor) stores(ctx context.Context) (string, error) {
@@ -29,7 +29,7 @@ func (d *doctor) stores(ctx context.Context) (string, error) {
 		}
 	}
 	for name := range d.Props.All() {
-		if match := bucketSetting.FindStringSubmatch(name); match != nil && d.Props.FromSite(name) {
+		if match := bucketSetting.Get().FindStringSubmatch(name); match != nil && d.Props.FromSite(name) {
 			mentioned = append(mentioned, "s3a://"+match[1]+"/")
 		} else if match != nil && len(d.paths) == 0 {
 			needed = append(needed, "s3a://"+match[1]+"/")

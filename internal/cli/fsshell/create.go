@@ -4,11 +4,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"regexp"
 	"strconv"
 	"time"
 
 	"bobbin/hdfsio"
+	"bobbin/internal/sys/lazy"
 )
 
 func mkdir(s *shell, operands []string) error {
@@ -98,11 +98,11 @@ func touch(s *shell, operands []string) error {
 	return nil
 }
 
-var timestamp = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d?):(\d\d)(\d\d)(\d\d?)$`)
+var timestamp = lazy.Pattern{Text: `^(\d{4})(\d\d)(\d\d?):(\d\d)(\d\d)(\d\d?)$`}
 
 // parseTimestamp reads a local time. As in SimpleDateFormat, a field that is too large carries over.
 func parseTimestamp(text string) (time.Time, error) {
-	fields := timestamp.FindStringSubmatch(text)
+	fields := timestamp.Get().FindStringSubmatch(text)
 	if fields == nil {
 		return time.Time{}, usageError("Unable to parse the specified timestamp " + text + ". The expected format is yyyyMMdd:HHmmss")
 	}

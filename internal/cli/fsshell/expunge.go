@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"time"
 
 	"bobbin/hdfsio"
 	"bobbin/internal/cli/console"
 	"bobbin/internal/hadoop/fspath"
+	"bobbin/internal/sys/lazy"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 )
 
 // checkpointTime also matches the names of Hadoop 1, which have no seconds.
-var checkpointTime = regexp.MustCompile(`^\d{10}(\d\d)?`)
+var checkpointTime = lazy.Pattern{Text: `^\d{10}(\d\d)?`}
 
 // expunge goes by the client's fs.trash.interval alone, as Delete.Expunge does.
 func expunge(s *shell, operands []string) error {
@@ -77,7 +77,7 @@ func (s *shell) removeCheckpoints(trash string, keepMinutes float64, removeStray
 	}
 	for _, entry := range entries {
 		name, shown := hdfsio.Base(entry.Path), fspath.Parse(entry.Path).Name
-		stamp := checkpointTime.FindString(name)
+		stamp := checkpointTime.Get().FindString(name)
 		made, unnamed := time.ParseInLocation(checkpointLayout[:max(len(stamp), 10)], stamp, time.Local)
 		switch {
 		case name == "Current" || s.stopped():

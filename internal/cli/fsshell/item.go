@@ -4,12 +4,12 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"bobbin/hdfsio"
 	"bobbin/internal/hadoop/fspath"
+	"bobbin/internal/sys/lazy"
 )
 
 // An item is a path that a command works on. Only Path is set if it is absent.
@@ -61,15 +61,15 @@ func expandWildcards(operands []string) (names []string) {
 	return names
 }
 
-var escaped = regexp.MustCompile(`\\(.)`)
+var escaped = lazy.Pattern{Text: `\\(.)`}
 
 // glob is PathData.expandAsGlob: a plain path gives one item even if it is absent.
 func (s *shell) glob(arg string) ([]item, error) {
 	if fspath.OnWindows && strings.Contains(arg, `\`) {
 		arg = fspath.Parse(arg).String()
 	}
-	if !strings.ContainsAny(escaped.ReplaceAllString(arg, ""), "*?[{") {
-		plain := escaped.ReplaceAllString(arg, "$1")
+	if !strings.ContainsAny(escaped.Get().ReplaceAllString(arg, ""), "*?[{") {
+		plain := escaped.Get().ReplaceAllString(arg, "$1")
 		it, err := s.lookUp(plain, plain)
 		if it.exists {
 			it.shown, err = s.respell(arg, it.Path)

@@ -4,17 +4,18 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"bobbin/internal/sys/lazy"
 )
 
 const stickyBit = 0o1000
 
 var (
-	octalMode  = regexp.MustCompile(`^\+?[01]?[0-7]{3}$`)
-	modeClause = regexp.MustCompile(`^([ugoa]*)[-+=]*([-+=])([rwxXt]+)$`)
-	ownerSpec  = regexp.MustCompile(`^([-+_./@a-zA-Z0-9]*)(?::([-+_./@a-zA-Z0-9]*))?$`)
+	octalMode  = lazy.Pattern{Text: `^\+?[01]?[0-7]{3}$`}
+	modeClause = lazy.Pattern{Text: `^([ugoa]*)[-+=]*([-+=])([rwxXt]+)$`}
+	ownerSpec  = lazy.Pattern{Text: `^([-+_./@a-zA-Z0-9]*)(?::([-+_./@a-zA-Z0-9]*))?$`}
 
 	// The sticky bit counts as one of the others' bits, as in PermissionParser.
 	letterBits = map[rune]uint32{
@@ -39,13 +40,13 @@ func bitsOf(letters string) (bits uint32) {
 
 // applyMode returns the bits that a mode such as 750 or u+x,go-w makes of old.
 func applyMode(mode string, old uint32, folder bool) (bits uint32, ok bool) {
-	if mode = strings.TrimSpace(mode); octalMode.MatchString(mode) {
+	if mode = strings.TrimSpace(mode); octalMode.Get().MatchString(mode) {
 		n, err := strconv.ParseUint(strings.TrimPrefix(mode, "+"), 8, 32)
 		return uint32(n), err == nil
 	}
 	bits = old
 	for clause := range strings.SplitSeq(strings.TrimRight(mode, ","), ",") {
-		m := modeClause.FindStringSubmatch(strings.TrimSpace(clause))
+		m := modeClause.Get().FindStringSubmatch(strings.TrimSpace(clause))
 		if m == nil {
 			return 0, false
 		}
@@ -84,7 +85,7 @@ func chmod(s *shell, operands []string) error {
 }
 
 func chown(s *shell, operands []string) error {
-	m := ownerSpec.FindStringSubmatch(strings.TrimSpace(operands[0]))
+	m := ownerSpec.Get().FindStringSubmatch(strings.TrimSpace(operands[0]))
 	switch {
 	case m == nil:
 		return usageError(fmt.Sprintf("'%s' does not match expected pattern for [owner][:group].", operands[0]))
@@ -96,7 +97,7 @@ func chown(s *shell, operands []string) error {
 }
 
 func chgrp(s *shell, operands []string) error {
-	m := ownerSpec.FindStringSubmatch(":" + strings.TrimSpace(operands[0]))
+	m := ownerSpec.Get().FindStringSubmatch(":" + strings.TrimSpace(operands[0]))
 	if m == nil || m[2] == "" {
 		return usageError(fmt.Sprintf("'%s' does not match expected pattern for group", operands[0]))
 	}

@@ -6,11 +6,11 @@ import (
 	"io"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"bobbin/internal/cli/exit"
 	"bobbin/internal/cli/typedfiles"
+	"bobbin/internal/sys/lazy"
 )
 
 func (c call) jar() error {
@@ -47,7 +47,7 @@ func isStreamingJar(jar string, args []string) bool {
 	return namesNoClass && strings.Contains(strings.ToLower(filepath.Base(jar)), "stream")
 }
 
-var mainClassLine = regexp.MustCompile(`(?m)^Main-Class: *(\S+)`)
+var mainClassLine = lazy.Pattern{Text: `(?m)^Main-Class: *(\S+)`}
 
 // mainClass returns what a jar's manifest names, or "".
 func mainClass(jar string) string {
@@ -61,7 +61,7 @@ func mainClass(jar string) string {
 		return ""
 	}
 	text, _ := io.ReadAll(io.LimitReader(manifest, 1<<20))
-	if match := mainClassLine.FindSubmatch(text); match != nil {
+	if match := mainClassLine.Get().FindSubmatch(text); match != nil {
 		return string(match[1])
 	}
 	return ""

@@ -96,6 +96,7 @@ func run(ctx context.Context, files *store.FS, s Submission) error {
 	if err != nil {
 		return err
 	}
+	defer folders.MakeAhead(master.LocalWorkers(job))()
 	host := &worker.Host{LocalDirs: scratch, ReadsOwnOutput: true, OpenStderr: relay.Open, Load: func(context.Context, []byte) (*worker.Job, error) {
 		return &worker.Job{Spec: spec, Conf: s.Job, FS: files, Folders: folders}, nil
 	}}

@@ -5,22 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"bobbin/hdfsio"
+	"bobbin/internal/sys/lazy"
 )
 
 const deltaLog, hudiLog, icebergLog = "_delta_log", ".hoodie", "metadata"
 
 // acidFolder matches the names of Hive's AcidUtils.
-var acidFolder = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(base_\d{7}|(delete_)?delta_\d{7,}_\d{7,})(_v?\d+)*$`)
-})
+var acidFolder = lazy.Pattern{Text: `^(base_\d{7}|(delete_)?delta_\d{7,}_\d{7,})(_v?\d+)*$`}
 
 // RefuseManaged refuses folders that lie in a table whose log says which files count.
 func RefuseManaged(fsys hdfsio.FS, folders ...string) error {
@@ -75,14 +72,14 @@ func signOf(folder string) (table, kind string) {
 		return hdfsio.Dir(folder), "a Delta Lake"
 	case name == hudiLog:
 		return hdfsio.Dir(folder), "a Hudi"
-	case acidFolder().MatchString(name):
+	case acidFolder.Get().MatchString(name):
 		return partitionsOf(folder).root, "a Hive ACID"
 	}
 	return "", ""
 }
 
 func managedAs(fsys hdfsio.FS, folder string) (table, kind string, err error) {
-	if acidFolder().MatchString(hdfsio.Base(folder)) {
+	if acidFolder.Get().MatchString(hdfsio.Base(folder)) {
 		table, kind = signOf(folder)
 		return table, kind, nil
 	}

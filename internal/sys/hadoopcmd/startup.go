@@ -6,10 +6,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
+
+	"bobbin/internal/sys/lazy"
 )
 
 const (
@@ -29,7 +30,7 @@ type Startup struct {
 type outcome struct{ javaHome, options string }
 
 // A distribution's `hadoop` is a list of exports and an exec of Apache's, which reads hadoop-env.sh.
-var exportLine = regexp.MustCompile(`(?m)^export \w+=.*$`)
+var exportLine = lazy.Pattern{Text: `(?m)^export \w+=.*$`}
 
 const startupProgram = `envFile=$1; shift
 { for line; do eval "$line"; done; set --; [ -f "$envFile" ] && . "$envFile"; } >/dev/null
@@ -39,7 +40,7 @@ printf '%s\0%s %s' "$JAVA_HOME" "$HADOOP_OPTS" "$HADOOP_CLIENT_OPTS"`
 // env, once, when their result is first asked for. If they fail, or take 10 s, they have set nothing.
 func ReadStartup(script, confDir string, env []string) *Startup {
 	envFile := filepath.Join(confDir, "hadoop-env.sh")
-	exports := exportLine.FindAllString(readScript(script), -1)
+	exports := exportLine.Get().FindAllString(readScript(script), -1)
 	s := &Startup{text: strings.Join(exports, "\n") + readScript(envFile)}
 	s.result = sync.OnceValue(func() (o outcome) {
 		if s.text == "" {

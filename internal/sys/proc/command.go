@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"bobbin/internal/sys/lazy"
 )
 
 // Command is a -mapper, -combiner or -reducer argument, cut into words.
@@ -126,17 +127,17 @@ func PipelineScript(stages []Command, dir, statuses string) string {
 
 var (
 	// opening is the shell's words that a command may follow.
-	opening = regexp.MustCompile(`^(\s*(\{|do|then|else)\s)*`)
+	opening = lazy.Pattern{Text: `^(\s*(\{|do|then|else)\s)*`}
 	// compound starts or ends what cannot stand between braces by itself, or whose status is only a test.
-	compound   = regexp.MustCompile(`^\s*(!|\}|done|elif|esac|fi|for|if|until|while|$)(\s|$)`)
-	assignment = regexp.MustCompile(`^\w+=`)
+	compound   = lazy.Pattern{Text: `^\s*(!|\}|done|elif|esac|fi|for|if|until|while|$)(\s|$)`}
+	assignment = lazy.Pattern{Text: `^\w+=`}
 )
 
 // Program names what writes a stage's output: grep, in `cd x && LC_ALL=C grep y`.
 func (c Command) Program() string {
 	start, _ := lastCommand(c.Text)
 	for _, word := range ParseCommand(c.Text[max(start, 0):]).Words {
-		if !assignment.MatchString(word) {
+		if !assignment.Get().MatchString(word) {
 			return word
 		}
 	}
@@ -170,11 +171,11 @@ func lastCommand(text string) (start int, sure bool) {
 			start = i + 1
 		}
 	}
-	start += len(opening.FindString(text[start:]))
+	start += len(opening.Get().FindString(text[start:]))
 	if quote != 0 || strings.HasPrefix(strings.TrimSpace(text[start:]), "case ") || depth > 0 && strings.Contains(text, "((") {
 		return -1, false
 	}
-	if depth != 0 || !balanced || compound.MatchString(text[start:]) {
+	if depth != 0 || !balanced || compound.Get().MatchString(text[start:]) {
 		return -1, true
 	}
 	return start, true

@@ -7,10 +7,10 @@ package keyfield
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"bobbin/internal/sys/lazy"
 )
 
 // Spec is a parsed list of options. It is safe for concurrent use.
@@ -27,9 +27,7 @@ type part struct {
 	numeric, reverse      bool
 }
 
-var partSyntax = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\+?(\d+)(?:\.\+?(\d+))?([nr]*)(?:,\+?(\d+)(?:\.\+?(\d+))?([nr]*))?$`)
-})
+var partSyntax = lazy.Pattern{Text: `^\+?(\d+)(?:\.\+?(\d+))?([nr]*)(?:,\+?(\d+)(?:\.\+?(\d+))?([nr]*))?$`}
 
 // Parse reads options for keys whose fields are parted by separator, which must not be empty.
 func Parse(options, separator string) (*Spec, error) {
@@ -68,7 +66,7 @@ func Parse(options, separator string) (*Spec, error) {
 }
 
 func parsePart(text string) (part, error) {
-	m := partSyntax().FindStringSubmatch(text)
+	m := partSyntax.Get().FindStringSubmatch(text)
 	valid := m != nil
 	number := func(group, def int) int {
 		if m[group] == "" {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -15,6 +14,8 @@ import (
 	"time"
 
 	"github.com/jcmturner/gokrb5/v8/iana/etypeID"
+
+	"bobbin/internal/sys/lazy"
 )
 
 // A Config is the site's krb5.conf.
@@ -23,7 +24,7 @@ type Config struct {
 	source  string // for messages
 }
 
-var javaConfigOption = regexp.MustCompile(`-Djava\.security\.krb5\.conf=([^\s"']+)`)
+var javaConfigOption = lazy.Pattern{Text: `-Djava\.security\.krb5\.conf=([^\s"']+)`}
 
 func systemConfig(getenv func(string) string) string {
 	if runtime.GOOS == "windows" { // where MIT Kerberos for Windows keeps it
@@ -36,7 +37,7 @@ func systemConfig(getenv func(string) string) string {
 // be told of, or else the system's, which need not exist.
 func LoadConfig(getenv func(string) string) (*Config, error) {
 	named := getenv("KRB5_CONFIG")
-	if m := javaConfigOption.FindStringSubmatch(getenv("HADOOP_CLIENT_OPTS") + " " + getenv("HADOOP_OPTS")); m != nil {
+	if m := javaConfigOption.Get().FindStringSubmatch(getenv("HADOOP_CLIENT_OPTS") + " " + getenv("HADOOP_OPTS")); m != nil {
 		named = cmp.Or(named, m[1])
 	}
 	c := &Config{profile: profile{}, source: cmp.Or(named, systemConfig(getenv))}

@@ -6,9 +6,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"bobbin/internal/sys/lazy"
 )
 
 const (
@@ -65,11 +66,11 @@ func (p profile) readFile(path string, depth int) error {
 var (
 	errIncludeLoop = fmt.Errorf("includes are nested more than %d deep; does a file include itself?", maxIncludeDepth)
 
-	directive    = regexp.MustCompile(`(?i)^(include|includedir|module)\s+([^=\s].*)$`)
-	sectionStart = regexp.MustCompile(`^\[([^\]]*)\]`)
-	lineComment  = regexp.MustCompile(`(^|\s)[#;].*`)
+	directive    = lazy.Pattern{Text: `(?i)^(include|includedir|module)\s+([^=\s].*)$`}
+	sectionStart = lazy.Pattern{Text: `^\[([^\]]*)\]`}
+	lineComment  = lazy.Pattern{Text: `(^|\s)[#;].*`}
 	// includedName leaves out editors' backups and the likes of x.conf.rpmsave.
-	includedName = regexp.MustCompile(`^([A-Za-z0-9_-]+|[^.].*\.conf)$`)
+	includedName = lazy.Pattern{Text: `^([A-Za-z0-9_-]+|[^.].*\.conf)$`}
 )
 
 type profileParser struct {
@@ -81,10 +82,10 @@ type profileParser struct {
 }
 
 func (p *profileParser) line(line string) error {
-	if m := directive.FindStringSubmatch(line); m != nil {
+	if m := directive.Get().FindStringSubmatch(line); m != nil {
 		return p.include(strings.ToLower(m[1]), m[2])
 	}
-	if m := sectionStart.FindStringSubmatch(line); m != nil {
+	if m := sectionStart.Get().FindStringSubmatch(line); m != nil {
 		p.path = []string{strings.TrimSpace(m[1])}
 		return nil
 	}
@@ -93,7 +94,7 @@ func (p *profileParser) line(line string) error {
 	if unquoted, err := strconv.Unquote(value); err == nil {
 		value = unquoted
 	} else {
-		value = strings.TrimSpace(lineComment.ReplaceAllString(value, ""))
+		value = strings.TrimSpace(lineComment.Get().ReplaceAllString(value, ""))
 	}
 	switch {
 	case line == "" || line[0] == '#' || line[0] == ';' || p.path == nil:
@@ -142,7 +143,7 @@ func (p *profileParser) include(kind, path string) error {
 		return err
 	}
 	for _, e := range entries {
-		if !e.IsDir() && includedName.MatchString(e.Name()) {
+		if !e.IsDir() && includedName.Get().MatchString(e.Name()) {
 			if err := p.profile.readFile(filepath.Join(path, e.Name()), p.depth+1); err != nil {
 				return err
 			}

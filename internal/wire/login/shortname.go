@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bobbin/conf"
+	"bobbin/internal/sys/lazy"
 	"bobbin/internal/wire/kerberos"
 )
 
@@ -15,10 +16,10 @@ const rulesKey = "hadoop.security.auth_to_local"
 
 var (
 	// A rule is DEFAULT, or RULE:[components:format](filter)s/from/to/g/L with all after ] optional.
-	rulePattern = regexp.MustCompile(`^\s*(?:(?P<default>DEFAULT)|RULE:\[(?P<components>\d+):(?P<format>[^\]]*)\]` +
-		`(?:\((?P<filter>[^)]*)\))?(?:(?P<substitute>s)/(?P<from>[^/]*)/(?P<to>[^/]*)/(?P<all>g)?)?)/?(?P<lower>L)?`)
-	reference     = regexp.MustCompile(`\$\d+`)
-	javaReference = regexp.MustCompile(`\\.|\$\d`)
+	rulePattern = lazy.Pattern{Text: `^\s*(?:(?P<default>DEFAULT)|RULE:\[(?P<components>\d+):(?P<format>[^\]]*)\]` +
+		`(?:\((?P<filter>[^)]*)\))?(?:(?P<substitute>s)/(?P<from>[^/]*)/(?P<to>[^/]*)/(?P<all>g)?)?)/?(?P<lower>L)?`}
+	reference     = lazy.Pattern{Text: `\$\d+`}
+	javaReference = lazy.Pattern{Text: `\\.|\$\d`}
 )
 
 // shortName maps a principal to a user name as Hadoop's KerberosName does.
@@ -29,7 +30,7 @@ func shortName(cfg *conf.Config, name, defaultRealm, defaultRules string) (strin
 	}
 	likeMIT := strings.EqualFold(cfg.Get(rulesKey+".mechanism"), "MIT")
 	for rest := cmp.Or(cfg.Get(rulesKey), defaultRules); strings.TrimSpace(rest) != ""; {
-		r := rule(rulePattern.FindStringSubmatch(rest))
+		r := rule(rulePattern.Get().FindStringSubmatch(rest))
 		if r == nil {
 			return "", fmt.Errorf("%s has something other than a rule at %.60q: correct it", rulesKey, strings.TrimSpace(rest))
 		}
@@ -53,7 +54,7 @@ func shortName(cfg *conf.Config, name, defaultRealm, defaultRules string) (strin
 // A rule is a match of rulePattern.
 type rule []string
 
-func (r rule) part(name string) string { return r[rulePattern.SubexpIndex(name)] }
+func (r rule) part(name string) string { return r[rulePattern.Get().SubexpIndex(name)] }
 
 func (r rule) apply(p kerberos.Principal, defaultRealm string) (short string, ok bool, err error) {
 	fields := append([]string{p.Realm}, strings.Split(p.Name, "/")...)
@@ -63,7 +64,7 @@ func (r rule) apply(p kerberos.Principal, defaultRealm string) (short string, ok
 	case r.part("components") != strconv.Itoa(len(fields)-1):
 		return "", false, nil
 	}
-	short = reference.ReplaceAllStringFunc(r.part("format"), func(ref string) string {
+	short = reference.Get().ReplaceAllStringFunc(r.part("format"), func(ref string) string {
 		if i, bad := strconv.Atoi(ref[1:]); bad == nil && i < len(fields) {
 			return fields[i]
 		}
@@ -93,7 +94,7 @@ func substitute(text, from, to string, all bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	to = javaReference.ReplaceAllStringFunc(to, func(s string) string {
+	to = javaReference.Get().ReplaceAllStringFunc(to, func(s string) string {
 		if s[0] == '$' {
 			return "${" + s[1:] + "}"
 		}

@@ -2,15 +2,15 @@ package yarn
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"bobbin/internal/sys/lazy"
 	"bobbin/internal/wire/hadooppb"
 	"bobbin/job/ids"
 )
 
-var containerPattern = regexp.MustCompile(`^container_(?:e(\d{1,6})_)?(\d{1,18})_(\d{1,9})_(\d{1,9})_(\d{1,12})$`)
+var containerPattern = lazy.Pattern{Text: `^container_(?:e(\d{1,6})_)?(\d{1,18})_(\d{1,9})_(\d{1,9})_(\d{1,12})$`}
 
 // number reads digits that a pattern has matched; none are 0.
 func number(digits string) int64 {
@@ -45,7 +45,7 @@ func (id ContainerID) String() string {
 
 // ParseContainerID is the inverse of ContainerID.String.
 func ParseContainerID(text string) (ContainerID, error) {
-	m := containerPattern.FindStringSubmatch(strings.TrimSpace(text))
+	m := containerPattern.Get().FindStringSubmatch(strings.TrimSpace(text))
 	if m == nil {
 		return ContainerID{}, fmt.Errorf("%q is not an ID such as container_1700000000000_0001_01_000001", text)
 	}

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"bobbin/internal/sys/lazy"
 	"bobbin/internal/wire/hadooppb"
 	"bobbin/internal/wire/token"
 )
@@ -58,15 +58,15 @@ type Launch struct {
 
 var (
 	// ContainerLaunch writes link names and values into a shell script unescaped.
-	scriptSyntax = regexp.MustCompile("[\"$`\\\\\x00\r\n]")
-	placeholder  = regexp.MustCompile(`\{\{|\}\}|<CPS>|<LOG_DIR>|<ADD_OPENS>`)
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	qualified    = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+.-]*):(?://([^/]*))?(/.*)$`)
+	scriptSyntax = lazy.Pattern{Text: "[\"$`\\\\\x00\r\n]"}
+	placeholder  = lazy.Pattern{Text: `\{\{|\}\}|<CPS>|<LOG_DIR>|<ADD_OPENS>`}
+	variableName = lazy.Pattern{Text: `^[A-Za-z_][A-Za-z0-9_]*$`}
+	qualified    = lazy.Pattern{Text: `(?s)^([A-Za-z][A-Za-z0-9+.-]*):(?://([^/]*))?(/.*)$`}
 )
 
 // CheckLink reports whether a NodeManager can safely make a link of this name.
 func CheckLink(name string) error {
-	if bad := scriptSyntax.FindString(name); bad != "" {
+	if bad := scriptSyntax.Get().FindString(name); bad != "" {
 		return fmt.Errorf("the name %q has %q, which YARN would read as shell syntax: give it another with #name", name, bad)
 	}
 	if slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return part == "" || part == ".." }) || name == "." || name == "*" {
@@ -98,7 +98,7 @@ func (l Launch) proto() (*hadooppb.Launch, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Env)) {
 		value := l.Env[name]
-		if !variableName.MatchString(name) || scriptSyntax.MatchString(value) || placeholder.MatchString(value) {
+		if !variableName.Get().MatchString(name) || scriptSyntax.Get().MatchString(value) || placeholder.Get().MatchString(value) {
 			return nil, fmt.Errorf("the container variable %q has characters that YARN would rewrite or read as shell syntax", name)
 		}
 		p.Environment = append(p.Environment, &hadooppb.NamedBytes{Name: &name, Value: []byte(value)})
@@ -117,7 +117,7 @@ func orNobody(acl string) string {
 }
 
 func (r Resource) proto() (*hadooppb.Resource, error) {
-	m := qualified.FindStringSubmatch(r.Path)
+	m := qualified.Get().FindStringSubmatch(r.Path)
 	if m == nil {
 		return nil, fmt.Errorf("the path %q of a container's file names no file system", r.Path)
 	}

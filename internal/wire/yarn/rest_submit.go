@@ -100,7 +100,7 @@ func putEntries[From, To any](to object, name string, m map[string]From, encode 
 
 // uri escapes a path that has passed the checks of Resource.proto.
 func (c *rest) uri(path string) (string, error) {
-	m := qualified.FindStringSubmatch(path)
+	m := qualified.Get().FindStringSubmatch(path)
 	scheme, authority := m[1], m[2]
 	// URL.fromURI drops what java.net.URI takes for no host name, which leaves the nodes' default file system.
 	host := authority[strings.LastIndex(authority, "@")+1:]

@@ -3,9 +3,9 @@ package yarn
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"bobbin/internal/sys/lazy"
 	"bobbin/internal/wire/gateway"
 	"bobbin/internal/wire/ipc"
 	"bobbin/job/ids"
@@ -13,7 +13,7 @@ import (
 
 // FederationClientInterceptor also says "does not exist in FederationStateStore" when that store
 // is down, so only the store's own words count.
-var absentFromStore = regexp.MustCompile(`(?m)Application application_\d+_\d+ does not exist\.?\r?$`)
+var absentFromStore = lazy.Pattern{Text: `(?m)Application application_\d+_\d+ does not exist\.?\r?$`}
 
 func aboutApp(app ids.App, err error) error {
 	if isUnknownApp(err) {
@@ -31,5 +31,5 @@ func isUnknownApp(err error) bool {
 	const class = "ApplicationNotFoundException"
 	remote, ok := errors.AsType[*ipc.RemoteError](err)
 	return ok && (remote.Name() == class || strings.Contains(remote.Message, "."+class) ||
-		strings.Contains(remote.Message, "' doesn't exist in RM") || absentFromStore.MatchString(remote.Message))
+		strings.Contains(remote.Message, "' doesn't exist in RM") || absentFromStore.Get().MatchString(remote.Message))
 }
