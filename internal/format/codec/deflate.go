@@ -1,7 +1,10 @@
 package codec
 
 import (
+	"encoding/binary"
 	"errors"
+	"hash/adler32"
+	"hash/crc32"
 	"io"
 	"slices"
 	"strings"
@@ -34,8 +37,10 @@ func gzipCodec(level int) *Codec {
 		Class: hadoopPackage + "GzipCodec", Suffix: ".gz",
 		newDecoder: func() decoder { return new(gzipDecoder) },
 		newEncoder: func() encoder {
-			w, _ := gzip.NewWriterLevel(nil, level) // the level is valid
-			return w
+			// It has no name and no time, and its system is unknown.
+			return &deflater{level: level, header: []byte{0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff}, sum: crc32.NewIEEE(), trailer: func(sum, size uint32) []byte {
+				return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, sum), size)
+			}}
 		},
 	}
 }
@@ -62,8 +67,10 @@ func zlibCodec(name string, level int) *Codec {
 		Class: hadoopPackage + name, Suffix: ".deflate",
 		newDecoder: func() decoder { return new(zlibDecoder) },
 		newEncoder: func() encoder {
-			w, _ := zlib.NewWriterLevel(nil, level) // the level is valid
-			return w
+			// The header's word on the level is only a hint, and this is the one that all readers know.
+			return &deflater{level: level, header: []byte{0x78, 0x9c}, sum: adler32.New(), trailer: func(sum, _ uint32) []byte {
+				return binary.BigEndian.AppendUint32(nil, sum)
+			}}
 		},
 	}
 }
