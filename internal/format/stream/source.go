@@ -198,7 +198,13 @@ func (s *Source) SeekBack(distance int64, align func() (bool, error)) error {
 func (s *Source) readFile(p []byte) (int, error) {
 	end := s.Part.Offset + s.Part.Length
 	// Little is needed beyond the end, as a rule.
-	n, err := s.readAt(p[:min(int64(len(p)), max(end-s.fileOffset, s.fileOffset-end, 4<<10))], s.fileOffset)
+	p = p[:min(int64(len(p)), max(end-s.fileOffset, s.fileOffset-end, 4<<10))]
+	// A remote file comes a packet at a time, and each block that is passed on wakes the program.
+	var n int
+	var err error
+	for got := 1; n < len(p) && got > 0 && err == nil; n += got {
+		got, err = s.readAt(p[n:], s.fileOffset+int64(n))
+	}
 	s.fileOffset += int64(n)
 	s.BytesRead += int64(n)
 	if n > 0 {

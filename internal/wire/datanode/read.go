@@ -1,6 +1,7 @@
 package datanode
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -13,6 +14,9 @@ import (
 
 	"bobbin/internal/wire/hdfspb"
 )
+
+// readBuffer takes several packets with each system call, each of which also wakes the DataNode.
+const readBuffer = 256 << 10
 
 // DialForRead returns a connection over which colinmarc/hdfs can read one block.
 // It is made at the first write, because only the request shows the block token
@@ -27,6 +31,7 @@ type readConn struct {
 	dialer   *Dialer
 	address  string
 	conn     *conn
+	in       *bufio.Reader
 }
 
 func (r *readConn) Write(p []byte) (int, error) {
@@ -42,13 +47,14 @@ func (r *readConn) Write(p []byte) (int, error) {
 	if r.conn, err = r.dialer.dial(r.ctx, r.address, request.GetCaller().GetAccess().GetToken(), r.dialer.Timeout); err != nil {
 		return 0, err
 	}
+	r.in = bufio.NewReaderSize(r.conn.in, int(min(max(request.GetLength(), 0)+1<<10, readBuffer)))
 	return r.conn.out.Write(p)
 }
 
 // Read fills p or returns nothing. The library would hand the start of a broken
 // packet to its caller without checking it, and take EOF for the block's end.
 func (r *readConn) Read(p []byte) (int, error) {
-	if _, err := io.ReadFull(r.conn.in, p); err != nil {
+	if _, err := io.ReadFull(r.in, p); err != nil {
 		return 0, fmt.Errorf("reading from %s: %w", r.address, hungUp(err))
 	}
 	return len(p), nil
