@@ -161,6 +161,10 @@ func (c *Cache) keep(ctx context.Context, resource Resource, name string) (Resou
 
 // identify knows an object by its version, so that one which is in the cache is not downloaded again.
 func (c *Cache) identify(resource Resource, digest func() ([]byte, error)) ([]byte, error) {
+	if resource.Fingerprint != "" {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%d\x00%s", resource.Size, resource.Fingerprint))
+		return sum[:], nil
+	}
 	if resource.Folder || !c.FS.IsBucket(resource.Path) {
 		return digest()
 	}

@@ -26,6 +26,8 @@ type Resource struct {
 	Folder  bool      `json:"folder,omitempty"`
 	Unpack  bool      `json:"unpack,omitempty"`
 	Public  bool      `json:"public,omitempty"` // everyone may read it, so all users share a node's copy
+	// Fingerprint, if set, stands for the content of a file of this Size, which then need not be read to be found in a Cache.
+	Fingerprint string `json:"-"`
 }
 
 // A Source is the same for resources of which one copy serves both, whatever their links.

@@ -56,6 +56,9 @@ func (c *Client) stage(ctx context.Context, plan *Plan, spec *staging.Spec, h ho
 	if err != nil {
 		return err
 	}
+	for i, resource := range resources { // to hash a build takes longer than the rest of a submission
+		resources[i].Fingerprint = builds[slices.IndexFunc(builds, func(b binaries.Binary) bool { return b.Link == resource.Link })].BuildID
+	}
 	var group errgroup.Group
 	group.Go(func() (err error) {
 		cache := c.uploadCache(ctx, plan, h, observer)

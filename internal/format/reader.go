@@ -29,7 +29,7 @@ func (in *Input) open(fsys hdfsio.FS, parts []hdfsio.Part) (*splitReader, error)
 	if len(parts) == 0 {
 		return nil, errors.New("the split names no file")
 	}
-	r := &splitReader{input: in, rest: opener{fs: fsys, parts: parts}}
+	r := &splitReader{input: in, fs: fsys, parts: parts}
 	for _, part := range parts {
 		r.size += part.Length
 	}
@@ -43,7 +43,8 @@ func (in *Input) open(fsys hdfsio.FS, parts []hdfsio.Part) (*splitReader, error)
 // A splitReader reads the parts of a split one after the other.
 type splitReader struct {
 	input      *Input
-	rest       opener
+	fs         hdfsio.FS
+	parts      []hdfsio.Part // not yet opened
 	source     stream.Source
 	open       bool
 	records    stream.Records
@@ -58,7 +59,8 @@ func (r *splitReader) openPart() (err error) {
 	r.done += r.source.Part.Length
 	r.bytesRead += r.source.BytesRead
 	r.skipped += r.source.Skipped
-	if r.source, err = r.rest.next(); err != nil {
+	r.source, r.parts = stream.Source{Part: r.parts[0], Start: stream.Unknown}, r.parts[1:]
+	if err := r.source.Open(r.fs); err != nil {
 		return err
 	}
 	r.open = true
@@ -87,7 +89,7 @@ func (r *splitReader) advance(err error) error {
 	if !errors.Is(err, io.EOF) {
 		return r.describe(err)
 	}
-	if len(r.rest.parts) == 0 {
+	if len(r.parts) == 0 {
 		return io.EOF
 	}
 	if err := errors.Join(r.closePart(), r.openPart()); err != nil {
@@ -133,7 +135,6 @@ func (r *splitReader) Close() error {
 	if r.err == nil {
 		r.err = fs.ErrClosed
 	}
-	r.rest.close()
 	return r.closePart()
 }
 

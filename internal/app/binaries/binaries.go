@@ -7,6 +7,7 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 	"bobbin/conf"
 	"bobbin/internal/app/binaries/bundle"
+	"bobbin/internal/sys/lazy"
 )
 
 // Setting names executables to ship instead of those that Find would choose.
@@ -30,9 +32,11 @@ const HowToBuild = "install bobbin from a release archive, or with `" + bundle.I
 
 // Binary is one build.
 type Binary struct {
-	Path   string
-	Link   string // its name in a container, for Command
-	static bool
+	Path string
+	Link string // its name in a container, for Command
+	// BuildID has the linker's hash of the file, and is "" if the linker was told to leave that out.
+	BuildID string
+	static  bool
 }
 
 // machines are what `uname -m` prints.
@@ -120,5 +124,17 @@ func inspect(path string) (Binary, error) {
 	}
 	needsLoader := slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
 	path, err = filepath.Abs(path)
-	return Binary{Path: path, Link: "bobbin-" + machine, static: !needsLoader}, err
+	return Binary{Path: path, Link: "bobbin-" + machine, BuildID: buildID(file), static: !needsLoader}, err
+}
+
+// The linker's own ID is four hashes, the last of which is the content's.
+var linkersID = lazy.Pattern{Text: `([\w-]{20}/){3}[\w-]{20}`}
+
+func buildID(file *elf.File) string {
+	note := file.Section(".note.go.buildid")
+	if note == nil {
+		return ""
+	}
+	text, _ := io.ReadAll(io.LimitReader(note.Open(), 256)) // without it, the whole file is read
+	return string(linkersID.Get().Find(text))
 }
