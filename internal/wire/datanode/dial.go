@@ -105,6 +105,7 @@ func (d *Dialer) dial(ctx context.Context, address string, access *hadooppb.Toke
 // may read while another writes.
 type conn struct {
 	socket  net.Conn
+	timed   *timedSocket
 	unwatch func() bool
 	in      *bufio.Reader
 	out     io.Writer
@@ -122,9 +123,9 @@ func newConn(ctx context.Context, socket net.Conn, timeout time.Duration) *conn 
 	if tap, ok := ctx.Value(tapKey{}).(func(net.Conn) net.Conn); ok {
 		socket = tap(socket)
 	}
-	timed := timedSocket{socket, timeout}
+	timed := &timedSocket{socket: socket, timeout: timeout}
 	return &conn{
-		socket: socket, in: bufio.NewReader(timed), out: timed,
+		socket: socket, timed: timed, in: bufio.NewReader(timed), out: timed,
 		unwatch: context.AfterFunc(ctx, func() { socket.Close() }),
 	}
 }
@@ -162,16 +163,28 @@ func hungUp(err error) error {
 type timedSocket struct {
 	socket  net.Conn
 	timeout time.Duration
+	due     int64 // bytes that are sure to come, at least
+	batched bool
 }
 
-func (s timedSocket) Read(p []byte) (int, error) {
+// readBatch is how much of what is due a read waits for. A DataNode that encrypts sends 8 KB at a time, and to
+// wake us for each costs both sides more than the cipher does.
+const readBatch = 128 << 10
+
+func (s *timedSocket) Read(p []byte) (int, error) {
+	if s.batched != (s.due >= readBatch) {
+		s.batched = !s.batched
+		wakeAfter(s.socket, map[bool]int{true: readBatch, false: 1}[s.batched])
+	}
 	if err := s.socket.SetReadDeadline(time.Now().Add(s.timeout)); err != nil {
 		return 0, err
 	}
-	return s.socket.Read(p)
+	n, err := s.socket.Read(p)
+	s.due -= int64(n)
+	return n, err
 }
 
-func (s timedSocket) Write(p []byte) (int, error) {
+func (s *timedSocket) Write(p []byte) (int, error) {
 	if err := s.socket.SetWriteDeadline(time.Now().Add(s.timeout)); err != nil {
 		return 0, err
 	}

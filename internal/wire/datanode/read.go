@@ -18,6 +18,9 @@ import (
 // readBuffer takes several packets with each system call, each of which also wakes the DataNode.
 const readBuffer = 256 << 10
 
+// maxRefusal is far beyond the reply of a DataNode that will not serve a block.
+const maxRefusal = 32 << 10
+
 // DialForRead returns a connection over which colinmarc/hdfs can read one block.
 // It is made at the first write, because only the request shows the block token
 // that a handshake needs.
@@ -26,12 +29,13 @@ func (d *Dialer) DialForRead(ctx context.Context, address string) net.Conn {
 }
 
 type readConn struct {
-	net.Conn // nil: the library calls only the methods below
-	ctx      context.Context
-	dialer   *Dialer
-	address  string
-	conn     *conn
-	in       *bufio.Reader
+	net.Conn     // nil: the library calls only the methods below
+	ctx          context.Context
+	dialer       *Dialer
+	address      string
+	conn         *conn
+	in           *bufio.Reader
+	length, read int64 // what was asked for, and what the library has had
 }
 
 func (r *readConn) Write(p []byte) (int, error) {
@@ -48,6 +52,7 @@ func (r *readConn) Write(p []byte) (int, error) {
 		return 0, err
 	}
 	r.in = bufio.NewReaderSize(r.conn.in, int(min(max(request.GetLength(), 0)+1<<10, readBuffer)))
+	r.length = request.GetLength()
 	return r.conn.out.Write(p)
 }
 
@@ -56,6 +61,12 @@ func (r *readConn) Write(p []byte) (int, error) {
 func (r *readConn) Read(p []byte) (int, error) {
 	if _, err := io.ReadFull(r.in, p); err != nil {
 		return 0, fmt.Errorf("reading from %s: %w", r.address, hungUp(err))
+	}
+	// A refusal is short, and the DataNode may keep the connection open after it.
+	if r.read < maxRefusal {
+		if r.read += int64(len(p)); r.read >= maxRefusal {
+			r.conn.timed.due += r.length
+		}
 	}
 	return len(p), nil
 }

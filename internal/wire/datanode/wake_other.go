@@ -1,0 +1,7 @@
+//go:build !linux
+
+package datanode
+
+import "net"
+
+func wakeAfter(net.Conn, int) {}
