@@ -1,6 +1,6 @@
 # `make test` runs everything, and installs what that needs. See docs/testing.md.
 
-.PHONY: build dist bench chaos sim cover lint unit race integration test
+.PHONY: build dist bench bench-yarn chaos sim cover lint unit race integration test
 
 export CGO_ENABLED = 0
 # Tests, linters and builds then share one set of compiled packages.
@@ -40,7 +40,10 @@ integration: | go
 	integration/run-tests
 
 bench: build
-	integration/bench/run ./bobbin
+	integration/bench/run local ./bobbin
+
+bench-yarn: build
+	integration/bench/run yarn ./bobbin
 
 JOBS = 100
 SEED = 1
