@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-func startShell(t *testing.T, script string) *Process {
+func startScript(t *testing.T, script string) *Process {
 	p, err := Start(Spec{Path: Shell, Args: []string{Shell, "-c", script}, Env: os.Environ()})
 	if err != nil {
 		t.Fatal(err)
@@ -20,7 +20,7 @@ func startShell(t *testing.T, script string) *Process {
 }
 
 func TestSmallMovesLoseNothing(t *testing.T) {
-	p, sent := startShell(t, "exec dd bs=500"), make([]byte, 4*largePipeSize)
+	p, sent := startScript(t, "exec dd bs=500"), make([]byte, 4*largePipeSize)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(sent)
 	written := make(chan error)
 	go func() {
@@ -37,7 +37,7 @@ func TestSmallMovesLoseNothing(t *testing.T) {
 }
 
 func TestWhatEndsANap(t *testing.T) {
-	p, buffer := startShell(t, "read word; echo $word; read word"), make([]byte, 9)
+	p, buffer := startScript(t, "read word; echo $word; read word"), make([]byte, 9)
 	readInNap := func(meanwhile func()) (string, error) {
 		p.Stdout.moved, p.Stdout.nap = 1, maxNap
 		defer time.AfterFunc(maxNap/4, meanwhile).Stop()

@@ -174,3 +174,15 @@ func BenchmarkSortKey(b *testing.B) {
 		})
 	}
 }
+
+func TestWholeFieldsAreFoundAsOthersAre(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		spec := mustParse(t, rapid.StringMatching(`-k[1-4](,[0-4])?`).Draw(t, "options"), "\t")
+		key, general := []byte(rapid.StringMatching("(a{0,20}\t?){0,5}").Draw(t, "key")), spec.parts[0]
+		general.whole = false
+		begin, end, found := spec.locate(key, &spec.parts[0])
+		if wantBegin, wantEnd, want := spec.locate(key, &general); found != want || found && (begin != wantBegin || end != wantEnd) {
+			t.Fatalf("got %d to %d, %v; want %d to %d, %v", begin, end, found, wantBegin, wantEnd, want)
+		}
+	})
+}

@@ -10,6 +10,9 @@ import (
 // locate returns the bounds of a part in key, as KeyFieldHelper finds them. The end may lie before
 // the beginning, and "-k1.0" begins at -1.
 func (s *Spec) locate(key []byte, p *part) (begin, end int, found bool) {
+	if p.whole {
+		return locateWhole(key, s.separator[0], p)
+	}
 	// KeyFieldHelper resumes its search one byte into a separator but also skips the separator's
 	// whole length, so with a longer separator each field drifts further to the right.
 	drift := len(s.separator) - 1
@@ -25,12 +28,7 @@ func (s *Spec) locate(key []byte, p *part) (begin, end int, found bool) {
 				return begin, end, true
 			}
 		}
-		var length int
-		if drift == 0 {
-			length = vector.IndexByte(key[from:], s.separator[0])
-		} else {
-			length = bytes.Index(key[from:], s.separator)
-		}
+		length := bytes.Index(key[from:], s.separator)
 		isLast := length < 0
 		if isLast {
 			length = len(key) - from
@@ -46,6 +44,27 @@ func (s *Spec) locate(key []byte, p *part) (begin, end int, found bool) {
 			return begin, end, field >= p.beginField
 		}
 		from += length + 1
+	}
+}
+
+// locateWhole is locate for the usual part, which is whole fields between single bytes.
+func locateWhole(key []byte, separator byte, p *part) (begin, end int, found bool) {
+	for field := 1; ; field++ {
+		if field == p.beginField {
+			if begin = end; begin == len(key) {
+				return 0, 0, false
+			} else if p.endField == 0 {
+				return begin, len(key), true
+			}
+		}
+		length := vector.IndexByte(key[end:], separator)
+		if length < 0 {
+			return begin, len(key), field >= p.beginField
+		}
+		if end += length; field == p.endField {
+			return begin, end, true
+		}
+		end++
 	}
 }
 

@@ -62,6 +62,9 @@ func appendText(dst, text []byte) []byte {
 }
 
 func invert(encoded []byte) {
+	for ; len(encoded) >= 4; encoded = encoded[4:] {
+		binary.LittleEndian.PutUint32(encoded, ^binary.LittleEndian.Uint32(encoded))
+	}
 	for i := range encoded {
 		encoded[i] = ^encoded[i]
 	}

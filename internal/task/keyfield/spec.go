@@ -25,6 +25,7 @@ type part struct {
 	beginField, beginChar int
 	endField, endChar     int
 	numeric, reverse      bool
+	whole                 bool // see locateWhole
 }
 
 var partSyntax = lazy.Pattern{Text: `^\+?(\d+)(?:\.\+?(\d+))?([nr]*)(?:,\+?(\d+)(?:\.\+?(\d+))?([nr]*))?$`}
@@ -61,6 +62,10 @@ func Parse(options, separator string) (*Spec, error) {
 	}
 	if len(s.parts) == 0 && options != "" {
 		s.parts = []part{whole}
+	}
+	for i := range s.parts {
+		p := &s.parts[i]
+		p.whole = len(separator) == 1 && p.beginChar == 1 && p.endChar == 0 && (p.endField == 0 || p.endField >= p.beginField)
 	}
 	return s, nil
 }

@@ -60,7 +60,7 @@ func (s *radixSorter) sort(entries, spare []entry, depth int) {
 			s.insertionSort(entries, spare, depth)
 		default:
 			// Few entries get few buckets, since each bucket costs as an entry does.
-			width := min(bits.Len(uint(len(entries))), 8)
+			width := min(bits.Len(uint(len(entries)))+1, 8)
 			s.distribute(entries, spare, depth, max(bits.Len64(differing)-width, 0), width)
 		}
 		return
@@ -96,13 +96,18 @@ func (s *radixSorter) distribute(entries, spare []entry, depth, shift, width int
 		*next++
 	}
 	copy(entries, spare)
+	// Small buckets in a row are sorted in one go, since no entry leaves its own.
+	var sorted uint32
 	start = 0
 	for _, end := range ends[:1<<width] {
-		if end-start > 1 {
+		if end-start > insertionSortMax {
+			s.insertionSort(entries[sorted:start], spare, depth)
 			s.sort(entries[start:end], spare[:end-start], depth)
+			sorted = end
 		}
 		start = end
 	}
+	s.insertionSort(entries[sorted:], spare, depth)
 }
 
 func (s *radixSorter) insertionSort(entries, spare []entry, depth int) {
@@ -113,11 +118,12 @@ func (s *radixSorter) insertionSort(entries, spare []entry, depth int) {
 		}
 		entries[at] = e
 	}
-	for start, end := 0, 1; end < len(entries); start, end = end, end+1 {
-		for end < len(entries) && entries[end].prefix == entries[start].prefix {
-			end++
-		}
-		if end-start > 1 {
+	for end := 1; end < len(entries); end++ {
+		start := end - 1
+		if prefix := entries[start].prefix; entries[end].prefix == prefix && keyGoesOn(prefix) {
+			for end++; end < len(entries) && entries[end].prefix == prefix; {
+				end++
+			}
 			s.sort(entries[start:end], spare[:end-start], depth)
 		}
 	}
