@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"bobbin/internal/sys/proc"
 	"bobbin/job/counters"
 )
 
@@ -147,4 +148,22 @@ func TestWritingMuchBeforeReading(t *testing.T) {
 	wantEqual(t, "last line", strings.TrimSpace(output[3_000_000:]), "1000000")
 	wantEqual(t, "stderr", size, 20_000_004)
 	wantEqual(t, "tail", j.total.StderrTail, strings.Repeat("\x00", stderrTailBytes-4)+"end\n")
+}
+
+func TestTheBoundOnUnreadInputHoldsInAGrownPipe(t *testing.T) {
+	if !proc.SeesStdin {
+		t.Skip("pipes grow only on Linux")
+	}
+	// It reads enough for the pipe to grow, and stays until what is left has been written.
+	const script, read = "dd bs=1024 count=2048 iflag=fullblock of=/dev/null; sleep 0.1", 2 << 20
+	wantEqual(t, "output", scriptJob(t, script).run(strings.Repeat("a\n", (read+maxUnread)/2)), "")
+	scriptJob(t, script).fails(strings.Repeat("a\n", (read+maxUnread)/2+1), "before reading all its input")
+}
+
+func TestReadingWhatIsLeftInThePipeIsProgress(t *testing.T) {
+	if !proc.SeesStdin {
+		t.Skip("only Linux shows what has been read")
+	}
+	j := scriptJob(t, "while read line; do sleep 0.05; done", "-D", "mapreduce.task.timeout=1000")
+	wantEqual(t, "output", j.run(strings.Repeat("a\n", 30)), "")
 }

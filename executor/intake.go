@@ -82,10 +82,13 @@ func (in *intake) around(offset int64) (before, after mark) {
 // show brings the attempt's progress and its count of input records up to date.
 func (in *intake) show(p *program, progress *Progress) {
 	read := in.read(p)
-	if in.here == nil || read <= in.shown {
+	if read <= in.shown {
 		return
 	}
-	in.shown = read
+	progress.tick() // a slow program may need longer than the timeout for what the pipe holds
+	if in.shown = read; in.here == nil {
+		return
+	}
 	before, after := in.around(read)
 	share := float64(read-before.end) / float64(max(after.end-before.end, 1))
 	progress.setFraction(before.fraction + share*(after.fraction-before.fraction))
