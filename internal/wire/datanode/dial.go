@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"strconv"
 	"time"
 
@@ -165,18 +166,36 @@ type timedSocket struct {
 	timeout time.Duration
 	due     int64 // bytes that are sure to come, at least
 	batched bool
+	slow    bool // a batch did not come in time
 }
 
 // readBatch is how much of what is due a read waits for. A DataNode that encrypts sends 8 KB at a time, and to
 // wake us for each costs both sides more than the cipher does.
 const readBatch = 128 << 10
 
+// batchPatience bounds the wait for a batch. Linux before 5.10 may wait for more than its buffer lets the peer send.
+const batchPatience = 250 * time.Millisecond
+
 func (s *timedSocket) Read(p []byte) (int, error) {
-	if s.batched != (s.due >= readBatch) {
-		s.batched = !s.batched
-		wakeAfter(s.socket, map[bool]int{true: readBatch, false: 1}[s.batched])
+	if s.due >= readBatch && !s.slow {
+		if !s.batched {
+			s.batched = true
+			wakeAfter(s.socket, readBatch)
+		}
+		n, err := s.readWithin(p, min(batchPatience, s.timeout))
+		if s.slow = errors.Is(err, os.ErrDeadlineExceeded); !s.slow {
+			return n, err
+		}
 	}
-	if err := s.socket.SetReadDeadline(time.Now().Add(s.timeout)); err != nil {
+	if s.batched {
+		s.batched = false
+		wakeAfter(s.socket, 1)
+	}
+	return s.readWithin(p, s.timeout)
+}
+
+func (s *timedSocket) readWithin(p []byte, timeout time.Duration) (int, error) {
+	if err := s.socket.SetReadDeadline(time.Now().Add(timeout)); err != nil {
 		return 0, err
 	}
 	n, err := s.socket.Read(p)
