@@ -114,6 +114,7 @@ func (f *Folders) Run(ctx context.Context, dirs disks.Set, attempt executor.Atte
 	attempt.Properties = f.properties
 	for _, dir := range dirs {
 		if other := filepath.Join(dir, scratch); other != attempt.ScratchDir {
+			f.spareScratch.withdraw(other) // an attempt that runs again may have left it, and will spill there
 			attempt.OtherScratchDirs = append(attempt.OtherScratchDirs, other)
 		}
 	}

@@ -91,3 +91,72 @@ func TestAnAttemptThatRunsAgainKeepsItsFolder(t *testing.T) {
 	run(1, func() { run(2, func() {}) })
 	run(2, func() { run(3, func() {}) })
 }
+
+// localRunner runs attempts in the folders of a local job.
+func localRunner(t *testing.T, dirs ...string) (*Folders, func(number int, body func(executor.Attempt) error)) {
+	job := &conf.Job{Props: conf.New(), Map: conf.Phase{Command: "cat"}}
+	folders, err := NewFolders(&staging.Spec{StartDir: t.TempDir()}, job, nil, dirs[0], func(string) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return folders, func(number int, body func(executor.Attempt) error) {
+		_, err := folders.Run(t.Context(), dirs, executor.Attempt{ID: ids.Attempt{Task: ids.Task{Index: number}}},
+			func(_ context.Context, a executor.Attempt) (executor.Result, error) {
+				return executor.Result{}, body(a)
+			})
+		if err != nil {
+			t.Fatalf("task %d: %v", number, err)
+		}
+	}
+}
+
+func TestAScratchFolderIsUsedAgainOnlyIfItIsAsNew(t *testing.T) {
+	disk, outside := t.TempDir(), t.TempDir()
+	folders, run := localRunner(t, disk)
+	remove := folders.MakeAhead(2)
+	for i, leave := range []func(dir string) error{
+		func(dir string) error { return os.WriteFile(filepath.Join(dir, ".left"), nil, 0o600) },
+		func(dir string) error { return os.Chmod(dir, 0o500) },
+		func(dir string) error { return os.Chmod(dir, 0o777) },
+		func(dir string) error { return errors.Join(os.Remove(dir), os.Symlink(outside, dir)) },
+		os.Remove,
+		func(string) error { return nil },
+		func(string) error { return nil },
+	} {
+		run(i, func(a executor.Attempt) error {
+			info, err := os.Lstat(a.ScratchDir)
+			if left, _ := os.ReadDir(a.ScratchDir); err != nil || !info.IsDir() || info.Mode().Perm() != scratchMode || len(left) > 0 {
+				t.Fatalf("task %d finds %v, which holds %v: %v", i, info, left, err)
+			}
+			return leave(a.ScratchDir)
+		})
+	}
+	if kept, _ := filepath.Glob(filepath.Join(disk, "*.tmp")); len(kept) != 1 {
+		t.Errorf("it keeps %q", kept)
+	}
+	remove()
+	for _, dir := range []string{disk, folders.parent} {
+		if left, _ := filepath.Glob(filepath.Join(dir, "attempt_*")); len(left) > 0 {
+			t.Errorf("it leaves %q", left)
+		}
+	}
+}
+
+func TestAnAttemptThatRunsAgainKeepsItsSpillsOnEveryDisk(t *testing.T) {
+	dirs := []string{t.TempDir(), t.TempDir()}
+	for range 20 { // the disks are drawn by lot
+		folders, run := localRunner(t, dirs...)
+		run(1, func(executor.Attempt) error { return nil })
+		run(1, func(a executor.Attempt) error {
+			spill := filepath.Join(a.OtherScratchDirs[0], "spill")
+			if err := os.MkdirAll(spill, 0o700); err != nil {
+				return err
+			}
+			for other := range 4 {
+				run(2+other, func(executor.Attempt) error { return nil })
+			}
+			return os.Remove(spill)
+		})
+		folders.MakeAhead(0)()
+	}
+}

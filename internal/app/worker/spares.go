@@ -56,6 +56,13 @@ func (s *spares) keep(dir string) {
 	s.dirs = append(s.dirs, dir)
 }
 
+// withdraw keeps others from taking dir, if that is a spare.
+func (s *spares) withdraw(dir string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.dirs = slices.DeleteFunc(s.dirs, func(spare string) bool { return spare == dir })
+}
+
 // reuse gives the name dir to a spare that lies beside it. An attempt that runs its program again has its own
 // among them, which no other may then move away.
 func (s *spares) reuse(dir string) bool {
