@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"sync"
 	"syscall"
 	"time"
 	"unsafe"
@@ -38,6 +39,8 @@ type Pipe struct {
 
 	set  *os.File // has the deadline, and keeps fd open while that is in use
 	conn syscall.RawConn
+
+	pausing sync.Mutex // orders what a pause acquires before a Close from another goroutine
 
 	size     int  // as the kernel has it
 	narrowed bool // to one page
@@ -137,6 +140,8 @@ func (p *Pipe) move(try func() (int, error)) (n int, err error) {
 
 // pause chooses what ends the coming wait. It aims for naps in which the program moves a quarter of the pipe.
 func (p *Pipe) pause(set int) {
+	p.pausing.Lock()
+	defer p.pausing.Unlock()
 	switch {
 	case p.moved > p.size/2:
 		p.nap /= 4
@@ -210,6 +215,8 @@ func (p *Pipe) Close() error {
 	if err := p.set.Close(); err != nil {
 		return err
 	}
+	p.pausing.Lock()
+	defer p.pausing.Unlock()
 	if p.timer >= 0 {
 		unix.Close(p.timer)
 	}

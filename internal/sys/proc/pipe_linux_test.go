@@ -55,3 +55,16 @@ func TestWhatEndsANap(t *testing.T) {
 		t.Errorf("the program's end: %v", err)
 	}
 }
+
+func TestCloseEndsANap(t *testing.T) {
+	p := startScript(t, "read word")
+	p.Stdout.moved, p.Stdout.nap = 1, maxNap
+	closed := make(chan error)
+	time.AfterFunc(maxNap/4, func() { closed <- p.Stdout.Close() })
+	if _, err := p.Stdout.Read(make([]byte, 9)); err == nil || errors.Is(err, io.EOF) {
+		t.Errorf("the read gave %v", err)
+	}
+	if err := <-closed; err != nil {
+		t.Error(err)
+	}
+}
