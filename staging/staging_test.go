@@ -176,3 +176,37 @@ func TestSpecVersions(t *testing.T) {
 		}
 	}
 }
+
+func TestAFingerprintStandsForTheContent(t *testing.T) {
+	files := setUp(t, nil)
+	cache := &staging.Cache{FS: files, Dir: "file:" + t.TempDir() + "/cache"}
+	for _, step := range []struct {
+		content, fingerprint, want string
+		thenDamage                 bool
+	}{
+		{"one", "a", "one", false},
+		{"two", "a", "one", false}, // it is not read
+		{"two", "b", "two", false},
+		{"longer", "a", "longer", true},
+		{"longer", "a", "longer", false},
+	} {
+		if err := os.WriteFile("build", []byte(step.content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		resources := find(t, files, &conf.Job{Files: []conf.Shipped{{Path: "build", Link: "build"}}})
+		resources[0].Fingerprint = step.fingerprint
+		staged, err := cache.Stage(t.Context(), resources)
+		if err != nil {
+			t.Fatal(err)
+		}
+		path := hdfsio.LocalPath(staged[0].Path)
+		if got, err := os.ReadFile(path); string(got) != step.want {
+			t.Errorf("%+v: the cache has %q: %v", step, got, err)
+		}
+		if step.thenDamage {
+			if err := os.Truncate(path, 1); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}

@@ -69,3 +69,29 @@ func TestWhichBuildsAreShipped(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheLinkersOwnBuildIDCounts(t *testing.T) {
+	self, err := os.ReadFile("/proc/self/exe")
+	if err != nil {
+		t.Fatal(err)
+	}
+	idOf := func(content []byte) string {
+		file, err := elf.NewFile(bytes.NewReader(content))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return buildID(file)
+	}
+	id := idOf(self)
+	if len(id) != 83 {
+		t.Fatalf("this test's own ID is %q", id)
+	}
+	for name, content := range map[string][]byte{
+		"no note":      program(elf.EM_X86_64, "", elf.PT_NULL),
+		"a chosen one": bytes.Replace(self, []byte(id), bytes.Repeat([]byte("x"), len(id)), 1),
+	} {
+		if got := idOf(content); got != "" {
+			t.Errorf("%s: %q", name, got)
+		}
+	}
+}
