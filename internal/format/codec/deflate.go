@@ -38,8 +38,8 @@ func gzipCodec(level int) *Codec {
 		newDecoder: func() decoder { return new(gzipDecoder) },
 		newEncoder: func() encoder {
 			// It has no name and no time, and its system is unknown.
-			return &deflater{level: level, header: []byte{0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff}, sum: crc32.NewIEEE(), trailer: func(sum, size uint32) []byte {
-				return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, sum), size)
+			return &deflater{level: level, header: []byte{0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff}, sum: crc32.NewIEEE(), appendTrailer: func(dst []byte, sum, size uint32) []byte {
+				return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(dst, sum), size)
 			}}
 		},
 	}
@@ -68,8 +68,8 @@ func zlibCodec(name string, level int) *Codec {
 		newDecoder: func() decoder { return new(zlibDecoder) },
 		newEncoder: func() encoder {
 			// The header's word on the level is only a hint, and this is the one that all readers know.
-			return &deflater{level: level, header: []byte{0x78, 0x9c}, sum: adler32.New(), trailer: func(sum, _ uint32) []byte {
-				return binary.BigEndian.AppendUint32(nil, sum)
+			return &deflater{level: level, header: []byte{0x78, 0x9c}, sum: adler32.New(), appendTrailer: func(dst []byte, sum, _ uint32) []byte {
+				return binary.BigEndian.AppendUint32(dst, sum)
 			}}
 		},
 	}

@@ -35,10 +35,10 @@ var (
 // most of the time and makes the file no smaller. So a piece of a long stream at that level gets a
 // faster one if that does as well on a sample.
 type deflater struct {
-	level   int
-	header  []byte
-	sum     hash.Hash32
-	trailer func(sum, size uint32) []byte
+	level         int
+	header        []byte
+	sum           hash.Hash32
+	appendTrailer func(dst []byte, sum, size uint32) []byte
 
 	dst          io.Writer
 	err          error
@@ -80,58 +80,68 @@ func (d *deflater) Write(p []byte) (int, error) {
 }
 
 func (d *deflater) endPiece() {
-	next := emptyBuffer(&plainRoom)
-	next.Grow(flateWindow + pieceSize)
-	next.Write(d.plain.Bytes()[d.plain.Len()-flateWindow:])
-	d.compress(false)
-	d.plain, d.window = next, flateWindow
+	plain, window, level, done := d.plain, d.window, d.beginPacking(false), make(chan *bytes.Buffer, 1)
+	d.plain, d.window, d.pending = emptyBuffer(&plainRoom), flateWindow, append(d.pending, done)
+	d.plain.Grow(flateWindow + pieceSize)
+	d.plain.Write(plain.Bytes()[plain.Len()-flateWindow:])
+	inBackgroundIfIdle(func() {
+		done <- packWell(level, plain.Bytes(), window, false)
+		plainRoom.Put(plain)
+	})
 	d.writePending(maxHelpers)
 }
 
-// compress takes d.plain over.
-func (d *deflater) compress(last bool) {
-	plain, window, level, done := d.plain, d.window, d.chooseLevel(last), make(chan *bytes.Buffer, 1)
+// beginPacking counts the piece in d.plain, and returns its level.
+func (d *deflater) beginPacking(last bool) int {
+	level := d.chooseLevel(last)
 	if d.size == 0 {
 		_, d.err = d.dst.Write(d.header)
 	}
-	d.plain, d.size, d.pending = nil, d.size+int64(plain.Len()-window), append(d.pending, done)
-	work := func() {
-		done <- packWell(level, plain.Bytes(), window, last)
-		plainRoom.Put(plain)
+	d.size += int64(d.plain.Len() - d.window)
+	return level
+}
+
+func inBackgroundIfIdle(work func()) {
+	if len(helpers) < runtime.GOMAXPROCS(0)-1 {
+		select {
+		case helpers <- struct{}{}:
+			go func() {
+				work()
+				<-helpers
+			}()
+			return
+		default:
+		}
 	}
-	if last || len(helpers) >= runtime.GOMAXPROCS(0)-1 {
-		work()
-		return
-	}
-	select {
-	case helpers <- struct{}{}:
-		go func() {
-			work()
-			<-helpers
-		}()
-	default:
-		work()
-	}
+	work()
 }
 
 // writePending writes the pieces that are done, and waits for all but so many.
 func (d *deflater) writePending(keep int) {
 	for len(d.pending) > keep || len(d.pending) > 0 && len(d.pending[0]) > 0 {
-		packed := <-d.pending[0]
-		if d.pending = d.pending[1:]; d.err == nil {
-			_, d.err = d.dst.Write(packed.Bytes())
-		}
-		packedRoom.Put(packed)
+		d.writePacked(<-d.pending[0])
+		d.pending = d.pending[1:]
 	}
 }
 
-func (d *deflater) Close() error {
+func (d *deflater) writePacked(packed *bytes.Buffer) {
 	if d.err == nil {
-		d.compress(true)
+		_, d.err = d.dst.Write(packed.Bytes())
 	}
-	if d.writePending(0); d.err == nil {
-		_, d.err = d.dst.Write(d.trailer(d.sum.Sum32(), uint32(d.size)))
+	packedRoom.Put(packed)
+}
+
+// Close allocates nothing, since a SequenceFile may have a stream for each record.
+func (d *deflater) Close() error {
+	if d.err != nil {
+		return d.err
 	}
+	packed := packWell(d.beginPacking(true), d.plain.Bytes(), d.window, true)
+	packed.Write(d.appendTrailer(packed.AvailableBuffer(), d.sum.Sum32(), uint32(d.size)))
+	plainRoom.Put(d.plain)
+	d.plain = nil
+	d.writePending(0)
+	d.writePacked(packed)
 	return d.err
 }
 

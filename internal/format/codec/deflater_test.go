@@ -71,3 +71,53 @@ func TestDeflatedBytesAreFewAndAlwaysTheSame(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryLevelJoinsItsPieces(t *testing.T) {
+	var text []byte
+	for i := 0; len(text) < pieceSize+flateWindow; i++ {
+		text = fmt.Appendf(text, "%d: a line that matches the last, also across the end of a piece\n", i)
+	}
+	for level := range zlibLevels {
+		packed, err := zlibCodec("DefaultCodec", level).AppendEncoded(nil, text)
+		r, openErr := zlib.NewReader(bytes.NewReader(packed))
+		if err = errors.Join(err, openErr); err != nil {
+			t.Fatal(err)
+		}
+		plain, err := io.ReadAll(r)
+		if err != nil || !bytes.Equal(plain, text) || (len(packed) > len(text)) != (level == flate.NoCompression) {
+			t.Errorf("%s packs %d bytes in %d, which give %d: %v", zlibLevels[level], len(text), len(packed), len(plain), err)
+		}
+	}
+}
+
+// hiccup fails one write, and takes all others.
+type hiccup struct{ failAt, writes int }
+
+func (h *hiccup) Write(p []byte) (int, error) {
+	if h.writes++; h.writes == h.failAt {
+		return 0, io.ErrClosedPipe
+	}
+	return len(p), nil
+}
+
+func TestDeflaterStopsAtAnErrorAndStartsAfresh(t *testing.T) {
+	text, e := bytes.Repeat([]byte("line\n"), pieceSize/2), gzipCodec(flate.BestSpeed).newEncoder()
+	encode := func(dst io.Writer) error {
+		e.Reset(dst)
+		_, _ = e.Write(text)
+		return e.Close()
+	}
+	var before, after bytes.Buffer
+	if err := encode(&before); err != nil {
+		t.Fatal(err)
+	}
+	for failAt := 1; failAt <= 4; failAt++ { // the header, and three pieces
+		dst := &hiccup{failAt: failAt}
+		if err := encode(dst); !errors.Is(err, io.ErrClosedPipe) || dst.writes != failAt {
+			t.Errorf("write %d of %d failed, and Close gives %v", failAt, dst.writes, err)
+		}
+	}
+	if err := encode(&after); err != nil || !bytes.Equal(before.Bytes(), after.Bytes()) {
+		t.Errorf("the next stream differs: %v", err)
+	}
+}
