@@ -186,3 +186,29 @@ func TestWholeFieldsAreFoundAsOthersAre(t *testing.T) {
 		}
 	})
 }
+
+// Digits are counted and packed eight at a time.
+func TestLongNumbers(t *testing.T) {
+	s, number := mustParse(t, "-n", ","), rapid.StringMatching(`-?[1-9][0-9]{7,19}`)
+	rapid.Check(t, func(t *rapid.T) {
+		a := number.Draw(t, "a")
+		at := rapid.IntRange(2, len(a)-1).Draw(t, "at")
+		near := a[:at] + rapid.StringMatching(`[0-9]`).Draw(t, "digit") + a[at+1:]
+		for _, b := range []string{near, a[:at], number.Draw(t, "b")} {
+			if got, want := s.compare(a, b), compareDirectly(s.parts[0], a, b); got != want {
+				t.Fatalf("%s against %s gives %d, want %d", a, b, got, want)
+			}
+		}
+	})
+	for at := range 20 {
+		for b := range 256 {
+			text, want := bytes.Repeat([]byte{'9'}, 20), at
+			if text[at] = byte(b); '0' <= b && b <= '9' {
+				want = len(text)
+			}
+			if got := countDigits(text); got != want {
+				t.Fatalf("%q has %d digits, not %d", text, want, got)
+			}
+		}
+	}
+}

@@ -75,14 +75,20 @@ func (l *lines) add(key, value []byte) {
 	l.spans = append(l.spans, fields.Span{Start: start, KeyEnd: keyEnd, ValueStart: keyEnd + 1, End: uint32(len(l.text) - 1)})
 }
 
+// linesOf leaves exactly so much junk after the text. With shortKey bytes of it, all lines are added in batches.
+func linesOf(records []pair, spare int) (l lines) {
+	for _, r := range records {
+		l.add([]byte(r.key), []byte(r.value))
+	}
+	l.text = slices.Clip(append(l.text, bytes.Repeat([]byte{0xa5}, spare)...))[:len(l.text)]
+	return l
+}
+
 func sortMap(t fataler, options Options, job Job, records []pair) (segments, Stats) {
 	b, err := NewBuffer(options, job)
 	must(t, err)
 	defer b.Close()
-	var all lines
-	for _, r := range records {
-		all.add([]byte(r.key), []byte(r.value))
-	}
+	all := linesOf(records, shortKey)
 	must(t, b.AddAll(all.text, all.spans))
 	var out segments
 	must(t, b.Finish(&out))
