@@ -105,8 +105,11 @@ func (l *Layout) make(path string) error {
 	if l.entries != nil {
 		err := os.Mkdir(path, fs.ModePerm)
 		for name, entry := range l.entries {
-			if err == nil {
-				err = entry.make(filepath.Join(path, name))
+			if err != nil {
+				break
+			}
+			if err = entry.make(filepath.Join(path, name)); errors.Is(err, fs.ErrExist) { // on a disk that ignores letter case
+				err = entry.Restore(filepath.Join(path, name))
 			}
 		}
 		if err != nil {

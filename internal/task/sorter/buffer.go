@@ -33,6 +33,7 @@ type Buffer struct {
 	job           Job
 	memory, table slab.Slab
 	arena         arena
+	behind        behind
 	repeats       repeatTable
 	ends          []int // of the partitions in the sorted index
 	shortOverhead int
@@ -119,7 +120,7 @@ func (b *Buffer) store(key, value, sortKey []byte, slot *uint64, hash uint32) (e
 		ownSortKey = sortKey
 	}
 	if size := len(ownSortKey) + len(key) + len(value); !b.arena.fits(size) {
-		if err := b.spill(); err != nil {
+		if err := b.makeRoom(); err != nil {
 			return err
 		}
 		if slot = nil; !b.arena.fits(size) {
@@ -136,16 +137,23 @@ func (b *Buffer) store(key, value, sortKey []byte, slot *uint64, hash uint32) (e
 }
 
 // Size estimates the bytes that Finish will write, if nothing combines them.
-func (b *Buffer) Size() int64 { return b.spills.size + int64(b.arena.used) }
+func (b *Buffer) Size() int64 {
+	_ = b.behind.await() // Finish reports it
+	return b.spills.size + int64(b.arena.used)
+}
 
 // Stats returns the figures so far.
-func (b *Buffer) Stats() Stats { return b.stats }
+func (b *Buffer) Stats() Stats {
+	_ = b.behind.await() // Finish reports it
+	return b.stats
+}
 
 // Close removes the spills and gives the memory back.
 func (b *Buffer) Close() {
+	_ = b.behind.await() // its file goes anyway
 	b.spills.remove()
 	b.strays.close()
 	arenas.Put(&b.memory)
 	tables.Put(&b.table)
-	b.arena, b.repeats = arena{}, repeatTable{}
+	b.arena, b.behind.arena, b.repeats = arena{}, arena{}, repeatTable{}
 }

@@ -37,12 +37,15 @@ func (b *Buffer) Finish(out Output) error {
 }
 
 func (b *Buffer) writeAll(out segmentSink) error {
+	if err := b.behind.await(); err != nil {
+		return err
+	}
 	if b.job.Sketch != nil {
 		b.job.Sketch.reset(b.job.Partitions)
 	}
 	counted := &countedOutput{segmentSink: out, bytes: &b.stats.OutputBytes}
 	if b.spills.size == 0 {
-		return b.writeArena(counted, b.job.Combine != nil)
+		return b.writeArena(&b.arena, counted, b.job.Combine != nil)
 	}
 	if err := b.spill(); err != nil {
 		return err
@@ -67,17 +70,24 @@ func (b *Buffer) writeAll(out segmentSink) error {
 	return nil
 }
 
+func (b *Buffer) combinesSpills() bool {
+	return b.job.Combine != nil && b.spills.size > combineSpillsAbove
+}
+
 func (b *Buffer) spill() error {
-	if b.arena.entries == 0 {
+	defer b.repeats.forget()
+	return b.spillArena(&b.arena, b.combinesSpills())
+}
+
+func (b *Buffer) spillArena(a *arena, combine bool) error {
+	if a.entries == 0 {
 		return nil
 	}
-	if err := b.spills.begin(int64(b.arena.used)); err != nil {
+	defer a.reset()
+	if err := b.spills.begin(int64(a.used)); err != nil {
 		return err
 	}
-	err := b.writeArena(spillOutput{b}, b.job.Combine != nil && b.spills.size > combineSpillsAbove)
-	b.arena.reset()
-	b.repeats.forget()
-	return err
+	return b.writeArena(a, spillOutput{b}, combine)
 }
 
 // spillAlone writes a record that is larger than the arena as a spill of its
@@ -85,6 +95,9 @@ func (b *Buffer) spill() error {
 func (b *Buffer) spillAlone(partition int, r *Record) error {
 	if size := max(len(r.SortKey), len(r.Key), len(r.Value)); size > maxField {
 		return fmt.Errorf("a key or value has %d bytes, and the limit is %d", size, maxField)
+	}
+	if err := b.behind.await(); err != nil {
+		return err
 	}
 	if err := b.spills.begin(int64(len(r.Key) + len(r.Value))); err != nil {
 		return err
@@ -101,13 +114,13 @@ func (b *Buffer) spillAlone(partition int, r *Record) error {
 	return nil
 }
 
-func (b *Buffer) writeArena(out segmentSink, combine bool) error {
+func (b *Buffer) writeArena(a *arena, out segmentSink, combine bool) error {
 	ownSortKeys := b.job.AppendSortKey != nil
-	index, sorted := b.arena.indexes()
+	index, sorted := a.indexes()
 	byPartition(sorted, index, b.ends)
-	sorter := radixSorter{arena: &b.arena, ownSortKeys: ownSortKeys}
-	records := &arenaIterator{arena: &b.arena, record: Record{ownSortKey: ownSortKeys, joined: true}}
-	records.reach = min(b.arena.used/max(b.arena.entries, 1), 128)
+	sorter := radixSorter{arena: a, ownSortKeys: ownSortKeys}
+	records := &arenaIterator{arena: a, record: Record{ownSortKey: ownSortKeys, joined: true}}
+	records.reach = min(a.used/max(a.entries, 1), 128)
 	start := 0
 	for partition, end := range b.ends {
 		records.index = sorted[start:end]
