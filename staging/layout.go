@@ -118,8 +118,8 @@ func (l *Layout) make(path string) error {
 		return os.Chtimes(path, time.Time{}, untouched)
 	}
 	if l.copied != nil {
-		if l.copyTo(path) == nil {
-			return nil
+		if err := l.copyTo(path); err == nil || errors.Is(err, fs.ErrExist) {
+			return err
 		}
 		_ = os.Remove(path) // through a link, a task that wants the file meets the same error
 	}

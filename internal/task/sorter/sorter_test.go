@@ -332,6 +332,27 @@ func TestSpillErrorsAreReturned(t *testing.T) {
 	}
 }
 
+func TestAFailedBackgroundSpillFailsTheMap(t *testing.T) {
+	stop, stopped := errors.New("stop"), false
+	b, err := NewBuffer(Options{Disks: []string{t.TempDir()}, Tick: func() error {
+		if stopped {
+			return stop
+		}
+		return nil
+	}}, Job{Partitions: 1})
+	must(t, err)
+	defer b.Close()
+	for i := 0; b.behind.done == nil; i++ {
+		stopped = b.behind.half != nil
+		must(t, b.Add(fmt.Append(nil, i), make([]byte, 1000)))
+	}
+	b.Size() // waits for the spill, and must keep its error
+	stopped = false
+	if err := b.Finish(new(segments)); !errors.Is(err, stop) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzSegment(f *testing.F) {
 	for _, compression := range []Compression{Plain, Fast, Small} {
 		job := Job{Partitions: 1, AppendSortKey: fallingStart}
