@@ -38,7 +38,7 @@ TEXT ·countLinesAVX2(SB), NOSPLIT, $0-33
 	XORQ         DX, DX
 
 next:
-	PREFETCHT0 2048(SI)     // the processor's own prefetch stops at each page
+	PREFETCHT1 2048(SI)     // the processor's own prefetch stops at each page
 	VMOVDQU    (SI), Y3
 	VMOVDQU    32(SI), Y4
 	VPCMPEQB   Y3, Y1, Y5
@@ -62,6 +62,8 @@ next:
 	VZEROUPPER
 	RET
 
+// It asks for the second level of cache: AMD's processors drop most of a burst that is meant for the first.
+//
 // func prefetch(memory []byte, offsets []uint32, reach int)
 TEXT ·prefetch(SB), NOSPLIT, $0-56
 	MOVQ memory_base+0(FP), DI
@@ -76,7 +78,7 @@ TEXT ·prefetch(SB), NOSPLIT, $0-56
 
 one:
 	MOVL       (SI), AX
-	PREFETCHT0 (DI)(AX*1)
+	PREFETCHT1 (DI)(AX*1)
 	ADDQ       $4, SI
 	DECQ       CX
 	JNE        one
@@ -84,8 +86,8 @@ one:
 
 two:
 	MOVL       (SI), AX
-	PREFETCHT0 (DI)(AX*1)
-	PREFETCHT0 (R8)(AX*1)
+	PREFETCHT1 (DI)(AX*1)
+	PREFETCHT1 (R8)(AX*1)
 	ADDQ       $4, SI
 	DECQ       CX
 	JNE        two
@@ -93,9 +95,9 @@ two:
 
 three:
 	MOVL       (SI), AX
-	PREFETCHT0 (DI)(AX*1)
-	PREFETCHT0 64(DI)(AX*1)
-	PREFETCHT0 (R8)(AX*1)
+	PREFETCHT1 (DI)(AX*1)
+	PREFETCHT1 64(DI)(AX*1)
+	PREFETCHT1 (R8)(AX*1)
 	ADDQ       $4, SI
 	DECQ       CX
 	JNE        three
