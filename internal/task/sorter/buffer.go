@@ -155,5 +155,5 @@ func (b *Buffer) Close() {
 	b.strays.close()
 	arenas.Put(&b.memory)
 	tables.Put(&b.table)
-	b.arena, b.behind.half, b.repeats = arena{}, nil, repeatTable{}
+	b.arena, b.behind.arena, b.repeats = arena{}, arena{}, repeatTable{}
 }

@@ -342,11 +342,10 @@ func TestAFailedBackgroundSpillFailsTheMap(t *testing.T) {
 	}}, Job{Partitions: 1})
 	must(t, err)
 	defer b.Close()
-	for i := 0; b.behind.done == nil; i++ {
-		stopped = b.behind.half != nil
+	for i := 0; b.behind.await() == nil; i++ {
+		stopped = b.behind.arena.bytes != nil
 		must(t, b.Add(fmt.Append(nil, i), make([]byte, 1000)))
 	}
-	b.Size() // waits for the spill, and must keep its error
 	stopped = false
 	if err := b.Finish(new(segments)); !errors.Is(err, stop) {
 		t.Errorf("got %v", err)
