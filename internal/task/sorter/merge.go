@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"bobbin/internal/sys/vector"
 )
 
 // Merge is the Iterator over several segments. Of records with equal sort
@@ -32,7 +34,11 @@ type head struct {
 	cursor    uint64
 }
 
-const headBytes = 15
+const (
+	headBytes = 15
+	// followedStreams is how many segments the processor reads ahead in by itself.
+	followedStreams = 8
+)
 
 func (h head) keyGoesOn() bool { return byte(h.low) == headBytes+1 }
 func (h head) ended() bool     { return h.low == math.MaxUint64 }
@@ -124,6 +130,9 @@ func (m *Merge) advance(i int) (head, error) {
 	c := &m.cursors[i]
 	if ok, err := c.advance(); !ok {
 		return head{math.MaxUint64, math.MaxUint64, uint64(i)}, err
+	}
+	if len(m.cursors) > followedStreams {
+		vector.Prefetch(c.rest, []uint32{vector.Width}, 2*vector.Width)
 	}
 	first, second := firstWords(c.record.SortKey)
 	length := uint64(min(len(c.record.SortKey), headBytes+1))
