@@ -62,7 +62,7 @@ next:
 	VZEROUPPER
 	RET
 
-// It asks for the second level of cache: AMD's processors drop most of a burst that is meant for the first.
+// It asks for the second level of cache: on an AMD EPYC, a burst for the first leaves reads three times as slow.
 //
 // func prefetch(memory []byte, offsets []uint32, reach int)
 TEXT ·prefetch(SB), NOSPLIT, $0-56
