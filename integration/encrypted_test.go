@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"os"
 	"regexp"
-	"strings"
 	"testing"
 
 	"bobbin/conf"
@@ -28,9 +27,7 @@ func TestSimpleEncryptedIntermediateData(t *testing.T) {
 	}
 
 	// The key goes with the master, so the next keeps the reduce that has finished and no map.
-	j.until("the first reduce's record", func() bool {
-		return strings.Contains(j.c.Bobbin(j, "job", "logs", j.id()).Stdout, "r_000000_0 SUCCEEDED")
-	})
+	j.awaitJournal("r_000000_0")
 	j.kill(processesOf(j.id(), "master")[0])
 	j.await("r_000001_1000")
 	j.finish(`master 2 keeps the 1 task`)

@@ -113,9 +113,7 @@ func killMaster(j *gatedJob) {
 	j.hold("r_000001_0")
 	j.start(alone)
 	master := j.await("r_000001_0").worker
-	j.until("the first reduce's record", func() bool {
-		return strings.Contains(j.c.Bobbin(j, "job", "logs", j.id()).Stdout, "r_000000_0 SUCCEEDED")
-	})
+	j.awaitJournal("r_000000_0")
 	j.kill(master)
 	j.await("r_000001_1000")
 	j.finish(`master 2 keeps the 5 task`)

@@ -149,6 +149,16 @@ func (j *gatedJob) awaitMapOutput(task int) (string, sighting) {
 	return path, at
 }
 
+// awaitJournal returns once a later master would learn of the attempt's end. `bobbin job logs` shows that
+// up to a second sooner, from the master's snapshot.
+func (j *gatedJob) awaitJournal(attempt string) {
+	j.Helper()
+	j.until(attempt+" in the journal", func() bool {
+		journal := j.c.Bobbin(j, "fs", "-cat", j.c.record(j.id())+"/attempts-*.json").Stdout
+		return strings.Contains(journal, `_`+attempt+`"`)
+	})
+}
+
 func (j *gatedJob) kill(pid int) { j.must(syscall.Kill(pid, syscall.SIGKILL)) }
 
 // finish lets the job go, and checks that it ends as an undisturbed run does and has said these things.

@@ -51,7 +51,7 @@ func TestSimpleLocalFiles(t *testing.T) {
 		"-numReduceTasks", "2", "-input", onlyHere+"/in-*", "-input", dir+"/in")
 
 	id := runningJobLine.FindStringSubmatch(log)[1]
-	if found := c.Bobbin(t, "fs", "-find", "/tmp/hadoop-yarn/staging/"+c.User+"/.bobbin/jobs/"+id).OK(t).Stdout; strings.Contains(found, "/output") {
+	if found := c.Bobbin(t, "fs", "-find", c.record(id)).OK(t).Stdout; strings.Contains(found, "/output") {
 		t.Errorf("the record still has\n%s", found)
 	}
 	if out := here.Run(t, bobbinBinary(t), "streaming", "-input", "in-large", "-output", "-", "-mapper", "cat"); out.Status != 5 || !strings.Contains(out.Stderr, "write file:in-large") {

@@ -43,9 +43,14 @@ func (c *testCluster) seenByStrangers(t testing.TB, jobID string) (seen string) 
 	return seen
 }
 
+// record is the folder of a job's record.
+func (c *testCluster) record(jobID string) string {
+	return "/tmp/hadoop-yarn/staging/" + c.User + "/.bobbin/jobs/" + jobID
+}
+
 // kept is all that the cluster has of a job that has ended: its record, and the daemons' and its containers' logs.
 func (c *testCluster) kept(t testing.TB, jobID string) string {
-	text := c.Bobbin(t, "fs", "-cat", "/tmp/hadoop-yarn/staging/alice/.bobbin/jobs/"+jobID+"/*.json").OK(t).Stdout
+	text := c.Bobbin(t, "fs", "-cat", c.record(jobID)+"/*.json").OK(t).Stdout
 	err := filepath.WalkDir(c.Getenv("BOBBIN_CLUSTER_LOGS"), func(path string, entry fs.DirEntry, err error) error {
 		if strings.Contains(path, applicationOf(jobID)) || strings.HasSuffix(filepath.Dir(path), "logs") {
 			content, _ := os.ReadFile(path)

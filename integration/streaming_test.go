@@ -83,7 +83,7 @@ func smallJob(j *gatedJob) {
 	if containers, _ := j.containers(); len(containers) != 1 {
 		j.Errorf("the job ran in %v", containers)
 	}
-	if left := j.c.List(j, "/tmp/hadoop-yarn/staging/alice/.bobbin/jobs/"+j.id()); slices.ContainsFunc(left, func(name string) bool {
+	if left := j.c.List(j, j.c.record(j.id())); slices.ContainsFunc(left, func(name string) bool {
 		return !strings.HasSuffix(name, ".json") && name != "verdict" && name != "end" && name != "archived"
 	}) {
 		j.Errorf("the job's record holds %q", left)
