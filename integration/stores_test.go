@@ -4,8 +4,10 @@ package integration
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"net/http"
@@ -61,6 +63,13 @@ func (s testStore) proxied(t testing.TB) (testStore, *objecttest.Proxy) {
 	return s.Via(proxy.URL), proxy
 }
 
+// sdk reaches an S3 server without bobbin's code.
+func (s testStore) sdk() *awss3.Client {
+	return awss3.New(awss3.Options{
+		BaseEndpoint: &s.Endpoint, Region: "us-east-1", UsePathStyle: true, Credentials: credentials.NewStaticCredentialsProvider(s.AccessKey, s.SecretKey, ""),
+	})
+}
+
 // holdings are all the keys below dir, by their names there, and then its pending uploads.
 func (s testStore) holdings(t testing.TB, dir string) (names []string) {
 	t.Helper()
@@ -83,10 +92,7 @@ func (s testStore) holdings(t testing.TB, dir string) (names []string) {
 	if slices.Sort(names); s.Name == "gcs" {
 		return names
 	}
-	client := awss3.New(awss3.Options{
-		BaseEndpoint: &s.Endpoint, Region: "us-east-1", UsePathStyle: true, Credentials: credentials.NewStaticCredentialsProvider(s.AccessKey, s.SecretKey, ""),
-	})
-	pending, err := client.ListMultipartUploads(t.Context(), &awss3.ListMultipartUploadsInput{Bucket: &s.Bucket}) // MinIO takes no folder
+	pending, err := s.sdk().ListMultipartUploads(t.Context(), &awss3.ListMultipartUploadsInput{Bucket: &s.Bucket}) // MinIO takes no folder
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -214,6 +220,44 @@ func TestOracleLocalJobsOnStores(t *testing.T) {
 		f.T = t
 		f.Want(f.FS.RemoveAll(f.Dir), nil)
 	})
+}
+
+// MinIO forgets an upload's parts just before it makes the object, and stops there if its client has gone.
+// Replacing a part gets the same answer from it every time.
+func TestOracleUploadThatHasLostAPart(t *testing.T) {
+	direct := useStore(t, "minio")
+	f := direct.folder(t)
+	f.Put("in", []byte("a\n"))
+	s, proxy := direct.proxied(t)
+	spoilNext := func() {
+		proxy.Inject(objecttest.First(1, isCompletion, func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+			_, err := direct.sdk().UploadPart(r.Context(), &awss3.UploadPartInput{
+				Bucket: &s.Bucket, Key: new(strings.TrimPrefix(r.URL.Path, "/"+s.Bucket+"/")), UploadId: new(r.URL.Query().Get("uploadId")),
+				PartNumber: new(int32(1)), Body: strings.NewReader("other"),
+			})
+			if err != nil {
+				t.Error(err)
+			}
+			store.ServeHTTP(w, r)
+		}))
+	}
+
+	spoilNext()
+	out := localBobbin(t, slices.Concat([]string{"streaming"}, s.Options("-input", f.Path("in"), "-output", f.Path("out"), "-mapper", "cat"))...)
+	wantSaid(t, out, `the store has lost a part of \S+/out/part-00000.*run the job again`)
+	if left := direct.holdings(t, f.Path("out")); out.Status != 1 || len(left) > 0 || strings.Contains(out.Stderr, "unknown") {
+		t.Errorf("%q is left after %v", left, out)
+	}
+
+	// A copy still has its source, so the next try can begin another upload.
+	spoilNext()
+	files := s.folder(t).FS
+	if err := files.Promote(f.Path("in"), f.Path("copy")); err == nil || errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the spoiled copy gave %v", err)
+	}
+	f.Want(files.Promote(f.Path("in"), f.Path("copy")), nil)
+	f.Holds("copy", []byte("a\n"))
+	f.Want(f.FS.RemoveAll(f.Dir), nil)
 }
 
 func TestOracleStoresSayWhatIsWrong(t *testing.T) {

@@ -120,6 +120,9 @@ func TestSimpleMasterDiesInAnS3Commit(t *testing.T) {
 						}
 					}
 				}
+				if isCompletion(r) {
+					return objecttest.Slow(0) // or MinIO could lose the upload, as in TestOracleUploadThatHasLostAPart
+				}
 				return nil
 			})
 			// With one master the client is left to finish or undo the commit.

@@ -44,6 +44,9 @@ var ErrNotEmpty error = syscall.ENOTEMPTY
 // ErrTaken is the fs.ErrExist of a Promote whose store can tell that the name is another file's.
 var ErrTaken = fmt.Errorf("%w, with other content", fs.ErrExist)
 
+// ErrLost is the fs.ErrNotExist of a Promote whose store has lost some of a pending file.
+var ErrLost = fmt.Errorf("%w, since the store has lost a part of its upload", fs.ErrNotExist)
+
 // File is an open file. ReadAt may be called from several goroutines, and the rest from one.
 type File interface {
 	io.ReadSeekCloser

@@ -141,6 +141,8 @@ func (p *publisher) check(moveErr error, from, to string, file stat.File) error 
 	p.found.Store(true)
 	switch info, err := p.FS.Stat(to); {
 	case file.Link: // it may lead nowhere from its final name
+	case absent(err) && errors.Is(moveErr, driver.ErrLost):
+		return &UnfitError{"the store has lost a part of " + to + ", as MinIO can when a process dies or a connection breaks during the commit: remove the output, and run the job again"}
 	case absent(err):
 		return takenAway(from)
 	case err != nil:

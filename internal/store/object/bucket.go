@@ -90,6 +90,10 @@ type Part struct {
 // ErrChanged says that the version being read is gone.
 var ErrChanged = errors.New("the object was replaced or removed while it was being read; keep writers away from a job's input")
 
+// ErrPartLost says that an upload can never be completed. MinIO forgets the parts just before it makes the
+// object, and stops there if its client has gone.
+var ErrPartLost = errors.New("the store has lost a part of the upload, as MinIO can when a connection breaks; try again")
+
 // Passing marks an error that the same request may not meet again: throttling, a server's fault, a
 // broken connection, a conflict of two conditional writes.
 func Passing(err error) error { return passingError{err} }

@@ -283,6 +283,24 @@ func TestAPendingFileKnowsAnotherUnderItsName(t *testing.T) {
 	}
 }
 
+func TestPartsAreLostOnlyIfNobodyHasCompletedThem(t *testing.T) {
+	for completed, want := range map[bool]error{true: nil, false: driver.ErrLost} {
+		s, f := spied(t)
+		w, err := f.FS.CreateFor(f.Path("work/a"), f.Path("a"))
+		f.Want(err, nil)
+		f.Want(w.Close(), nil)
+		s.around = func(op string, do func() error) error {
+			if op != "Complete" {
+				return do()
+			} else if completed {
+				f.Want(do(), nil)
+			}
+			return object.ErrPartLost
+		}
+		f.Want(f.FS.Promote(f.Path("work/a"), f.Path("a")), want)
+	}
+}
+
 func TestAMoveThatFailsTakesBackItsCopies(t *testing.T) {
 	s, f := spied(t)
 	for _, name := range []string{"from/a", "from/sub/b", "from/_SUCCESS"} {

@@ -24,6 +24,8 @@ func (d *Driver) Promote(ctx context.Context, from, to string) error {
 	}
 	if err := d.bucket.Complete(ctx, n.Upload, true); errors.Is(err, fs.ErrExist) {
 		return driver.ErrTaken
+	} else if errors.Is(err, ErrPartLost) {
+		return driver.ErrLost
 	} else if err != nil {
 		return err
 	}

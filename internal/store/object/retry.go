@@ -65,10 +65,10 @@ func (p patient) Put(ctx context.Context, key string, data []byte, w Write) erro
 }
 
 // Complete succeeds if the upload is complete, whoever made it so. A service answers a second request
-// in any of three ways.
+// in any of several ways.
 func (p patient) Complete(ctx context.Context, u Upload, once bool) error {
 	err := p.retry(ctx, func() error { return p.Bucket.Complete(ctx, u, once) })
-	if absent(err) || errors.Is(err, fs.ErrExist) {
+	if absent(err) || errors.Is(err, fs.ErrExist) || errors.Is(err, ErrPartLost) {
 		return p.unlessStamped(ctx, u.Key, u.Stamp, err)
 	}
 	return err

@@ -56,6 +56,8 @@ func (b *bucket) explain(err error, r reply, keys aws.Credentials) error {
 		return fs.ErrNotExist
 	case r.is("NoSuchUpload"):
 		return failuref(fs.ErrNotExist, "the upload is gone: it was completed or aborted, perhaps by a lifecycle rule of the bucket %s", b.name)
+	case r.is("InvalidPart"):
+		return failuref(object.ErrPartLost, "%v (%s)", object.ErrPartLost, r)
 	case r.is("PreconditionFailed", "InvalidRange") || r.status == http.StatusPreconditionFailed || r.status == http.StatusRequestedRangeNotSatisfiable:
 		return failuref(errCondition, "%s refused the request (%s)", b.service(), r)
 	case r.isElsewhere():
