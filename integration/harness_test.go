@@ -47,6 +47,8 @@ func TestMain(m *testing.M) {
 	// No program under test may ask a cloud's metadata address for credentials. Nothing listens on this port.
 	os.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	os.Setenv("GCE_METADATA_HOST", "127.0.0.1:22999")
+	// `bobbin job list` would show the developer's own local jobs, and try to finish them.
+	os.Setenv("XDG_STATE_HOME", filepath.Join(buildFolder, "state"))
 	status := m.Run()
 	if err := errors.Join(stopOwnCluster(), stopOwnStores(), os.RemoveAll(buildFolder)); err != nil {
 		fmt.Fprintln(os.Stderr, err)
