@@ -301,6 +301,35 @@ func TestPartsAreLostOnlyIfNobodyHasCompletedThem(t *testing.T) {
 	}
 }
 
+// interrupting is a bucket whose caller gives up in the middle of a completion.
+type interrupting struct {
+	object.Bucket
+	cancel func()
+}
+
+func (b interrupting) Complete(ctx context.Context, u object.Upload, once bool) error {
+	if b.cancel(); ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return b.Bucket.Complete(ctx, u, once)
+}
+
+func TestAnInterruptLetsACompletionFinishAndBeginsNoOther(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	files := store.New(t.Context(), conf.New(), nil)
+	files.Mount("memory://b", object.New("memory://b", interrupting{memory.NewBucket(), cancel}, object.Settings{BlockSize: 32 << 20}))
+	f := storetest.Folder{T: t, FS: files, Dir: "memory://b/dir"}
+	for _, name := range []string{"a", "b"} {
+		w, err := files.CreateFor(f.Path("work/"+name), f.Path(name))
+		f.Want(err, nil)
+		f.Want(w.Close(), nil)
+	}
+	f.Want(files.With(ctx).Promote(f.Path("work/a"), f.Path("a")), nil)
+	f.Want(files.With(ctx).Promote(f.Path("work/b"), f.Path("b")), context.Canceled)
+	_, err := files.Stat(f.Path("b"))
+	f.Want(err, fs.ErrNotExist)
+}
+
 func TestAMoveThatFailsTakesBackItsCopies(t *testing.T) {
 	s, f := spied(t)
 	for _, name := range []string{"from/a", "from/sub/b", "from/_SUCCESS"} {

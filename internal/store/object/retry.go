@@ -9,8 +9,12 @@ import (
 	"time"
 )
 
-// longestPause keeps a request from sleeping through the end of a spell of throttling.
-const longestPause = 20 * time.Second
+const (
+	// longestPause keeps a request from sleeping through the end of a spell of throttling.
+	longestPause = 20 * time.Second
+	// completionGrace is how long an interrupt waits for a completion, which if cut off can end in ErrPartLost.
+	completionGrace = 2 * time.Second
+)
 
 // retry repeats a request while its errors are Passing.
 func (s Settings) retry(ctx context.Context, request func() error) error {
@@ -67,11 +71,21 @@ func (p patient) Put(ctx context.Context, key string, data []byte, w Write) erro
 // Complete succeeds if the upload is complete, whoever made it so. A service answers a second request
 // in any of several ways.
 func (p patient) Complete(ctx context.Context, u Upload, once bool) error {
-	err := p.retry(ctx, func() error { return p.Bucket.Complete(ctx, u, once) })
+	err := p.retry(ctx, func() error { return p.completeWithGrace(ctx, u, once) })
 	if absent(err) || errors.Is(err, fs.ErrExist) || errors.Is(err, ErrPartLost) {
 		return p.unlessStamped(ctx, u.Key, u.Stamp, err)
 	}
 	return err
+}
+
+func (p patient) completeWithGrace(ctx context.Context, u Upload, once bool) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	graced, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(completionGrace, cancel) })()
+	return p.Bucket.Complete(graced, u, once)
 }
 
 // unlessStamped returns nil for an object with the stamp, and fs.ErrExist for any other.
