@@ -244,7 +244,7 @@ func TestOracleUploadThatHasLostAPart(t *testing.T) {
 
 	spoilNext()
 	out := localBobbin(t, slices.Concat([]string{"streaming"}, s.Options("-input", f.Path("in"), "-output", f.Path("out"), "-mapper", "cat"))...)
-	wantSaid(t, out, `the store has lost a part of \S+/out/part-00000.*run the job again`)
+	wantSaid(t, out, `the store has lost the upload of \S+/out/part-00000.*run the job again`)
 	if left := direct.holdings(t, f.Path("out")); out.Status != 1 || len(left) > 0 || strings.Contains(out.Stderr, "unknown") {
 		t.Errorf("%q is left after %v", left, out)
 	}

@@ -122,6 +122,55 @@ func TestAFileThatGoesAfterTheVerdictLeavesNoMarker(t *testing.T) {
 	})
 }
 
+func TestAnUploadThatTheStoreLosesFailsTheJob(t *testing.T) {
+	for _, test := range []struct {
+		lost, advice string
+		left         map[string]string
+	}{
+		{"part-1", "remove the output, and run the job again", map[string]string{"part-0": "a"}},
+		{"_SUCCESS", "every file is in place", map[string]string{"part-0": "a", "part-1": "a"}},
+	} {
+		eachWorld(t, func(w *world) {
+			j := w.started("a")
+			o := j.output(mounted(storetest.Watch(w.store, func(call storetest.Call, do func() error) error {
+				if call.Op == "Promote" && strings.HasSuffix(call.To, "/"+test.lost) {
+					return driver.ErrLost
+				}
+				return do()
+			})))
+			manifest, err := o.Prepare(1, true, j.accepted[1])
+			w.must(err)
+			end, err := o.Settle(history.Verdict{Status: stat.Status{State: stat.Succeeded}, Commit: manifest})
+			if w.must(err); end.State != stat.Failed || !strings.Contains(end.Diagnostics, test.lost) || !strings.Contains(end.Diagnostics, test.advice) {
+				w.Errorf("without %s: %+v", test.lost, end)
+			}
+			w.expect(test.left)
+			w.expectNoWork()
+		})
+	}
+}
+
+func TestATasksOwnMarkerDoesNotVouchForTheOutput(t *testing.T) {
+	for damaged, want := range map[bool]stat.State{false: stat.Succeeded, true: stat.Failed} {
+		eachWorld(t, func(w *world) {
+			j := w.started("a")
+			w.must(write(w.files, outputDir+"/_SUCCESS", "too soon"))
+			o := j.output(w.files)
+			manifest, err := o.Prepare(1, true, j.accepted[1])
+			w.must(err)
+			_, err = o.History.Decide(history.Verdict{Status: stat.Status{State: stat.Succeeded}, Commit: manifest})
+			if w.must(err); damaged {
+				w.must(o.Discard(j.attempt(1, 1)))
+			}
+			stored, err := o.History.Verdict()
+			w.must(err)
+			if end, err := o.Settle(*stored); err != nil || end.State != want {
+				w.Errorf("got %s and %v, want %s", end.State, err, want)
+			}
+		})
+	}
+}
+
 func TestAnEmptyOutputStaysAndAStragglerCannotWrite(t *testing.T) {
 	w := newWorld(t, memory.New(), "at the end")
 	j := w.claimed("a")

@@ -45,7 +45,12 @@ func (o Output) Prepare(master int, marker bool, accepted []Accepted) (*history.
 	if err := o.each(len(accepted), func(i int) error { return o.verify(accepted[i]) }); err != nil {
 		return nil, err
 	}
-	moves, err := o.resolve(accepted)
+	taken, err := o.written()
+	if err != nil {
+		return nil, err
+	}
+	_, markedEarly := taken[SuccessMarker]
+	moves, err := o.resolve(accepted, taken)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +58,7 @@ func (o Output) Prepare(master int, marker bool, accepted []Accepted) (*history.
 	if held, err := o.holds(master); !held {
 		return nil, cmp.Or(err, takenAway(o.temporary()))
 	}
-	return &history.Manifest{Master: master, Marker: marker, Moves: moves}, nil
+	return &history.Manifest{Master: master, Marker: marker, MarkedEarly: markedEarly, Moves: moves}, nil
 }
 
 // writeMarker needs no Put, since an empty file is always whole.
@@ -104,11 +109,7 @@ type holder = history.Move
 
 // resolve joins folders of one name, as FileOutputCommitter does. Where that would overwrite a file,
 // and so lose a task's output in silence, both are kept.
-func (o Output) resolve(accepted []Accepted) (moves []history.Move, err error) {
-	taken, err := o.written()
-	if err != nil {
-		return nil, err
-	}
+func (o Output) resolve(accepted []Accepted, taken map[stat.Name]holder) (moves []history.Move, err error) {
 	var fixed, files []history.Move
 	for _, a := range accepted {
 		for _, file := range a.Files {

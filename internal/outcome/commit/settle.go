@@ -80,7 +80,7 @@ func (o Output) publish(m *history.Manifest) error {
 	err := p.promoteAll(m.Moves)
 	if err == nil && m.Marker {
 		err = p.promote(o.marker(m.Master), marker, stat.File{Size: anySize})
-	} else if errors.As(err, new(*UnfitError)) && m.Marker {
+	} else if errors.As(err, new(*UnfitError)) && m.Marker && !m.MarkedEarly {
 		// Another process may have published everything before the file went. Once the marker's
 		// source is gone, whether _SUCCESS stands can no longer change.
 		if removeErr := o.FS.RemoveAll(o.marker(m.Master)); removeErr != nil {
@@ -142,7 +142,7 @@ func (p *publisher) check(moveErr error, from, to string, file stat.File) error 
 	switch info, err := p.FS.Stat(to); {
 	case file.Link: // it may lead nowhere from its final name
 	case absent(err) && errors.Is(moveErr, driver.ErrLost):
-		return &UnfitError{"the store has lost a part of " + to + ", as MinIO can when a process dies or a connection breaks during the commit: remove the output, and run the job again"}
+		return lostUpload(to, file.Size == anySize)
 	case absent(err):
 		return takenAway(from)
 	case err != nil:
@@ -151,6 +151,14 @@ func (p *publisher) check(moveErr error, from, to string, file stat.File) error 
 		return &UnfitError{to + " was written by another program while the job committed its output: remove the output, and run the job again"}
 	}
 	return nil
+}
+
+func lostUpload(path string, isMarker bool) error {
+	remedy := "remove the output, and run the job again"
+	if isMarker {
+		remedy = "every file is in place but this empty one, which `bobbin fs -touchz` can make"
+	}
+	return &UnfitError{"the store has lost the upload of " + path + ", as MinIO can when a process dies or a connection breaks during the commit: " + remedy}
 }
 
 // cleanUp removes WORK, the claim after it, and folders only if they are empty. With release that

@@ -20,6 +20,8 @@ type Verdict struct {
 type Manifest struct {
 	Master int  `json:"master"` // whose claim and marker count
 	Marker bool `json:"marker"` // _SUCCESS is wanted
+	// MarkedEarly says that a task has put a _SUCCESS straight into the output, which then proves nothing.
+	MarkedEarly bool `json:"marked_early,omitempty"`
 	// Moves has each folder before what it holds.
 	Moves []Move `json:"moves"`
 }

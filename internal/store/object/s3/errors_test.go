@@ -37,6 +37,7 @@ func TestEachCallExplainsEachRefusal(t *testing.T) {
 		{400, "InvalidRequest: The object was stored using a form of Server Side Encryption", "fs.s3a.encryption.key", false, false},
 		{407, "", "fs.s3a.proxy.username", false, false},
 		{400, "", "answered HTTP 400 Bad Request; check the scheme", false, false},
+		{400, "InvalidPart", object.ErrPartLost.Error(), false, false},
 		{503, "SlowDown", "busy", true, false},
 		{500, "InternalError", "fs.s3a.retry.limit", true, false},
 		{502, "", "HTTP 502", true, false},
