@@ -29,7 +29,7 @@ func (b *Buffer) makeRoom() error {
 	}
 	if b.behind.arena.bytes != nil && !b.combinesSpills() {
 		b.arena, b.behind.arena = b.behind.arena, b.arena
-		b.behind.spilling.Add(1)
+		b.behind.spilling.Add(1) // WaitGroup.Go would allocate more for each spill
 		go b.spillBehind()
 	} else {
 		if err := b.spill(); err != nil {

@@ -346,6 +346,7 @@ func TestAFailedBackgroundSpillFailsTheMap(t *testing.T) {
 		stopped = b.behind.arena.bytes != nil
 		must(t, b.Add(fmt.Append(nil, i), make([]byte, 1000)))
 	}
+	b.Size() // must keep the spill's error
 	stopped = false
 	if err := b.Finish(new(segments)); !errors.Is(err, stop) {
 		t.Errorf("got %v", err)
