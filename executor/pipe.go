@@ -12,9 +12,9 @@ import (
 	"bobbin/job/counters"
 )
 
-// stderrPatience is how long a program's helpers may go on writing to stderr
-// after its exit and the end of its stdout.
-const stderrPatience = 500 * time.Millisecond
+// streamPatience is how long a program's helpers may go on writing, after its exit, to a stream
+// that is no part of the job's output.
+const streamPatience = 500 * time.Millisecond
 
 // exchange is one run of a step's command.
 type exchange struct {
@@ -82,12 +82,10 @@ func (r *run) pipe(x exchange) error {
 			case <-ctx.Done():
 			}
 			spared = ctx.Err() == nil && x.printedEnough != nil && x.printedEnough()
+		} else if isTrial { // the search goes by whether it printed anything before it failed
+			awaitStream(ctx, drained)
 		}
-		select {
-		case <-logged:
-		case <-ctx.Done():
-		case <-time.After(stderrPatience):
-		}
+		awaitStream(ctx, logged)
 	}
 	stdin.readsOn.Store(spared)
 	p.Kill()
@@ -133,6 +131,14 @@ func (r *run) pipe(x exchange) error {
 			x.step.role, x.step.name, r.plan.linger, lingerProperty)
 	}
 	return context.Cause(ctx)
+}
+
+func awaitStream(ctx context.Context, ended <-chan struct{}) {
+	select {
+	case <-ended:
+	case <-ctx.Done():
+	case <-time.After(streamPatience):
+	}
 }
 
 // awaitExit shows meanwhile how far the program has read. It is false if ctx ends first.

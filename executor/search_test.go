@@ -50,6 +50,8 @@ for line in sys.stdin:
 	slurper = `exec perl -e '@all = <STDIN>; exit 3 if grep /BAD/, @all; print @all'`
 	awk     = `exec awk '/BAD/ { exit 3 } { print }'`
 	shell   = `while read -r line; do case $line in *BAD*) exit 4;; esac; echo "$line"; done`
+	// printsLate is Perl that fails, and whose output is seen only after that.
+	printsLate = `do { fork and exit 3; close STDIN; close STDERR; select undef, undef, undef, 0.02; print; exit }`
 )
 
 func countedJob(t *testing.T, script string, args ...string) *testJob {
@@ -145,6 +147,7 @@ func TestWhatIsNotConfirmedIsNotNamed(t *testing.T) {
 		"by count":            {strings.Replace(filler, "/BAD/", "++$count == 900", 1), 4, "input0, lines "},
 		"eager, by count":     {`exec perl -ne 'exit 1 if $. == 900'`, 4, "or their number"},
 		"by a low count":      {strings.Replace(filler, "/BAD/", "++$count == 9", 1), 4, "input0, lines "},
+		"printing as it dies": {strings.Replace(filler, "exit 3 if /BAD/; print", "++$count < 9 or "+printsLate, 1), 4, "input0, lines "},
 		"on duplicates":       {strings.Replace(filler, "/BAD/", "/BAD/ || $seen{$_}++", 1), 4, "input0, lines "},
 		"on early duplicates": {strings.Replace(filler, "exit 3 if /BAD/; print", `die $_ if /^000009/ || $seen{$_}++`, 1), 4, "input0, lines "},
 		"on some duplicates":  {strings.Replace(filler, "/BAD/", "/BAD/ || /0 is/ && $seen{$_}++", 1), 4, "input0, lines "},
